@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from freshlane_vision.arrays import unit
+from freshlane_vision.corrections import Lesson, Overlay, is_plausible
+from freshlane_vision.recipes.interface import Judgement, Likeness
+
+ITEMS = {"avocado": 0, "lime": 1, "carrot": 2}
+LOGITS = np.array([10, 7, -5, 0], np.float32)
+PHOTO, SIMILAR, UNRELATED = unit([[1, 0], [1, 0.2], [1, 1]])
+
+
+class AlwaysAvocado:
+    likeness = Likeness(similar=0.9, same=0.95)
+
+    def judge(self, vector):
+        return Judgement(LOGITS, confidence=0.99)
+
+
+def lesson(item, *, trusted=False, witness="a", at=0, vector=PHOTO):
+    return Lesson(item, vector, trusted, witness, at)
+
+
+def outcome(*lessons, photo=SIMILAR):
+    logits, taught = Overlay(AlwaysAvocado(), ITEMS, lessons).apply(photo, LOGITS)
+    return [*ITEMS][logits.argmax()], [[*ITEMS][index] for index in taught]
+
+
+def test_a_look_alike_is_plausible_and_a_carrot_for_an_avocado_is_not():
+    judgement = Judgement(LOGITS, 0.99)
+    assert [is_plausible(judgement, item) for item in (1, 2)] == [True, False]
+    assert is_plausible(Judgement(np.array([3, 0, -9, 9], np.float32), 0), 2)
+
+
+def test_a_plausible_correction_ranks_first_for_similar_photos_only():
+    assert outcome(lesson("lime", trusted=True)) == ("lime", ["lime"])
+    assert outcome(lesson("lime", trusted=True), photo=UNRELATED) == ("avocado", [])
+
+
+@pytest.mark.parametrize(
+    ("second", "first_choice"),
+    [
+        (lesson("carrot", at=5), "avocado"),
+        (lesson("carrot", witness="b", vector=UNRELATED), "avocado"),
+        (lesson("carrot", witness="b"), "carrot"),
+        (lesson("carrot", at=3600), "carrot"),
+    ],
+    ids=["said twice", "another look", "another cashier", "another occasion"],
+)
+def test_an_implausible_one_needs_independent_confirmation(second, first_choice):
+    assert outcome(lesson("carrot"), second) == (first_choice, ["carrot"])
+
+
+def test_a_later_correction_overrules_an_earlier():
+    assert outcome(lesson("lime", trusted=True), lesson("avocado", trusted=True))[0] == "avocado"
+
+
+def test_repeating_a_lesson_adds_nothing():
+    once, thrice = (
+        Overlay(AlwaysAvocado(), ITEMS, [lesson("lime", trusted=True)] * n) for n in (1, 3)
+    )
+    assert np.allclose(once.apply(PHOTO, LOGITS)[0], thrice.apply(PHOTO, LOGITS)[0])
+
+
+def test_a_lesson_about_an_item_no_longer_sold_is_ignored():
+    assert outcome(lesson("fig", trusted=True)) == ("avocado", [])

@@ -1,0 +1,32 @@
+from freshlane_vision.earning import CheckedAnswer, earned_bar
+
+DEFAULT = 0.94
+
+
+def checks(count, confidence, *, right=True, probability=1):
+    return [CheckedAnswer(confidence, right, probability)] * count
+
+
+def test_a_new_store_keeps_the_cautious_bar():
+    assert earned_bar(DEFAULT, [], weighings=0) == DEFAULT
+    assert earned_bar(DEFAULT, checks(30, 0.91), weighings=1000) == DEFAULT
+
+
+def test_the_bar_falls_as_far_as_checks_have_shown_safe():
+    history = checks(150, 0.91) + checks(30, 0.85) + checks(20, 0.85, right=False)
+    assert earned_bar(DEFAULT, history, weighings=1000) == 0.9
+
+
+def test_unchecked_sales_earn_nothing():
+    assert earned_bar(DEFAULT, [], weighings=100_000) == DEFAULT
+
+
+def test_overrides_beyond_the_budget_raise_the_bar():
+    overrides = checks(11, 0.96, right=False, probability=None)
+    assert 0.96 < earned_bar(DEFAULT, overrides + checks(500, 0.91), weighings=1000) < 0.961
+    assert earned_bar(DEFAULT, overrides, weighings=2000) == DEFAULT
+    assert earned_bar(DEFAULT, overrides[:1], weighings=1) == DEFAULT
+
+
+def test_an_error_found_by_a_rare_check_stands_for_many():
+    assert earned_bar(DEFAULT, checks(5, 0.96, right=False, probability=0.1), weighings=2000) > 0.96

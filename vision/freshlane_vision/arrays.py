@@ -1,0 +1,34 @@
+"""Array types, and the binary form of a vector."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Picture = NDArray[np.uint8]
+"""RGB, of shape (height, width, 3)."""
+
+Floats = NDArray[np.float32]
+
+STORED_FLOAT = np.dtype("<f2")
+
+
+def unit(vectors: ArrayLike) -> Floats:
+    """Scale to length 1 along the last axis. Zero stays zero."""
+    floats = np.asarray(vectors, np.float32)
+    scaled: Floats = floats / np.maximum(np.linalg.norm(floats, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+def pack_vector(vector: Floats) -> bytes:
+    return vector.astype(STORED_FLOAT).tobytes()
+
+
+def unpack_vector(data: bytes | memoryview) -> Floats:
+    return np.frombuffer(data, STORED_FLOAT).astype(np.float32)
+
+
+def is_valid_vector(data: bytes, length: int) -> bool:
+    """Every descriptor's values lie within [-1, 1], which also rules out NaN and infinity."""
+    if len(data) != length * STORED_FLOAT.itemsize:
+        return False
+    largest = np.abs(unpack_vector(data)).max()
+    return bool(0 < largest <= 1)

@@ -1,0 +1,33 @@
+"""Work that is slow and can be done again: encoder files, and vectors keyed by their content."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import platformdirs
+
+from freshlane_vision.arrays import Floats, pack_vector, unpack_vector
+
+
+def cache_dir() -> Path:
+    folder = Path(
+        os.environ.get("FRESHLANE_CACHE_DIR") or platformdirs.user_cache_dir("freshlane", False)
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def cached_vector(descriptor: str, content: bytes, compute: Callable[[], Floats]) -> Floats:
+    """The vector at its stored precision, so that a hit and a miss give the same numbers."""
+    key = hashlib.sha256(descriptor.encode() + b"\0" + content).digest()
+    path = cache_dir() / "vectors.sqlite3"
+    with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:
+        database.execute("CREATE TABLE IF NOT EXISTS vector (key BLOB PRIMARY KEY, data BLOB)")
+        if row := database.execute("SELECT data FROM vector WHERE key = ?", [key]).fetchone():
+            return unpack_vector(row[0])
+        data = pack_vector(compute())
+        database.execute("INSERT OR IGNORE INTO vector VALUES (?, ?)", [key, data])
+        return unpack_vector(data)

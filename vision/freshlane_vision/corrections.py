@@ -1,0 +1,97 @@
+"""How far one person's word goes. Lane and hub both decide that here.
+
+A correction at once puts its item in the shortlist for similar photos, and stops a conflicting
+`sure`. It ranks first when it is plausible, or once someone has confirmed it independently.
+"""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from freshlane_vision.arrays import Floats
+from freshlane_vision.recipes.interface import Head, Judgement, Likeness
+
+MAX_LESSONS = 200
+"""The newest corrections act directly. Older ones act through the head alone."""
+
+_PLAUSIBLE_PROBABILITY = 0.0001
+_PLAUSIBLE_RANK = 12
+_INDEPENDENT_SECONDS = 600
+_WINNING_MARGIN = 1.5
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Someone's word that a photo shows an item."""
+
+    item: str
+    vector: Floats
+    trusted: bool
+    witness: str
+    at: float
+    """Seconds since the epoch."""
+
+
+def witness_of(lane: str, operator: str) -> str:
+    """Tells people apart without putting their names in a model."""
+    return hashlib.sha256(f"{lane}/{operator}".encode()).hexdigest()[:12]
+
+
+def is_plausible(judgement: Judgement, item: int) -> bool:
+    """Whether the photo could be this item. A model cannot object to what it does not know."""
+    if not judgement.familiar:
+        return True
+    probabilities = judgement.probabilities
+    rank = np.sum(probabilities > probabilities[item])
+    return bool(probabilities[item] >= _PLAUSIBLE_PROBABILITY and rank < _PLAUSIBLE_RANK)
+
+
+def with_confirmations(
+    lessons: Sequence[Lesson], confirming: Sequence[Lesson], likeness: Likeness
+) -> list[Lesson]:
+    """The lessons, trusted also where one of `confirming` says the same of a similar photo."""
+
+    def is_confirmed(lesson: Lesson) -> bool:
+        return any(
+            other.item == lesson.item
+            and (
+                other.witness != lesson.witness or abs(other.at - lesson.at) > _INDEPENDENT_SECONDS
+            )
+            and other.vector @ lesson.vector > likeness.similar
+            for other in confirming
+        )
+
+    return [replace(one, trusted=one.trusted or is_confirmed(one)) for one in lessons]
+
+
+class Overlay:
+    """Recent corrections, oldest first, laid over a head."""
+
+    def __init__(self, head: Head, positions: Mapping[str, int], lessons: Sequence[Lesson]) -> None:
+        known = [lesson for lesson in lessons if lesson.item in positions][-MAX_LESSONS:]
+        known = with_confirmations(known, known, head.likeness)
+        self._likeness = head.likeness
+        self._items = np.array([positions[lesson.item] for lesson in known], np.intp)
+        self._vectors = np.array([lesson.vector for lesson in known], np.float32)
+        self._lifts = np.zeros(len(known), np.float32)
+        # Each lift is only what its own photo still lacks. So a lesson that the head has learned
+        # is not counted twice, and a later one overrules an earlier.
+        for index, lesson in enumerate(known):
+            if lesson.trusted:
+                logits, _ = self.apply(lesson.vector, head.judge(lesson.vector).logits)
+                item = self._items[index]
+                rival = np.delete(logits, item).max()
+                self._lifts[index] = max(0, rival + _WINNING_MARGIN - logits[item])
+
+    def apply(self, vector: Floats, logits: Floats) -> tuple[Floats, list[int]]:
+        """The lifted logits, and the items taught for similar photos, nearest and newest first."""
+        if not len(self._items):
+            return logits, []
+        similar, same = self._likeness.similar, self._likeness.same
+        closeness = np.clip((self._vectors @ vector - similar) / (same - similar), 0, 1)
+        lifted = logits.copy()
+        np.add.at(lifted, self._items, self._lifts * closeness)
+        nearest = np.argsort(closeness, kind="stable")[::-1][: np.count_nonzero(closeness)]
+        return lifted, list(dict.fromkeys(self._items[nearest].tolist()))

@@ -1,0 +1,132 @@
+"""Cuts the produce out of a picture of a counter. When in doubt, it keeps the whole frame."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from freshlane_vision.arrays import Floats, Picture
+
+CROP_SIDE = 384
+CROP_VERSION = 1
+"""Raise this when decoding or cropping changes, so that cached vectors are made again."""
+
+_GRID = 80
+_IS_BORDER = np.pad(np.zeros((_GRID - 10, _GRID - 10), bool), 5, constant_values=True)
+_X, _Y = np.meshgrid(*[np.linspace(-1, 1, _GRID, dtype=np.float32)] * 2)
+_SURFACE_TERMS = np.stack([np.ones_like(_X), _X, _Y, _X * _Y, _X**2, _Y**2], axis=-1)
+# Shadows change lightness a lot and colour little, so lightness counts for less.
+_LAB_WEIGHTS = np.array([0.25, 1, 1], np.float32)
+_COUNTER_TOLERANCE = 4.0
+_MAX_DRIFT = 15.0
+_EMPTY_CONTRAST = 3.5
+_PRODUCE_CONTRAST = 8.0
+_SHARE_OF_PEAK = 0.3
+_MIN_PATCH_STRENGTH = 0.08
+_MIN_PLAIN_BORDER = 0.7
+_MIN_PRODUCE_AREA = 0.004
+_MARGIN = 0.15
+_MIN_CROP_SHARE = 0.35
+
+
+@dataclass(frozen=True)
+class View:
+    crop: Picture
+    """The produce with a margin, no larger than `CROP_SIDE`."""
+    is_empty: bool
+
+
+def look_at(picture: Picture, empty_scale: Picture | None = None) -> View:
+    """`empty_scale` is the same camera's picture with nothing on the scale."""
+    colours = _coarse_colours(picture)
+    contrast = None
+    if empty_scale is not None:
+        contrast = _contrast_with_empty_scale(colours, _coarse_colours(empty_scale))
+    if contrast is None:
+        contrast = _contrast_with_counter(colours)
+    if contrast is None:
+        return View(_shrunk(picture), is_empty=False)
+    mask = _produce_mask(contrast)
+    crop = picture if mask is None else _square_around(picture, mask)
+    return View(_shrunk(crop), is_empty=bool(np.quantile(contrast, 0.998) < _EMPTY_CONTRAST))
+
+
+def crop_produce(picture: Picture) -> Picture:
+    return look_at(picture).crop
+
+
+def resize(picture: Picture, width: int, height: int) -> Picture:
+    shrinks = width * height < picture.shape[0] * picture.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(picture, (width, height), interpolation=method), np.uint8)
+
+
+def _shrunk(picture: Picture) -> Picture:
+    height, width = picture.shape[:2]
+    scale = CROP_SIDE / max(height, width)
+    if scale >= 1:
+        return picture
+    return resize(picture, max(1, round(width * scale)), max(1, round(height * scale)))
+
+
+def _coarse_colours(picture: Picture) -> Floats:
+    lab = cv2.cvtColor(resize(picture, _GRID, _GRID), cv2.COLOR_RGB2LAB)
+    return np.asarray(lab * _LAB_WEIGHTS, np.float32)
+
+
+def _contrast_with_empty_scale(colours: Floats, empty: Floats) -> Floats | None:
+    """None if too little of the scale shows: it is covered, or the camera has moved."""
+    difference = colours - empty
+    # Exposure and white balance shift the whole frame.
+    drift = np.median(difference[_IS_BORDER], axis=0)
+    if np.linalg.norm(drift) > _MAX_DRIFT:
+        return None
+    return _if_border_is_clear(np.linalg.norm(difference - drift, axis=-1))
+
+
+def _contrast_with_counter(colours: Floats) -> Floats | None:
+    """Distances from a smooth surface through the border; None if no plain counter shows."""
+    edge, terms = colours[_IS_BORDER], _SURFACE_TERMS[_IS_BORDER]
+    expected = np.median(edge, axis=0)
+    for _ in range(3):
+        # Produce may touch the border, so each fit leaves out what the last one explained worst.
+        counter = np.linalg.norm(edge - expected, axis=-1).argsort()[
+            : int(len(edge) * _MIN_PLAIN_BORDER)
+        ]
+        surface = np.linalg.lstsq(terms[counter], edge[counter], rcond=None)[0]
+        expected = terms @ surface
+    return _if_border_is_clear(np.linalg.norm(colours - _SURFACE_TERMS @ surface, axis=-1))
+
+
+def _if_border_is_clear(contrast: Floats) -> Floats | None:
+    is_clear = np.mean(contrast[_IS_BORDER] < _COUNTER_TOLERANCE) >= _MIN_PLAIN_BORDER
+    return contrast if is_clear else None
+
+
+def _produce_mask(contrast: Floats) -> NDArray[np.uint8] | None:
+    threshold = max(_PRODUCE_CONTRAST, _SHARE_OF_PEAK * float(np.quantile(contrast, 0.995)))
+    stands_out = (contrast > threshold).astype(np.uint8)
+    _, patches = cv2.connectedComponents(
+        cv2.morphologyEx(stands_out, cv2.MORPH_OPEN, np.ones((3, 3)))
+    )
+    # A dark corner or a crumb stands out too, but far less than the produce does.
+    strength = np.bincount(patches.ravel(), contrast.ravel() ** 2)
+    strength[0] = 0
+    mask: NDArray[np.uint8] = (strength > _MIN_PATCH_STRENGTH * strength.max())[patches].astype(
+        np.uint8
+    )
+    return mask if mask.mean() >= _MIN_PRODUCE_AREA else None
+
+
+def _square_around(picture: Picture, mask: NDArray[np.uint8]) -> Picture:
+    height, width = picture.shape[:2]
+    left, top, across, down = np.array(cv2.boundingRect(mask)) * ([width, height] * 2) / _GRID
+    side = max(max(across, down) * (1 + 2 * _MARGIN), _MIN_CROP_SHARE * min(height, width))
+
+    def span(centre: float, limit: int) -> slice:
+        length = min(round(side), limit)
+        start = min(max(round(centre - length / 2), 0), limit - length)
+        return slice(start, start + length)
+
+    return picture[span(top + down / 2, height), span(left + across / 2, width)]

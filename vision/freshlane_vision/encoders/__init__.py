@@ -1,0 +1,1 @@
+"""Pretrained networks, described as data and run on ONNX Runtime."""

@@ -1,0 +1,49 @@
+"""An encoder's files, built once and kept in the cache."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+
+from freshlane_vision.cache import cache_dir
+from freshlane_vision.encoders.description import WEIGHTS, Encoder, TextTower
+from freshlane_vision.encoders.golden import FLOAT_GRAPH, GOLDEN, INT8_GRAPH, golden_part
+from freshlane_vision.encoders.graph import build_image_graph, build_text_graph
+from freshlane_vision.encoders.published import published_file
+from freshlane_vision.encoders.runtime import Graph
+from freshlane_vision.files import replacing
+from freshlane_vision.models.parts import Part
+
+# Raise this when the files change in a way that leaves the vectors as they were.
+_BUILD = 1
+
+
+def image_parts(encoder: Encoder) -> dict[str, Part]:
+    def graph(int8: bool) -> bytes:
+        return build_image_graph(encoder.image, published_file(encoder, WEIGHTS), int8=int8)
+
+    exact = _built(encoder, "image-float.onnx", partial(graph, False))
+    files = {
+        FLOAT_GRAPH: exact,
+        INT8_GRAPH: _built(encoder, "image-int8.onnx", partial(graph, True)),
+        GOLDEN: _built(encoder, "golden.safetensors", lambda: golden_part(Graph(exact)).read()),
+    }
+    return {name: Part(path) for name, path in files.items()}
+
+
+def text_graph_file(encoder: Encoder, tower: TextTower) -> Path:
+    def graph() -> bytes:
+        return build_text_graph(tower, published_file(encoder, WEIGHTS), encoder.image.width)
+
+    return _built(encoder, "text.onnx", graph)
+
+
+def _built(encoder: Encoder, name: str, build: Callable[[], bytes]) -> Path:
+    path = cache_dir() / "encoders" / encoder.id / f"build-{_BUILD}" / name
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            content = build()
+            with replacing(path) as file:
+                file.write(content)
+    return path

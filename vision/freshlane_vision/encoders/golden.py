@@ -1,0 +1,52 @@
+"""Int8 arithmetic differs between CPUs, so each machine checks it against the float vectors."""
+
+import logging
+from collections.abc import Callable
+
+import numpy as np
+
+from freshlane_vision.arrays import Picture
+from freshlane_vision.encoders.runtime import Graph
+from freshlane_vision.errors import ModelError
+from freshlane_vision.models.parts import Part
+
+logger = logging.getLogger(__name__)
+
+FLOAT_GRAPH = "encoder-float"
+INT8_GRAPH = "encoder-int8"
+GOLDEN = "encoder-golden"
+
+_MIN_COSINE = 0.96
+_PICTURES = 3
+
+
+def golden_part(exact: Graph) -> Part:
+    pictures = np.array([_heap_of_discs(exact.input_shape[0], seed) for seed in range(_PICTURES)])
+    return Part.of_arrays(pictures=pictures, vectors=np.array([exact.run(p) for p in pictures]))
+
+
+def checked_graph(part: Callable[[str], Part]) -> Graph:
+    """The int8 graph if it is right on this CPU. Only otherwise is the float one asked for."""
+    golden = part(GOLDEN).arrays()
+    for name in (INT8_GRAPH, FLOAT_GRAPH):
+        graph = Graph(part(name).content)
+        vectors = np.array([graph.run(picture) for picture in golden["pictures"]])
+        cosine = np.sum(vectors * golden["vectors"], axis=-1).mean(axis=0).min()
+        if cosine >= _MIN_COSINE:
+            return graph
+        logger.warning("%s is inexact on this CPU (cosine %.3f), so it is not used.", name, cosine)
+    raise ModelError("its encoder gives wrong vectors on this CPU")
+
+
+def _heap_of_discs(side: int, seed: int) -> Picture:
+    """Shaded and speckled, so that it works the network as produce does."""
+    random = np.random.default_rng(seed)
+    y, x = np.mgrid[:side, :side] / side
+    picture = np.full((side, side, 3), 180.0)
+    colour = random.uniform(30, 255, 3)
+    for left, top, radius in random.uniform((0, 0, 0.12), (1, 1, 0.25), (12, 3)):
+        height = 1 - (np.hypot(x - left, y - top) / radius) ** 2
+        disc = height > 0
+        picture[disc] = (0.4 + 0.6 * height[disc, None] ** 0.5) * (colour + random.normal(0, 15, 3))
+    picture += random.normal(0, 6, (side, side, 1))
+    return np.asarray(picture.clip(0, 255), np.uint8)

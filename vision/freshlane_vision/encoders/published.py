@@ -1,0 +1,66 @@
+"""Finds the publisher's files: in a folder that the user names, in a cache, or by download."""
+
+import functools
+import os
+from pathlib import Path
+
+import httpx
+from huggingface_hub import constants, hf_hub_url, try_to_load_from_cache
+
+from freshlane_vision.cache import cache_dir
+from freshlane_vision.downloads import download
+from freshlane_vision.encoders.description import Encoder
+from freshlane_vision.errors import DownloadError, EncoderUnavailableError
+from freshlane_vision.files import sha256_of
+
+
+def published_file(encoder: Encoder, name: str) -> Path:
+    if folder := os.environ.get("FRESHLANE_ENCODER_DIR"):
+        return _checked(encoder, Path(folder, name))
+    shared = try_to_load_from_cache(encoder.repository, name, revision=encoder.revision)
+    if isinstance(shared, str):
+        return _checked(encoder, Path(shared))
+    target = cache_dir() / "encoders" / encoder.id / name
+    if not target.exists():
+        _download(encoder, name, target)
+    return target
+
+
+def _download(encoder: Encoder, name: str, target: Path) -> None:
+    expected = encoder.files[name]
+    url = hf_hub_url(encoder.repository, name, revision=encoder.revision)
+    try:
+        if constants.HF_HUB_OFFLINE:
+            raise DownloadError("HF_HUB_OFFLINE is set")
+        timeout = httpx.Timeout(max(60, constants.HF_HUB_DOWNLOAD_TIMEOUT), connect=15)
+        with httpx.Client(timeout=timeout) as client:
+            title = f"Downloading {encoder.name}"
+            download(client, url, target, sha256=expected.sha256, size=expected.size, title=title)
+    except DownloadError as error:
+        raise EncoderUnavailableError(
+            f"The encoder could not be downloaded: {error}.\n"
+            f"Run the command again to resume. Without a network, {_how_to_supply(encoder)}"
+        ) from error
+
+
+def _checked(encoder: Encoder, path: Path) -> Path:
+    if not path.is_file():
+        raise EncoderUnavailableError(f"{path} is missing. To mend it, {_how_to_supply(encoder)}")
+    if _digest(path, path.stat().st_mtime_ns) != encoder.files[path.name].sha256:
+        raise EncoderUnavailableError(
+            f"{path} is damaged or of another revision. To mend it, {_how_to_supply(encoder)}"
+        )
+    return path
+
+
+@functools.cache
+def _digest(path: Path, modified: int) -> str:
+    return sha256_of(path)
+
+
+def _how_to_supply(encoder: Encoder) -> str:
+    return (
+        f"copy {' and '.join(encoder.files)} from\n"
+        f"https://huggingface.co/{encoder.repository}/tree/{encoder.revision}\n"
+        "into a local folder, and set FRESHLANE_ENCODER_DIR to that folder."
+    )

@@ -1,0 +1,39 @@
+"""Runs an encoder's graph. This is all of the package that a lane needs."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import onnxruntime
+from numpy.typing import NDArray
+
+from freshlane_vision.arrays import Floats, unit
+from freshlane_vision.errors import FreshlaneError, ModelError
+
+_DEFAULT_MAX_THREADS = 4
+
+
+class Graph:
+    def __init__(self, source: Path | bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = _thread_count()
+        # The till's own software shares these cores, so idle threads must sleep.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors have no base class of their own.
+            raise ModelError(f"the encoder cannot be loaded ({error})") from error
+        self.input_shape: list[int] = self._session.get_inputs()[0].shape
+
+    def run(self, value: NDArray[Any]) -> Floats:
+        """One vector a row, each of length 1."""
+        return unit(self._session.run(None, {"input": value})[0])
+
+
+def _thread_count() -> int:
+    chosen = os.environ.get("FRESHLANE_THREADS")
+    if not chosen:
+        return min(os.cpu_count() or 1, _DEFAULT_MAX_THREADS)
+    if not chosen.isdecimal() or int(chosen) < 1:
+        raise FreshlaneError(f"FRESHLANE_THREADS must be 1 or more, not {chosen!r}.")
+    return int(chosen)

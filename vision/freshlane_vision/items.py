@@ -1,0 +1,73 @@
+"""Items, and how their names and codes are matched."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Collection
+
+from pydantic import BaseModel
+
+from freshlane_vision.till_words import spell_out
+
+MAX_NAME_LENGTH = 120
+
+
+class Item(BaseModel, frozen=True):
+    """What a camera can tell apart, under one store's name and codes."""
+
+    id: str
+    name: str
+    group: str | None = None
+    codes: tuple[str, ...] = ()
+    description: str = ""
+    """Plain words for what it looks like, when its name is not."""
+
+    @property
+    def plain_words(self) -> str:
+        """Such as "pink lady apple", for `Apple/Pink-Lady`."""
+        if self.description:
+            return self.description.lower()
+        name, group = spell_out(name_key(self.name)), spell_out(name_key(self.group))
+        return name if group.removesuffix("s") in name else f"{name} {group}"
+
+
+@functools.lru_cache(maxsize=8192)
+def name_key(name: str | None) -> str:
+    """Equal for names that differ only in case, separators or Unicode form."""
+    folded = unicodedata.normalize("NFKC", name or "").casefold()
+    return re.sub(r"[\s_-]+", " ", folded).strip()
+
+
+def item_key(name: str, group: str | None) -> str:
+    return f"{name_key(group)}/{name_key(name)}"
+
+
+def code_key(code: str) -> str:
+    """Equal for codes that differ only in a till's padding."""
+    return code.strip().lstrip("0") or "0"
+
+
+def name_problem(name: str) -> str | None:
+    """Why this cannot name an item or a group, if it cannot."""
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        return "it holds a control character or is not valid Unicode"
+    if not name_key(name):
+        return "it is blank"
+    if max(len(name), len(name_key(name))) > MAX_NAME_LENGTH:
+        return f"it is longer than {MAX_NAME_LENGTH} characters"
+    return None
+
+
+def matching_items(
+    assortment: Collection[Item], *, name: str | None, group: str | None, code: str | None
+) -> list[Item]:
+    """By code where the assortment has it, since that is what was charged; otherwise by name.
+
+    With no group, the name may be `Group/Item`, and may match an item in each of several groups.
+    """
+    if code and (coded := [i for i in assortment if code_key(code) in map(code_key, i.codes)]):
+        return coded
+    if not name:
+        return []
+    wanted = item_key(name, group) if group else name_key(name)
+    return [i for i in assortment if wanted in (name_key(i.name), item_key(i.name, i.group))]

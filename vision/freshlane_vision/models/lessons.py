@@ -1,0 +1,32 @@
+"""The parts that carry a store's recent corrections to its lanes."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from freshlane_vision.arrays import STORED_FLOAT
+from freshlane_vision.corrections import Lesson
+from freshlane_vision.models.parts import Model, Part
+
+
+def lesson_parts(lessons: Sequence[Lesson]) -> dict[str, Part]:
+    if not lessons:
+        return {}
+    facts = [
+        {"item": one.item, "trusted": one.trusted, "witness": one.witness, "at": one.at}
+        for one in lessons
+    ]
+    vectors = np.array([lesson.vector for lesson in lessons], STORED_FLOAT)
+    return {
+        "lessons": Part(json.dumps(facts).encode()),
+        "lesson-vectors": Part.of_arrays(vectors=vectors),
+    }
+
+
+def read_lessons(model: Model) -> list[Lesson]:
+    if "lessons" not in model.manifest.parts:
+        return []
+    vectors = model.part("lesson-vectors").arrays()["vectors"].astype(np.float32)
+    facts = json.loads(model.part("lessons").read())
+    return [Lesson(vector=vector, **one) for one, vector in zip(facts, vectors, strict=True)]

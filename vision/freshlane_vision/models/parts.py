@@ -1,0 +1,64 @@
+"""A model's parts: arrays, JSON and ONNX graphs, each known by its digest."""
+
+import functools
+import hashlib
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Self
+
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from freshlane_vision.errors import ModelError
+from freshlane_vision.files import sha256_of
+from freshlane_vision.models.manifest import Manifest, PartReference
+
+
+@dataclass(frozen=True)
+class Part:
+    """A large part stays in its file."""
+
+    content: bytes | Path
+
+    @classmethod
+    def of_arrays(cls, **arrays: NDArray[Any]) -> Self:
+        # safetensors writes the buffer as it lies, so a transposed view would come back scrambled.
+        return cls(safetensors.numpy.save({k: v.copy(order="C") for k, v in arrays.items()}))
+
+    @functools.cached_property
+    def reference(self) -> PartReference:
+        if isinstance(self.content, Path):
+            return PartReference(sha256=sha256_of(self.content), size=self.content.stat().st_size)
+        digest = hashlib.sha256(self.content).hexdigest()
+        return PartReference(sha256=digest, size=len(self.content))
+
+    def open(self) -> IO[bytes]:
+        content = self.content
+        return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+
+    def read(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return safetensors.numpy.load(self.read())
+
+
+@dataclass(frozen=True)
+class Model:
+    """A manifest, and the way to its parts."""
+
+    manifest: Manifest
+    fetch: Callable[[PartReference], Part]
+
+    def part(self, name: str) -> Part:
+        expected = self.manifest.parts[name]
+        try:
+            part = self.fetch(expected)
+            if part.reference == expected:
+                return part
+        except OSError as error:
+            raise ModelError(f"its part {name!r} cannot be read ({error})") from error
+        raise ModelError(f"its part {name!r} is damaged")

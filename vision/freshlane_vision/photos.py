@@ -1,0 +1,70 @@
+"""The one decoder for lane, hub and commands."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from freshlane_vision.arrays import Picture
+from freshlane_vision.errors import PhotoError
+
+MAX_BYTES = 50_000_000
+MAX_PIXELS = 64_000_000
+MIN_SIDE = 16
+WORKING_SIDE = 640
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "HEIF")
+
+pillow_heif.register_heif_opener()
+
+
+def read_photo(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise PhotoError(f"the file cannot be opened ({error.strerror})") from error
+
+
+def decode_photo(data: bytes) -> Picture:
+    """An upright RGB picture, no larger than `WORKING_SIDE`."""
+    if not data:
+        raise PhotoError("the file is empty")
+    if len(data) > MAX_BYTES:
+        raise PhotoError(f"the file is larger than {MAX_BYTES // 10**6} MB")
+    too_large = PhotoError(f"the photo has more than {MAX_PIXELS // 10**6} megapixels")
+    try:
+        image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise too_large
+        if min(image.size) < MIN_SIDE:
+            raise PhotoError(f"the photo is less than {MIN_SIDE} pixels across")
+        # A large JPEG decodes several times faster at a fraction of its size.
+        image.draft("RGB", (WORKING_SIDE, WORKING_SIDE))
+        image = _as_rgb(ImageOps.exif_transpose(image))
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except UnidentifiedImageError as error:
+        raise PhotoError("this is not a JPEG, PNG, WebP, BMP, TIFF or HEIC photo") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise PhotoError(f"the photo is damaged or cut short ({error})") from error
+    image.thumbnail((WORKING_SIDE, WORKING_SIDE), Image.Resampling.BOX)
+    return np.asarray(image)
+
+
+def encode_jpeg(picture: Picture) -> bytes:
+    """Pixels only: no metadata survives."""
+    buffer = io.BytesIO()
+    Image.fromarray(picture).save(buffer, "JPEG", quality=92)
+    return buffer.getvalue()
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):
+        # Pillow's own conversion clips 16-bit grey to white.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        # Dropping alpha would expose whatever colour hides behind it.
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")

@@ -1,0 +1,22 @@
+"""Progress bars, on standard error and only for work that takes a while."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+
+def track(work: Iterable[T], title: str, unit: str) -> Iterable[T]:
+    return tqdm(work, desc=title, unit=f" {unit}", **_pacing())
+
+
+def byte_counter(title: str, *, done: int, total: int) -> "tqdm[Any]":
+    return tqdm(desc=title, initial=done, total=total, unit="B", unit_scale=True, **_pacing())
+
+
+def _pacing() -> dict[str, Any]:
+    # A log keeps every redraw, so it gets few.
+    return {"delay": 1, "mininterval": 0.2 if sys.stderr.isatty() else 5}

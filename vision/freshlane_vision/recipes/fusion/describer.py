@@ -1,0 +1,38 @@
+"""One vector for a crop: the encoder's summary, its detail, then the histograms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from freshlane_vision.arrays import Floats, Picture, unit
+from freshlane_vision.cropping import resize
+from freshlane_vision.encoders.runtime import Graph
+from freshlane_vision.histograms import colour_histograms, texture_histograms
+
+# Stored vectors and models depend on all that `describe` does. A change needs a new version, and
+# this one kept for the models that were trained with it.
+VERSION = 1
+HISTOGRAM_LENGTH = 240
+
+_DETAIL_WEIGHT = 0.6
+_HISTOGRAM_WEIGHT = 0.25
+
+
+@dataclass(frozen=True)
+class FusionDescriber:
+    descriptor: str
+    graph: Graph
+
+    def describe(self, crop: Picture) -> Floats:
+        side = self.graph.input_shape[0]
+        square = resize(crop, side, side)
+        summary, detail = self.graph.run(square)
+        # Square roots keep a histogram's fullest bins from drowning the others.
+        histograms = np.sqrt(np.concatenate(colour_histograms(square) + texture_histograms(square)))
+        parts = [summary, _DETAIL_WEIGHT * detail, _HISTOGRAM_WEIGHT * unit(histograms)]
+        return unit(np.concatenate(parts))
+
+
+def summary_of(vectors: Floats) -> Floats:
+    """The part that can be compared with a name's vector."""
+    return unit(vectors[..., : (vectors.shape[-1] - HISTOGRAM_LENGTH) // 2])

@@ -1,0 +1,37 @@
+"""Loads a trained model. It needs nothing but the model's own parts."""
+
+import threading
+from collections.abc import Callable
+from weakref import WeakValueDictionary
+
+from freshlane_vision.encoders.golden import INT8_GRAPH, checked_graph
+from freshlane_vision.encoders.runtime import Graph
+from freshlane_vision.errors import ModelError
+from freshlane_vision.models.manifest import PartReference
+from freshlane_vision.models.parts import Model, Part
+from freshlane_vision.recipes.fusion.describer import VERSION, FusionDescriber
+from freshlane_vision.recipes.fusion.head import Calibration, FusionHead
+from freshlane_vision.recipes.fusion.knowledge import Looks, Names
+
+# Successive models, and the stores of a hub, share one loaded encoder.
+_graphs: WeakValueDictionary[PartReference, Graph] = WeakValueDictionary()
+_loading = threading.Lock()
+
+
+def load_fusion(model: Model) -> tuple[FusionDescriber, FusionHead]:
+    manifest = model.manifest
+    if manifest.settings["version"] != VERSION:
+        raise ModelError("it describes photos in a way that needs a newer Freshlane")
+    head = FusionHead(
+        Names.from_part(model.part("names")),
+        Looks.from_part(model.part("looks")),
+        Calibration.model_validate(manifest.settings["calibration"]),
+    )
+    graph = shared_graph(manifest.parts[INT8_GRAPH], model.part)
+    return FusionDescriber(manifest.descriptor, graph), head
+
+
+def shared_graph(key: PartReference, part: Callable[[str], Part]) -> Graph:
+    with _loading:
+        graph = _graphs[key] = _graphs.get(key) or checked_graph(part)
+    return graph

@@ -1,0 +1,87 @@
+"""The training side of the recipe. Unlike a lane, it needs the publisher's files."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from freshlane_vision.arrays import Floats, Picture
+from freshlane_vision.encoders.building import image_parts
+from freshlane_vision.encoders.description import description_file, load_encoder
+from freshlane_vision.encoders.golden import INT8_GRAPH
+from freshlane_vision.encoders.text import TextEncoder
+from freshlane_vision.errors import EncoderUnavailableError
+from freshlane_vision.items import Item
+from freshlane_vision.models.parts import Part
+from freshlane_vision.recipes.fusion.describer import HISTOGRAM_LENGTH, VERSION, FusionDescriber
+from freshlane_vision.recipes.fusion.fitting import STRANGERS, fit_looks, fit_names
+from freshlane_vision.recipes.fusion.head import Calibration
+from freshlane_vision.recipes.fusion.inference import shared_graph
+from freshlane_vision.recipes.fusion.knowledge import Looks, Names
+from freshlane_vision.recipes.interface import Fitted, Likeness
+
+
+class Fusion:
+    def __init__(self, name: str, encoder: str) -> None:
+        self.name = name
+        self._encoder = load_encoder(encoder)
+        self.descriptor = f"fusion{VERSION}-{self._encoder.id}"
+        self.vector_length = 2 * self._encoder.image.width + HISTOGRAM_LENGTH
+        self.reads_names = self._encoder.text is not None
+        self.calibration_file = description_file(encoder).with_suffix(".calibration.json")
+
+    @property
+    def likeness(self) -> Likeness:
+        return self._calibration.likeness
+
+    @property
+    def sure_above(self) -> float:
+        return self._calibration.sure_above
+
+    def prepare(self) -> None:
+        _ = self._encoder_parts
+        if text := self._text_encoder():
+            text.embed_names([*STRANGERS["produce"], *STRANGERS["other"]])
+
+    def describe(self, crop: Picture) -> Floats:
+        return self._describer.describe(crop)
+
+    def learn(
+        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]
+    ) -> tuple[Names, Looks]:
+        looks = fit_looks(vectors, labels, len(items))
+        text = self._text_encoder()
+        words = [item.plain_words for item in items]
+        return fit_names(words, looks, text.embed_names if text else None), looks
+
+    def fit(self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]) -> Fitted:
+        names, looks = self.learn(items, vectors, labels)
+        return Fitted(
+            settings={"version": VERSION, "calibration": self._calibration.model_dump()},
+            parts={**self._encoder_parts, "names": names.as_part(), "looks": looks.as_part()},
+        )
+
+    def _text_encoder(self) -> TextEncoder | None:
+        """A new one each time, since its network is large and seldom needed."""
+        return TextEncoder(self._encoder, self._encoder.text) if self._encoder.text else None
+
+    @cached_property
+    def _encoder_parts(self) -> dict[str, Part]:
+        return image_parts(self._encoder)
+
+    @cached_property
+    def _describer(self) -> FusionDescriber:
+        parts = self._encoder_parts
+        graph = shared_graph(parts[INT8_GRAPH].reference, parts.__getitem__)
+        return FusionDescriber(self.descriptor, graph)
+
+    @cached_property
+    def _calibration(self) -> Calibration:
+        try:
+            return Calibration.model_validate_json(self.calibration_file.read_bytes())
+        except (OSError, ValidationError) as error:
+            raise EncoderUnavailableError(
+                f"The encoder's calibration, {self.calibration_file}, is missing or damaged."
+            ) from error

@@ -1,0 +1,90 @@
+"""What every recipe provides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from freshlane_vision.arrays import Floats, Picture
+from freshlane_vision.items import Item
+from freshlane_vision.models.parts import Part
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Cosines between two of a descriptor's vectors."""
+
+    similar: float
+    """Above this, a correction of one photo bears on the other."""
+    same: float
+    """Above this, both show the same pieces of produce."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    logits: Floats
+    """One for each item, and a last one for "none of these"."""
+    confidence: float
+    """The chance that ringing up the best item would be right."""
+
+    @property
+    def familiar(self) -> bool:
+        return bool(self.probabilities[-1] < 0.5)
+
+    @property
+    def probabilities(self) -> Floats:
+        odds = np.exp(self.logits - self.logits.max())
+        shares: Floats = odds / odds.sum()
+        return shares
+
+
+class Describer(Protocol):
+    @property
+    def descriptor(self) -> str:
+        """Vectors are comparable only when this is equal."""
+
+    def describe(self, crop: Picture) -> Floats:
+        """A vector of length 1."""
+
+
+class Head(Protocol):
+    @property
+    def likeness(self) -> Likeness: ...
+
+    def knows(self, item: int) -> bool:
+        """Whether it has anything to recognise this item by."""
+
+    def judge(self, vector: Floats) -> Judgement: ...
+
+
+@dataclass(frozen=True)
+class Fitted:
+    settings: dict[str, Any]
+    parts: dict[str, Part]
+
+
+class Recipe(Describer, Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def reads_names(self) -> bool:
+        """Whether it can recognise an item that has no photos."""
+
+    @property
+    def vector_length(self) -> int: ...
+
+    @property
+    def likeness(self) -> Likeness: ...
+
+    @property
+    def sure_above(self) -> float:
+        """The confidence that `sure` takes in a store that has earned no other."""
+
+    def prepare(self) -> None:
+        """Download and build what `describe` and `fit` will need."""
+
+    def fit(self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]) -> Fitted:
+        """`vectors` is (examples, vector_length), and `labels` index `items`. Both may be empty."""

@@ -1,0 +1,83 @@
+"""From labelled vectors to a model, with or without a hub."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+
+from freshlane_vision.arrays import Floats
+from freshlane_vision.cache import cached_vector
+from freshlane_vision.corrections import MAX_LESSONS, Lesson
+from freshlane_vision.cropping import CROP_VERSION, crop_produce
+from freshlane_vision.errors import FreshlaneError, PhotoError
+from freshlane_vision.folders import LabelledPhoto, OnSkip
+from freshlane_vision.items import Item
+from freshlane_vision.models.lessons import lesson_parts
+from freshlane_vision.models.manifest import FORMAT, Manifest
+from freshlane_vision.models.parts import Model
+from freshlane_vision.photos import decode_photo, read_photo
+from freshlane_vision.progress import track
+from freshlane_vision.recipes.interface import Recipe
+
+
+def describe_photo(recipe: Recipe, photo: bytes) -> Floats:
+    """The vector of a photo's crop, cached by the photo's content."""
+    return cached_vector(
+        f"{recipe.descriptor}/crop{CROP_VERSION}",
+        photo,
+        lambda: recipe.describe(crop_produce(decode_photo(photo))),
+    )
+
+
+def train_model(
+    recipe: Recipe,
+    items: Sequence[Item],
+    examples: Sequence[tuple[str, Floats]],
+    *,
+    lessons: Sequence[Lesson] = (),
+    store: str | None = None,
+    considered: Mapping[str, int] | None = None,
+    sure_above: float | None = None,
+) -> Model:
+    """Each example is an item's id and a vector."""
+    positions = {item.id: index for index, item in enumerate(items)}
+    labels = np.array([positions[item_id] for item_id, _ in examples], np.intp)
+    vectors = np.array([vector for _, vector in examples], np.float32)
+    fitted = recipe.fit(items, vectors.reshape(-1, recipe.vector_length), labels)
+    parts = fitted.parts | lesson_parts(lessons[-MAX_LESSONS:])
+    manifest = Manifest(
+        format=FORMAT,
+        recipe=recipe.name,
+        descriptor=recipe.descriptor,
+        vector_length=recipe.vector_length,
+        trained_at=datetime.now(UTC),
+        store=store,
+        items=list(items),
+        sure_above=sure_above or recipe.sure_above,
+        settings=fitted.settings,
+        parts={name: part.reference for name, part in parts.items()},
+        considered=dict(considered or {}),
+    )
+    return Model(manifest, {part.reference: part for part in parts.values()}.__getitem__)
+
+
+def train_on_photos(
+    recipe: Recipe, photos: Sequence[LabelledPhoto], names: Sequence[Item], on_skip: OnSkip
+) -> Model:
+    items: dict[str, Item] = {}
+    for item in [*names, *(photo.item for photo in photos)]:
+        items.setdefault(item.id, item)
+    if not items:
+        raise FreshlaneError("There is nothing to learn: give a photo folder or a names file.")
+    recipe.prepare()
+    examples = []
+    for photo in track(photos, "Describing photos", "photos"):
+        try:
+            examples.append((photo.item.id, describe_photo(recipe, read_photo(photo.path))))
+        except PhotoError as error:
+            on_skip(photo.path, str(error))
+    if not photos and not recipe.reads_names:
+        raise FreshlaneError(f"The {recipe.name} recipe cannot read names, so it needs photos.")
+    if photos and not examples:
+        raise FreshlaneError("None of the photos could be read.")
+    return train_model(recipe, list(items.values()), examples)
