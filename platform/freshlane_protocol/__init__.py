@@ -1,0 +1,1 @@
+"""The messages between lane and hub, defined once."""

@@ -1,0 +1,36 @@
+"""Limits that lane and hub agree on, so that the hub can store whatever a lane accepts."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120, pattern=PRINTABLE)
+]
+Identifier = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64, pattern=PRINTABLE)
+]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Sequence = Annotated[int, Field(ge=1, lt=2**53)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Grams = Annotated[float, Field(ge=-1_000_000, le=1_000_000)]
+Moment = Annotated[
+    AwareDatetime, Field(gt=datetime(1900, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
+]
+
+
+class Message(BaseModel):
+    """Unknown fields are ignored, so either side may be upgraded first."""
+
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+
+def explain_invalid(error: ValidationError) -> str:
+    """Names each field at fault, without repeating what it held."""
+    return "; ".join(
+        f"{'.'.join(map(str, problem['loc'])) or 'message'}: {problem['msg']}"
+        for problem in error.errors()[:5]
+    )

@@ -1,0 +1,6 @@
+"""Where a lane finds the hub's endpoints, below the hub's address."""
+
+ENROLLMENT = "api/v1/lane/enrollment"
+UPLOADS = "api/v1/lane/uploads"
+MODEL = "api/v1/lane/model"
+PARTS = "api/v1/lane/parts"

@@ -1,0 +1,85 @@
+"""What a lane reports of a weighing."""
+
+from typing import Annotated, Literal, Self
+from uuid import UUID
+
+from pydantic import Field, model_validator
+
+from freshlane_protocol.fields import Count, Grams, Identifier, Message, Moment, Name, Probability
+
+Decision = Literal["sure", "shortlist", "unknown", "empty", "unavailable"]
+Chooser = Literal["cashier", "shopper", "auto"]
+
+
+class Candidate(Message):
+    item_id: Identifier
+    name: Name
+    probability: Probability
+
+
+class Outcome(Message):
+    """What was sold. An item that the lane's model lacks has a name or a code, but no id."""
+
+    item_id: Identifier | None = None
+    name: Name | None = None
+    group: Name | None = None
+    code: Identifier | None = None
+    by: Chooser
+    operator: Identifier | None = None
+    plausible: bool = True
+    """Whether the lane's model thought that the photo could be this item."""
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.item_id or self.name or self.code):
+            raise ValueError("an outcome needs an item or a code")
+        return self
+
+
+class Check(Message):
+    """Why a person looked at the answer, and how likely that was. An override has no known odds."""
+
+    reason: Literal["shortlist", "spot_check", "silent", "override"]
+    probability: Probability | None
+
+
+class Evidence(Message):
+    """Sent only with a weighing that is worth learning from."""
+
+    crop: bytes | None = None
+    """A JPEG of the produce alone."""
+    descriptor: Identifier | None = None
+    vector: bytes | None = None
+    """Little-endian float16."""
+
+
+class Record(Message):
+    """An event as it stood at one revision. It never changes, and the highest revision wins."""
+
+    event: UUID
+    revision: Annotated[Count, Field(ge=1)]
+    reference: Identifier
+    """The id that the till knows it by."""
+    occurred_at: Moment
+    model: Identifier | None
+    decision: Decision
+    candidates: Annotated[list[Candidate], Field(max_length=4)]
+    confidence: Probability | None = None
+    """Set when nothing but this figure decided between `sure` and `shortlist`."""
+    weight_g: Grams | None = None
+    outcome: Outcome | None = None
+    check: Check | None = None
+    void: bool = False
+
+    @property
+    def is_correction(self) -> bool:
+        if self.outcome is None or not self.candidates:
+            return False
+        return self.outcome.item_id != self.candidates[0].item_id
+
+    @property
+    def is_worth_learning(self) -> bool:
+        """A person chose the item, and the answer was wrong, doubtful or being checked."""
+        if self.void or self.outcome is None or self.outcome.by == "auto":
+            return False
+        return self.decision != "sure" or self.check is not None

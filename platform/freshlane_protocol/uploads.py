@@ -1,0 +1,44 @@
+"""A batch of a lane's records, and the hub's receipt."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from freshlane_protocol.fields import Count, Identifier, Message, Sequence
+
+MAX_ENTRIES = 500
+MAX_UPLOAD_BYTES = 16_000_000
+
+
+class Entry(Message):
+    """Its contents are checked one entry at a time, so that a bad one blocks no other."""
+
+    sequence: Sequence
+    record: Annotated[Any, Field(description="A Record.")]
+    evidence: Annotated[Any, Field(description="Evidence, or null.")] = None
+
+
+class Upload(Message):
+    """An empty one is a heartbeat, and still gets the watermark."""
+
+    entries: Annotated[list[Entry], Field(max_length=MAX_ENTRIES)]
+    follows: Annotated[int, Field(ge=0, lt=2**53)]
+    """The watermark as the lane knows it. The entries are the next ones that the lane holds."""
+    model: Identifier | None
+    pending_events: Count
+
+    @property
+    def last_sequence(self) -> int:
+        return max([self.follows, *(entry.sequence for entry in self.entries)])
+
+
+class Rejection(Message):
+    sequence: int
+    reason: str
+
+
+class Receipt(Message):
+    watermark: int
+    """The hub has every record of this lane up to here."""
+    rejected: list[Rejection]
+    """Records that the hub keeps but could not use. They count towards the watermark."""

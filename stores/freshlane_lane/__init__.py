@@ -1,0 +1,1 @@
+"""What runs in a store: the till API, the outbox and model sync."""

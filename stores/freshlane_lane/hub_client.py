@@ -1,0 +1,88 @@
+"""The lane's side of the hub's API."""
+
+import ipaddress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import ValidationError
+
+from freshlane_protocol import paths
+from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest
+from freshlane_protocol.fields import Message
+from freshlane_protocol.uploads import Receipt, Upload
+from freshlane_vision.downloads import download
+from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.models.manifest import READABLE_FORMATS, PartReference, SignedManifest
+
+Reply = TypeVar("Reply", bound=Message)
+
+
+class HubError(FreshlaneError):
+    pass
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class HubClient:
+    def __init__(self, url: str, token: str | None = None) -> None:
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=httpx.Timeout(60, connect=10),
+            # A proxy cannot reach this machine's own hub, and must not see its token.
+            trust_env=not is_loopback(httpx.URL(url).host),
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def enroll(self, request: EnrollmentRequest) -> Enrollment:
+        return self._post(paths.ENROLLMENT, request, Enrollment)
+
+    def upload(self, upload: Upload) -> Receipt:
+        return self._post(paths.UPLOADS, upload, Receipt)
+
+    def released_model(self, *, unless: str | None) -> SignedManifest | None:
+        """The store's model, or None if it has none or it is the one named."""
+        response = self._request(
+            "GET",
+            paths.MODEL,
+            params={"formats": READABLE_FORMATS},
+            headers={"If-None-Match": f'"{unless}"'} if unless else {},
+        )
+        is_new = response.status_code == httpx.codes.OK
+        return SignedManifest.parse(response.content) if is_new else None
+
+    def download_part(self, part: PartReference, target: Path) -> None:
+        url = f"{paths.PARTS}/{part.sha256}"
+        title = "Downloading the model"
+        download(self._http, url, target, sha256=part.sha256, size=part.size, title=title)
+
+    def _post(self, path: str, message: Message, reply: type[Reply]) -> Reply:
+        headers = {"Content-Type": "application/json"}
+        response = self._request("POST", path, content=message.model_dump_json(), headers=headers)
+        try:
+            return reply.model_validate_json(response.content)
+        except ValidationError as error:
+            raise HubError(f"{self._http.base_url} does not answer like a hub.") from error
+
+    def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        try:
+            response = self._http.request(method, path, **options)
+        except httpx.HTTPError as error:
+            raise HubError(
+                f"The hub at {self._http.base_url} cannot be reached: {error}"
+            ) from error
+        if response.is_success or response.status_code == httpx.codes.NOT_MODIFIED:
+            return response
+        try:
+            reason = response.json()["detail"]
+        except (ValueError, KeyError, TypeError):
+            reason = f"{response.status_code} {response.reason_phrase} from {response.url}"
+        raise HubError(f"The hub refused: {reason}")

@@ -1,0 +1,57 @@
+"""A running lane: its parts, put together over one folder."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from filelock import FileLock, Timeout
+
+from freshlane_lane.checkout import Checkout
+from freshlane_lane.empty_scale import EmptyScale
+from freshlane_lane.folder import LaneFolder
+from freshlane_lane.hub_client import HubClient
+from freshlane_lane.journal import Journal
+from freshlane_lane.shelf import Shelf
+from freshlane_lane.sync import Sync
+from freshlane_lane.till_messages import Status
+from freshlane_protocol.enrollment import Enrollment
+from freshlane_vision.errors import FreshlaneError
+
+
+@dataclass(frozen=True)
+class Lane:
+    enrollment: Enrollment
+    journal: Journal
+    checkout: Checkout
+    sync: Sync
+
+    def status(self) -> Status:
+        model = self.checkout.model
+        return Status(
+            lane=self.enrollment.name,
+            store=self.enrollment.store,
+            model=model.id if model else None,
+            pending_events=self.journal.pending_events,
+            sync_problem=self.sync.problem,
+        )
+
+
+@contextmanager
+def open_lane(folder: LaneFolder, *, hub_url: str | None = None) -> Iterator[Lane]:
+    """`hub_url` stands in for the address that the lane enrolled at."""
+    identity = folder.read_identity()
+    enrollment = identity.enrollment
+    try:
+        lock = FileLock(folder.lock).acquire(blocking=False)
+    except Timeout as error:
+        raise FreshlaneError(f"A lane is already running in {folder.path}.") from error
+    with (
+        lock,
+        closing(Journal(folder.journal)) as journal,
+        closing(HubClient(hub_url or identity.hub, enrollment.token)) as hub,
+    ):
+        shelf = Shelf(folder.models, enrollment)
+        checkout = Checkout(str(enrollment.lane), journal, EmptyScale(folder.empty_scale))
+        if model := shelf.load():
+            checkout.use(model)
+        yield Lane(enrollment, journal, checkout, Sync(hub, journal, shelf, checkout))

@@ -1,0 +1,93 @@
+"""The models on a lane's disk: the current one, and the last good one before it."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from freshlane_protocol.enrollment import Enrollment
+from freshlane_vision.errors import ModelError
+from freshlane_vision.files import replacing
+from freshlane_vision.models.manifest import Manifest, PartReference, SignedManifest
+from freshlane_vision.models.parts import Model, Part
+from freshlane_vision.recognizer import Recognizer
+
+logger = logging.getLogger(__name__)
+
+_TRIAL_PICTURE = np.arange(64 * 64 * 3).astype(np.uint8).reshape(64, 64, 3)
+
+
+@dataclass(frozen=True)
+class InstalledModel:
+    signed: SignedManifest
+    recognizer: Recognizer
+
+    @property
+    def id(self) -> str:
+        return self.signed.model_id
+
+
+class Shelf:
+    def __init__(self, folder: Path, enrollment: Enrollment) -> None:
+        self._current = folder / "current.json"
+        self._previous = folder / "previous.json"
+        self._parts = folder / "parts"
+        self._enrollment = enrollment
+
+    def load(self) -> InstalledModel | None:
+        """The newest model that still works."""
+        for path in (self._current, self._previous):
+            if path.exists():
+                try:
+                    return self._try(SignedManifest.parse(path.read_bytes()))
+                except ModelError as error:
+                    logger.warning("The model in %s cannot be used: %s.", path, error)
+        return None
+
+    def install(
+        self,
+        signed: SignedManifest,
+        download: Callable[[PartReference, Path], None],
+        *,
+        running: InstalledModel | None,
+    ) -> InstalledModel:
+        """Nothing points at the new model until it has been verified, fetched and tried."""
+        for part in self._verify(signed).parts.values():
+            download(part, self._parts / part.sha256)
+        installed = self._try(signed)
+        kept = {self._current: installed}
+        if running:
+            kept = {self._previous: running} | kept
+        for path, model in kept.items():
+            with replacing(path) as file:
+                file.write(model.signed.model_dump_json().encode())
+        self._prune([model.recognizer.manifest for model in kept.values()])
+        return installed
+
+    def _verify(self, signed: SignedManifest) -> Manifest:
+        manifest = signed.verify(self._enrollment.public_key)
+        if manifest.store != self._enrollment.store:
+            raise ModelError("it was trained for another store")
+        return manifest
+
+    def _try(self, signed: SignedManifest) -> InstalledModel:
+        recognizer = Recognizer(Model(self._verify(signed), self._fetch))
+        answer = recognizer.answer(recognizer.describe(_TRIAL_PICTURE))
+        if not all(np.isfinite(candidate.probability) for candidate in answer.candidates):
+            raise ModelError("it failed its trial")
+        return InstalledModel(signed, recognizer)
+
+    def _fetch(self, reference: PartReference) -> Part:
+        path = self._parts / reference.sha256
+        part = Part(path)
+        if part.reference != reference:
+            path.unlink()  # So that the next sync fetches it again.
+        return part
+
+    def _prune(self, manifests: list[Manifest]) -> None:
+        needed = {part.sha256 for manifest in manifests for part in manifest.parts.values()}
+        for path in self._parts.glob("[0-9a-f]*"):
+            if path.name not in needed:
+                path.unlink()

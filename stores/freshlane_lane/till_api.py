@@ -1,0 +1,77 @@
+"""The HTTP API that a till calls."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, FastAPI, File, Form, Request, UploadFile
+from fastapi.datastructures import FormData
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from freshlane_lane.checkout import ReusedIdError, UnknownWeighingError
+from freshlane_lane.lane import Lane
+from freshlane_lane.local_only import LocalOnly
+from freshlane_lane.till_messages import Problem, Recognition, Sale, SaleReceipt, Status
+from freshlane_protocol.fields import Grams, Identifier
+from freshlane_vision.errors import FreshlaneError, PhotoError
+from freshlane_vision.photos import MAX_BYTES
+
+_STATUS_CODES = {UnknownWeighingError: 404, ReusedIdError: 409}
+
+
+def create_app(lane: Lane) -> FastAPI:
+    # FastAPI's own documentation pages load from a CDN, which a store cannot reach.
+    app = FastAPI(title="Freshlane till API", version="1", docs_url=None, redoc_url=None)
+    app.add_middleware(LocalOnly)
+    app.exception_handler(FreshlaneError)(_explain_refusal)
+    app.exception_handler(RequestValidationError)(_explain_invalid_request)
+
+    @app.post("/v1/recognitions", responses=_problems(409, 422))
+    def recognize(
+        form: Annotated[FormData, Depends(_whole_form)],
+        image: Annotated[UploadFile | None, File()] = None,
+        weight_g: Annotated[Grams | None, Form()] = None,
+        id: Annotated[Identifier | None, Form(description="Makes a retry harmless.")] = None,
+    ) -> Recognition:
+        if image is None and any(not isinstance(value, str) for value in form.values()):
+            raise FreshlaneError("Send the photo in a field called `image`.")
+        photo = image.file.read(MAX_BYTES + 1) if image else None
+        return lane.checkout.weigh(photo, reference=id, weight_g=weight_g)
+
+    @app.post("/v1/recognitions/{id:path}/outcome", responses=_problems(404, 422))
+    def report_outcome(id: str, sale: Sale) -> SaleReceipt:
+        receipt = lane.checkout.settle(id.strip(), sale)
+        lane.sync.nudge()
+        return receipt
+
+    @app.put("/v1/empty-scale", status_code=204, responses=_problems(422))
+    def set_empty_scale(image: UploadFile) -> None:
+        """Show the lane its scale with nothing on it, which sharpens cropping and `empty`."""
+        lane.checkout.empty_scale.set(image.file.read(MAX_BYTES + 1))
+
+    @app.delete("/v1/empty-scale", status_code=204)
+    def forget_empty_scale() -> None:
+        lane.checkout.empty_scale.forget()
+
+    @app.get("/v1/status")
+    def status() -> Status:
+        return lane.status()
+
+    return app
+
+
+async def _whole_form(request: Request) -> FormData:
+    return await request.form()
+
+
+def _problems(*codes: int) -> dict[int | str, dict[str, Any]]:
+    return {code: {"model": Problem} for code in codes}
+
+
+def _explain_refusal(request: Request, error: FreshlaneError) -> JSONResponse:
+    detail = f"The photo cannot be read: {error}." if isinstance(error, PhotoError) else str(error)
+    return JSONResponse({"detail": detail}, _STATUS_CODES.get(type(error), 422))
+
+
+def _explain_invalid_request(request: Request, error: RequestValidationError) -> JSONResponse:
+    problems = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
+    return JSONResponse({"detail": "; ".join(problems)}, 422)

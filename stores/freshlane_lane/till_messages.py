@@ -1,0 +1,64 @@
+"""What the till sends, and what it is told."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from freshlane_protocol.answers import Answer
+from freshlane_protocol.fields import Identifier, Name
+from freshlane_protocol.records import Chooser
+
+Unavailability = Literal["no_model", "no_camera"]
+
+
+class Recognition(Answer):
+    id: str
+    model: str | None
+    reason: Unavailability | None = Field(None, description="Why it is `unavailable`.")
+
+
+class Sale(BaseModel):
+    """What was sold, or `void` to withdraw it."""
+
+    # Tills often keep codes and operators as numbers.
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    item: Name | None = None
+    group: Name | None = Field(None, description="Needed only where two items share a name.")
+    code: Identifier | None = None
+    by: Chooser | None = None
+    operator: Identifier | None = None
+    void: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_absent(cls, data: object) -> object:
+        if not isinstance(data, dict):
+            return data
+        return {k: v for k, v in data.items() if not isinstance(v, str) or v.strip()}
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.void and not (self.item or self.code):
+            raise ValueError("give `item` or `code`, or set `void`")
+        if not self.void and not self.by:
+            raise ValueError("give `by`: cashier, shopper or auto")
+        return self
+
+
+class SaleReceipt(BaseModel):
+    id: str
+    correction: bool = Field(description="Whether the item sold was not the first candidate.")
+    void: bool
+
+
+class Status(BaseModel):
+    lane: str
+    store: str
+    model: str | None = Field(description="Null until a model is installed.")
+    pending_events: int = Field(description="Weighings that the hub has not acknowledged.")
+    sync_problem: str | None = Field(description="Why the last exchange with the hub failed.")
+
+
+class Problem(BaseModel):
+    detail: str
