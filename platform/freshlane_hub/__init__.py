@@ -1,0 +1,1 @@
+"""The hub: small Django apps by subject, and the REST API."""

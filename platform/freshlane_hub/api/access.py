@@ -1,0 +1,75 @@
+"""Who is calling, and what they may do."""
+
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import TokenAuthentication
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
+from rest_framework.permissions import SAFE_METHODS, BasePermission
+from rest_framework.request import Request
+
+from freshlane_hub.accounts.models import User
+from freshlane_hub.accounts.people import user_with_token
+from freshlane_hub.lanes.enrollment import lane_with_token
+from freshlane_hub.lanes.models import Lane
+
+
+class UserToken(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, None]:
+        if user := user_with_token(key):
+            return user, None
+        raise AuthenticationFailed("This token is not valid.")
+
+
+class LaneToken(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[None, Lane]:
+        if lane := lane_with_token(key):
+            return None, lane
+        raise AuthenticationFailed("This lane is unknown to the hub, or has been revoked.")
+
+
+def user_of(request: Request) -> User:
+    if isinstance(request.user, User):
+        return request.user
+    raise NotAuthenticated
+
+
+def lane_of(request: Request) -> Lane:
+    if isinstance(request.auth, Lane):
+        return request.auth
+    raise NotAuthenticated
+
+
+class IsLane(BasePermission):
+    def has_permission(self, request: Request, view: object) -> bool:
+        return isinstance(request.auth, Lane)
+
+
+class ManagersWrite(BasePermission):
+    def has_permission(self, request: Request, view: object) -> bool:
+        user = user_of(request)
+        return request.method in SAFE_METHODS or user.may_write
+
+
+class AdministratorsWrite(BasePermission):
+    def has_permission(self, request: Request, view: object) -> bool:
+        user = user_of(request)
+        return request.method in SAFE_METHODS or user.is_administrator
+
+
+class UserTokenScheme(OpenApiAuthenticationExtension):
+    target_class: Any = UserToken
+    name = "userToken"
+    priority = 1
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class LaneTokenScheme(UserTokenScheme):
+    target_class = LaneToken
+    name = "laneToken"

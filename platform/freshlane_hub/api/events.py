@@ -1,0 +1,67 @@
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+
+from freshlane_hub.api.scoping import ByStoreViewSet, StoreField, StoreFilter
+from freshlane_hub.events.models import Event, RejectedRecord
+
+
+class EventSerializer(serializers.ModelSerializer[Event]):
+    store = StoreField(read_only=True)
+
+    class Meta:
+        model = Event
+        fields = [
+            "id",
+            "uuid",
+            "store",
+            "lane",
+            "revision",
+            "reference",
+            "occurred_at",
+            "received_at",
+            "weight_g",
+            "model",
+            "decision",
+            "candidates",
+            "confidence",
+            "item",
+            "sold_name",
+            "sold_group",
+            "sold_code",
+            "chosen_by",
+            "operator",
+            "is_correction",
+            "is_void",
+            "check_reason",
+            "check_probability",
+        ]
+
+
+class EventFilter(StoreFilter):
+    lane = serializers.UUIDField(required=False)
+    reference = serializers.CharField(required=False)
+    is_correction = serializers.BooleanField(required=False)
+
+
+@extend_schema_view(list=extend_schema(parameters=[EventFilter]))
+class EventViewSet(ByStoreViewSet[Event]):
+    """Weighings, newest first."""
+
+    queryset = Event.objects.all()
+    serializer_class = EventSerializer
+    filters = EventFilter
+
+
+class RejectedRecordSerializer(serializers.ModelSerializer[RejectedRecord]):
+    store = StoreField(read_only=True)
+
+    class Meta:
+        model = RejectedRecord
+        fields = ["id", "store", "lane", "sequence", "reason", "body", "received_at"]
+
+
+class RejectedRecordViewSet(ByStoreViewSet[RejectedRecord]):
+    """What lanes sent that the hub could not use."""
+
+    queryset = RejectedRecord.objects.all()
+    serializer_class = RejectedRecordSerializer

@@ -1,0 +1,91 @@
+from typing import Any
+
+from django.http import FileResponse, Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from freshlane_hub.api.access import user_of
+from freshlane_hub.api.scoping import ByStoreViewSet, StoreField
+from freshlane_hub.learning.from_photos import log_photos, prepare_photo
+from freshlane_hub.learning.models import Example, Prototype
+from freshlane_vision.items import Item
+
+
+class ExampleSerializer(serializers.ModelSerializer[Example]):
+    store = StoreField(read_only=True)
+
+    class Meta:
+        model = Example
+        fields = [
+            "id",
+            "store",
+            "item",
+            "event",
+            "lane",
+            "operator",
+            "trust",
+            "is_correction",
+            "is_plausible",
+            "seen_at",
+            "withdrawn_at",
+        ]
+
+
+class LabelledPhotoSerializer(serializers.Serializer[Any]):
+    store = StoreField()
+    item = serializers.CharField(help_text="The item's name. It joins the assortment.")
+    group = serializers.CharField(default="", allow_blank=True)
+    image = serializers.FileField()
+
+
+class ExampleViewSet(ByStoreViewSet[Example]):
+    """The log of labelled examples, newest first."""
+
+    queryset = Example.objects.all()
+    serializer_class = ExampleSerializer
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=LabelledPhotoSerializer, responses={201: ExampleSerializer})
+    def create(self, request: Request) -> Response:
+        """Teach a store from one photo. A retrain follows."""
+        given = LabelledPhotoSerializer(data=request.data, context={"request": request})
+        given.is_valid(raise_exception=True)
+        fields, user = given.validated_data, user_of(request)
+        item = Item(id="", name=fields["item"], group=fields["group"])
+        photo = prepare_photo(fields["image"].read(), item, vectors={})
+        store = fields["store"]
+        log_photos(
+            store=store, photos=[photo], share_new_items=user.is_administrator, operator=user.email
+        )
+        example = store.examples.filter(photo_sha256=photo.sha256).latest("pk")
+        return Response(ExampleSerializer(example).data, 201)
+
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    @action(detail=True)
+    def crop(self, request: Request, pk: str) -> FileResponse:
+        try:
+            file = self.get_object().crop.open("rb")
+        except (ValueError, FileNotFoundError) as error:
+            raise Http404("The hub has no photo of this example.") from error
+        headers = {"Cache-Control": "private, max-age=3600"}
+        return FileResponse(file, content_type="image/jpeg", headers=headers)
+
+
+class PrototypeSerializer(serializers.ModelSerializer[Prototype]):
+    store = StoreField(read_only=True)
+    example = ExampleSerializer(read_only=True)
+
+    class Meta:
+        model = Prototype
+        fields = ["store", "example", "uses", "counted_at"]
+
+
+class PrototypeViewSet(ByStoreViewSet[Prototype]):
+    """The examples that each store's current model was trained on."""
+
+    queryset = Prototype.objects.select_related("example__store")
+    serializer_class = PrototypeSerializer

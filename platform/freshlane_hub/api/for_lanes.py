@@ -1,0 +1,92 @@
+"""The endpoints that lanes call."""
+
+import re
+from typing import Any
+
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
+from rest_framework import serializers
+from rest_framework.permissions import AllowAny
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from freshlane_hub.api.access import IsLane, LaneToken, lane_of
+from freshlane_hub.events.uploads import receive_upload
+from freshlane_hub.lanes.enrollment import enroll_lane
+from freshlane_hub.releases.models import StoredPart, TrainedModel
+from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest
+from freshlane_protocol.uploads import Receipt, Upload
+from freshlane_vision.models.manifest import SignedManifest
+
+
+class LaneView(APIView):
+    authentication_classes = [LaneToken]
+    permission_classes = [IsLane]
+
+
+class EnrollmentView(APIView):
+    authentication_classes = []
+    permission_classes = [AllowAny]
+
+    @extend_schema(request=EnrollmentRequest, responses={201: Enrollment})
+    def post(self, request: Request) -> HttpResponse:
+        """Trade a one-use code for a lane's token and the hub's public key."""
+        return _reply(enroll_lane(EnrollmentRequest.model_validate_json(request.body)), 201)
+
+
+class UploadView(LaneView):
+    @extend_schema(request=Upload, responses=Receipt)
+    def post(self, request: Request) -> HttpResponse:
+        """Send records from the outbox. Sending one twice is harmless."""
+        upload = Upload.model_validate_json(request.body)
+        return _reply(receive_upload(lane=lane_of(request), upload=upload))
+
+
+class ModelQuery(serializers.Serializer[Any]):
+    formats = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=1000),
+        help_text="The model formats that the lane can read.",
+    )
+
+
+class ModelView(LaneView):
+    @extend_schema(parameters=[ModelQuery], responses={200: SignedManifest, 204: None, 304: None})
+    def get(self, request: Request) -> HttpResponse:
+        """The store's latest release in a format that the lane reads. Its id is the ETag."""
+        query = ModelQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        releases = lane_of(request).store.releases.order_by("-number")
+        readable = releases.filter(model__format__in=query.validated_data["formats"])
+        model_id = readable.values_list("model", flat=True).first()
+        if model_id is None:
+            return HttpResponse(status=204)
+        if request.headers.get("If-None-Match") == f'"{model_id}"':
+            response = HttpResponse(status=304)
+        else:
+            response = _reply(TrainedModel.objects.get(pk=model_id).signed)
+        response["ETag"] = f'"{model_id}"'
+        return response
+
+
+class PartView(LaneView):
+    @extend_schema(responses={(status, "application/octet-stream"): bytes for status in (200, 206)})
+    def get(self, request: Request, sha256: str) -> FileResponse:
+        """A part of one of the store's models. `Range: bytes=N-` resumes a download."""
+        own = StoredPart.objects.filter(trained_models__store=lane_of(request).store).distinct()
+        part = get_object_or_404(own, pk=sha256)
+        asked = re.fullmatch(r"bytes=([0-9]{1,18})-", request.headers.get("Range", ""))
+        start = int(asked[1]) if asked and int(asked[1]) < part.size else 0
+        file = part.file.open("rb")
+        file.seek(start)
+        response = FileResponse(file, content_type="application/octet-stream")
+        response.block_size = 1 << 18
+        if start:
+            response.status_code = 206
+            response["Content-Range"] = f"bytes {start}-{part.size - 1}/{part.size}"
+        return response
+
+
+def _reply(message: BaseModel, status: int = 200) -> HttpResponse:
+    return HttpResponse(message.model_dump_json(), content_type="application/json", status=status)

@@ -1,0 +1,1 @@
+"""Items, their codes, and each store's assortment."""

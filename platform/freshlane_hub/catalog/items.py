@@ -1,0 +1,55 @@
+"""Changes to items and their codes."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from freshlane_hub.catalog.models import Code, Item
+from freshlane_hub.chain.models import Store
+from freshlane_hub.errors import RefusedError
+from freshlane_hub.jobs.requests import note_change
+from freshlane_vision.items import code_key, item_key, name_problem
+
+
+def named(name: str, group: str | None) -> dict[str, str]:
+    """The fields of an item or a listing with this name."""
+    for word in (name, group) if group else (name,):
+        if problem := name_problem(word):
+            raise RefusedError(f"{word!r} cannot be a name: {problem}.")
+    return {"name": name, "group": group or "", "key": item_key(name, group)}
+
+
+def items_open_to(store: Store) -> QuerySet[Item]:
+    """The store's own first, then the shared ones."""
+    items = Item.objects.filter(Q(store=store) | Q(store=None))
+    return items.order_by(F("store").asc(nulls_last=True))
+
+
+@transaction.atomic
+def save_item(
+    item: Item, *, name: str, group: str, description: str, codes: Sequence[str] | None
+) -> Item:
+    """Stores that list the item keep their own names for it."""
+    fields = named(name, group)
+    if Item.objects.filter(store=item.store, key=fields["key"]).exclude(pk=item.pk).exists():
+        raise RefusedError(f"There is already an item called {name!r} in this group.")
+    item.name, item.group, item.key = fields["name"], fields["group"], fields["key"]
+    item.description = description
+    item.save()
+    if codes is not None:
+        set_codes(item=item, store=item.store, codes=codes)
+    for store_id in item.listings.order_by("store").values_list("store", flat=True):
+        note_change(store_id)
+    return item
+
+
+def set_codes(*, item: Item, store: Store | None, codes: Sequence[str]) -> None:
+    values = {code_key(code): code for code in codes}
+    taken = Code.objects.filter(store=store, key__in=values).exclude(item=item).first()
+    if taken:
+        raise RefusedError(f"The code {taken.value} already belongs to {taken.item}.")
+    Code.objects.filter(item=item, store=store).delete()
+    Code.objects.bulk_create(
+        Code(item=item, store=store, value=value, key=key) for key, value in values.items()
+    )

@@ -1,0 +1,1 @@
+"""Weighings, as lanes report them."""

@@ -1,0 +1,35 @@
+"""Asking for work."""
+
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from freshlane_hub.chain.models import Store
+from freshlane_hub.jobs.models import OPEN, Job, Kind
+
+
+def note_change(store_id: int, *, wait: timedelta = timedelta()) -> None:
+    """Call this in the transaction that changes anything the store's model is trained on."""
+    # The update locks the store, so a finishing job either sees the change or is seen as done.
+    Store.objects.filter(pk=store_id).update(revision=F("revision") + 1)
+    request_retrain(store_id, wait=wait)
+
+
+def request_retrain(store_id: int, *, wait: timedelta = timedelta()) -> None:
+    """A waiting job is never put off, so the debounce counts from the first change."""
+    due_at = timezone.now() + timedelta(seconds=settings.FRESHLANE_RETRAIN_DELAY) + wait
+    job = Job.objects.filter(OPEN, kind=Kind.RETRAIN, store=store_id).first()
+    if job is None:
+        wake_on_commit(Job.objects.create(kind=Kind.RETRAIN, store_id=store_id, due_at=due_at))
+    elif job.due_at > due_at and Job.objects.filter(pk=job.pk, attempts=0).update(due_at=due_at):
+        job.due_at = due_at
+        wake_on_commit(job)
+
+
+def wake_on_commit(job: Job) -> None:
+    transaction.on_commit(partial(import_string(settings.FRESHLANE_WAKE_HOOK), job.pk, job.due_at))

@@ -1,0 +1,1 @@
+"""The log of examples, and the prototypes drawn from it."""

@@ -1,0 +1,1 @@
+"""Trained models, their parts, and which one each store runs."""

@@ -1,0 +1,22 @@
+"""Django's own limit on a request's size leaves uploaded files out."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from freshlane_vision.photos import MAX_BYTES
+
+MAX_REQUEST_BYTES = MAX_BYTES + 1_000_000
+
+View = Callable[[HttpRequest], HttpResponse]
+
+
+def refuse_large_requests(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and float(length) > MAX_REQUEST_BYTES:
+            detail = f"The request is larger than {MAX_BYTES // 10**6} MB."
+            return JsonResponse({"detail": detail}, status=413)
+        return get_response(request)
+
+    return middleware

@@ -1,0 +1,21 @@
+"""The Celery app. `celery -A freshlane_workers` finds it by this module's name."""
+
+import os
+
+from celery import Celery
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "freshlane.settings")
+
+SCHEDULE_SECONDS = {
+    "freshlane_workers.tasks.sweep": 15,
+    "freshlane_workers.tasks.pool_knowledge": 120,
+    "freshlane_workers.tasks.tidy": 3600,
+}
+
+app = Celery("freshlane", include=["freshlane_workers.tasks"])
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.beat_schedule = {
+    # A tick that no worker took in time is dropped, so an outage builds no backlog.
+    task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
+    for task, seconds in SCHEDULE_SECONDS.items()
+}
