@@ -1,0 +1,28 @@
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+
+from freshlane_hub.chain.models import Store
+
+
+class StoreField(forms.ModelChoiceField[Store]):
+    def __init__(self, stores: QuerySet[Store], **options: Any) -> None:
+        super().__init__(stores, to_field_name="code", **options)
+
+    def label_from_instance(self, obj: Store) -> str:
+        return obj.name
+
+
+class StoreChoice(forms.Form):
+    def __init__(self, stores: QuerySet[Store], *data: Any) -> None:
+        super().__init__(*data)
+        self.fields["store"] = StoreField(stores, required=False, empty_label="All stores")
+
+
+class TrialForm(forms.Form):
+    image = forms.FileField(error_messages={"required": "Choose a photo."})
+
+    def __init__(self, stores: QuerySet[Store], *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.fields["store"] = StoreField(stores, empty_label=None)

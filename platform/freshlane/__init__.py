@@ -1,0 +1,1 @@
+"""Puts Freshlane together: the command, settings and URLs."""

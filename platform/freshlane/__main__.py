@@ -1,0 +1,3 @@
+from freshlane.cli import main
+
+main()

@@ -1,0 +1,31 @@
+"""The `freshlane` command.
+
+Each subcommand imports what it needs when it is called, so a lane never loads the server's code.
+"""
+
+from typing import Any
+
+import click
+
+from freshlane.cli.hub import migrate, photos, store, up, user
+from freshlane.cli.lane import lane
+from freshlane.cli.offline import recognize, train
+from freshlane_vision.errors import FreshlaneError
+
+
+class _ExplainingGroup(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly when its reader, such as `head`, has had enough.
+        except (FreshlaneError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=_ExplainingGroup, commands=[up, migrate, store, photos, user, lane, train, recognize]
+)
+@click.version_option(package_name="freshlane")
+def main() -> None:
+    """Recognise loose fruit and vegetables at the checkout."""

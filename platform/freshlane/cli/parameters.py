@@ -1,0 +1,35 @@
+"""What several subcommands take or report."""
+
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+PORT = click.IntRange(0, 65535)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+ANY_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+hub_data_dir = click.option(
+    "--data-dir",
+    type=ANY_FOLDER,
+    envvar="FRESHLANE_DATA_DIR",
+    show_envvar=True,
+    help="The hub's data folder.",
+)
+recipe_name = click.option(
+    "--recipe", default="fusion", show_default=True, help="fusion, or light for weak tills."
+)
+store_code = click.option("--store", "store_code", required=True, metavar="CODE")
+
+
+class SkipReport:
+    """Names each photo that is left out, without tearing a progress bar."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, path: Path, reason: str) -> None:
+        self.count += 1
+        with tqdm.external_write_mode():
+            click.echo(f"Skipped {click.format_filename(path)}: {reason}.", err=True)

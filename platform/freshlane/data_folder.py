@@ -1,0 +1,46 @@
+"""Where a hub keeps its secrets and files, and its database when it is embedded."""
+
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.files import replacing
+
+_HOME = platformdirs.user_data_path("freshlane", appauthor=False)
+DEFAULT_HUB_FOLDER = _HOME / "hub"
+DEFAULT_LANE_FOLDER = _HOME / "lane"
+
+
+def hub_folder() -> Path:
+    folder = Path(os.environ.get("FRESHLANE_DATA_DIR") or DEFAULT_HUB_FOLDER).expanduser().resolve()
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def secret(name: str) -> str:
+    """Thirty-two random bytes in hex, made on first use."""
+    path = hub_folder() / "secrets" / name
+    if not path.exists():
+        with FileLock(hub_folder() / "secrets.lock"):
+            if not path.exists():
+                with replacing(path, private=True) as file:
+                    file.write(secrets.token_hex(32).encode())
+    value = path.read_text("ascii").strip()
+    if len(value) != 64:
+        raise FreshlaneError(f"{path} is damaged. Restore it from a backup.")
+    return value
+
+
+def remember_address(url: str) -> None:
+    """So that commands can print links to a hub that `up` serves."""
+    (hub_folder() / "address").write_text(url, "utf-8")
+
+
+def hub_address() -> str:
+    remembered = hub_folder() / "address"
+    served = remembered.read_text("utf-8") if remembered.exists() else "http://127.0.0.1:8000"
+    return (os.environ.get("FRESHLANE_URL") or served).rstrip("/")

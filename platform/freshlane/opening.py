@@ -1,0 +1,45 @@
+"""Gets Django ready for a command, and the database with it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import django
+from django.core.exceptions import ValidationError
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from freshlane.data_folder import hub_folder
+from freshlane_vision.errors import FreshlaneError
+
+
+@contextmanager
+def open_hub(data_dir: Path | None, *, upgrade: bool = False) -> Iterator[None]:
+    """A database server that others share is migrated only if it is empty or `upgrade` is set."""
+    if data_dir:
+        os.environ["FRESHLANE_DATA_DIR"] = str(data_dir)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "freshlane.settings"
+    django.setup()
+    try:
+        _migrate(upgrade)
+        yield
+    except OperationalError as error:
+        raise FreshlaneError(f"The database cannot be used: {error}") from error
+    except ValidationError as error:
+        raise FreshlaneError(" ".join(error.messages)) from error
+
+
+def _migrate(upgrade: bool) -> None:
+    with FileLock(hub_folder() / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        loader = executor.loader
+        if set(loader.applied_migrations) - set(loader.disk_migrations or {}):
+            raise FreshlaneError("This database was written by a newer Freshlane.")
+        if not executor.migration_plan(loader.graph.leaf_nodes()):
+            return
+        if not upgrade and loader.applied_migrations and connection.vendor != "sqlite":
+            raise FreshlaneError("The database needs an upgrade. Run `freshlane migrate` first.")
+        call_command("migrate", verbosity=0)

@@ -1,0 +1,120 @@
+"""`freshlane up`: hub, worker, dashboard and one local lane, in one process."""
+
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+
+import click
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+from filelock import FileLock, Timeout
+from waitress.server import create_server
+
+from freshlane import health
+from freshlane.data_folder import hub_address, hub_folder, remember_address
+from freshlane.first_run import ensure_administrator, ensure_starter_store
+from freshlane.links import sign_in_link
+from freshlane.listening import address_of, listen
+from freshlane_hub.chain.models import Store
+from freshlane_hub.jobs.leases import restart_open_jobs
+from freshlane_hub.lanes.enrollment import enroll_lane, invite_lane
+from freshlane_hub.size_limit import MAX_REQUEST_BYTES
+from freshlane_lane.folder import Identity, LaneFolder
+from freshlane_lane.lane import Lane, open_lane
+from freshlane_lane.serving import serve
+from freshlane_protocol.enrollment import EnrollmentRequest
+from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.recipes import get_recipe
+from freshlane_workers.embedded import run_due_jobs, work_until
+
+_LANE_PORT_OFFSET = 90
+_WEB_THREADS = 8
+
+
+def up(*, host: str, port: int) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(hub_folder() / "up.lock").acquire(blocking=False))
+        except Timeout as error:
+            raise FreshlaneError(f"Freshlane is already up in {hub_folder()}.") from error
+        listen(port, host).close()  # A taken port should not come to light after a long download.
+        click.echo(f"Data folder: {hub_folder()}")
+        store = _prepare()
+
+        listener = stack.enter_context(listen(port, host))
+        health.starting.set()
+        _serve_hub(listener)
+        if settings.CELERY_BROKER_URL:
+            click.echo("REDIS_URL is set, so jobs are left to Celery workers.")
+        else:
+            stopped = threading.Event()
+            stack.callback(stopped.set)
+            _in_background("worker", lambda: work_until(stopped))
+
+        lane = stack.enter_context(_local_lane(store, address_of(listener)))
+        lane_listener = stack.enter_context(_listen_for_till(listener))
+        lane.sync.exchange()
+        _in_background("lane", lambda: serve(lane, lane_listener))
+        _announce(address_of(lane_listener))
+        health.starting.clear()
+        try:
+            while True:
+                time.sleep(3600)
+        except KeyboardInterrupt:
+            click.echo("Stopping.")
+
+
+def _prepare() -> Store:
+    """Everything slow, before anything is served."""
+    store = ensure_starter_store()
+    get_recipe(store.recipe).prepare()
+    if not settings.CELERY_BROKER_URL:
+        restart_open_jobs()
+        if store.release is None:
+            click.echo("Training the starter store from its items' names.")
+            run_due_jobs(store)
+    return store
+
+
+def _serve_hub(listener: socket.socket) -> None:
+    remember_address(address_of(listener))
+    server = create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=_WEB_THREADS,
+        max_request_body_size=2 * MAX_REQUEST_BYTES,
+    )
+    _in_background("web", server.run)
+
+
+def _local_lane(store: Store, hub_url: str) -> AbstractContextManager[Lane]:
+    folder = LaneFolder(hub_folder() / "lane")
+    if not folder.is_enrolled:
+        request = EnrollmentRequest(code=invite_lane(store=store), name="Local lane")
+        folder.create()
+        folder.write_identity(Identity(hub=hub_url, enrollment=enroll_lane(request)))
+    return open_lane(folder, hub_url=hub_url)
+
+
+def _listen_for_till(hub: socket.socket) -> socket.socket:
+    try:
+        return listen((hub.getsockname()[1] + _LANE_PORT_OFFSET) % 65536)
+    except FreshlaneError:
+        return listen(0)
+
+
+def _announce(till_url: str) -> None:
+    click.echo("\nFreshlane is up. Press Ctrl+C to stop it.")
+    click.echo(f"  Sign in:   {sign_in_link(ensure_administrator())}")
+    click.echo(f"  Hub API:   {hub_address()}{reverse('api-docs')}")
+    click.echo(f"  Till API:  {till_url}/v1/status")
+
+
+def _in_background(name: str, work: Callable[[], object]) -> None:
+    # Daemons: all that they do is in transactions, so stopping need not wait for them.
+    threading.Thread(target=work, name=name, daemon=True).start()
