@@ -1,0 +1,51 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.pictures import photo_folder
+from tests.support.processes import Machine
+
+
+@pytest.fixture
+def machine(tmp_path, tiny_encoder):
+    machine = Machine(tmp_path)
+    machine.run("store", "add", "s1")
+    return machine
+
+
+def test_import_reports_what_it_did(machine, tmp_path):
+    folder = photo_folder(tmp_path / "photos")
+    (folder / "Lime" / "empty.jpg").touch()
+    first, second = (machine.run("photos", "import", folder, "--store", "S1") for _ in range(2))
+
+    assert "empty.jpg: the file is empty" in first.stderr
+    assert "12 added, 0 relabelled, 0 already there, 1 skipped" in first.stdout
+    assert "0 added, 0 relabelled, 12 already there" in second.stdout
+
+
+def test_mistakes_are_explained(machine):
+    mistakes = {
+        "store add s1": "already a store",
+        "lane invite --store s2": "no store 's2'",
+        "user invite nobody": "valid email",
+        "user token a@example.com": "no user",
+    }
+    for arguments, cause in mistakes.items():
+        result = machine.run(*arguments.split(), check=False)
+        assert (result.returncode, cause in result.stderr) == (1, True), result.stderr
+
+
+def test_only_the_first_person_is_an_administrator_unasked(machine):
+    printed = [machine.run("user", "invite", f"{name}@example.com").stdout for name in "aba"]
+    assert ["administrator" in text for text in printed] == [True, False, True]
+    assert printed[0].splitlines()[-1].startswith("http://127.0.0.1:8000/sign-in/")
+
+
+def test_a_newer_releases_database_is_left_alone(machine, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "hub" / "hub.sqlite3")) as database, database:
+        database.execute(
+            "INSERT INTO django_migrations VALUES (999, 'chain', '9999_x', '2030-01-01')"
+        )
+
+    assert "newer Freshlane" in machine.run("store", "add", "s2", check=False).stderr

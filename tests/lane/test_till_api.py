@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+
+from freshlane_hub.catalog.assortments import list_item
+from tests.support.cast import retrain
+from tests.support.pictures import photo, saved
+
+
+def test_a_photo_gets_ranked_candidates(till, trained):
+    reply = till.weigh(photo("Lime", 9), weight_g="212.5")
+
+    assert reply["model"] == trained.release.model_id
+    assert reply["candidates"][0].keys() == {"item", "group", "codes", "probability"}
+    assert reply["candidates"][0]["item"] == "Lime"
+    assert (till.status()["pending_events"], till.sync()["pending_events"]) == (1, 0)
+    assert trained.events.get().weight_g == 212.5
+
+
+def test_with_no_model_the_sale_goes_on_and_still_teaches(new_lane, trained):
+    assert new_lane.status()["model"] is None
+    reply = new_lane.weigh(photo("Plum"))
+    assert (reply["decision"], reply["reason"], reply["candidates"]) == (
+        "unavailable",
+        "no_model",
+        [],
+    )
+
+    new_lane.settle(reply, item="Plum")
+    new_lane.sync()
+    retrain(trained)
+    new_lane.sync()
+    assert new_lane.first_choice(photo("Plum", 1)) == "Plum"
+
+
+def test_with_no_picture_it_is_unavailable(till):
+    reply = till.http.post("/v1/recognitions").json()
+
+    assert (reply["decision"], reply["reason"]) == ("unavailable", "no_camera")
+    assert till.settle(reply, item="Lime").status_code == 200
+
+
+def test_retries_are_harmless(till, trained):
+    first = till.weigh(photo("Lime", 9), id="till/7 #1")
+    for _ in range(2):
+        assert till.settle({"id": "till/7%20%231"}, item="Lemon").json()["correction"]
+    assert till.weigh(photo("Lime", 9), id="till/7 #1") == first
+
+    till.sync()
+    assert (trained.events.get().reference, trained.events.get().revision) == ("till/7 #1", 2)
+
+
+def test_an_id_used_for_another_photo_is_refused(till):
+    till.weigh(photo("Lime"), id="1")
+    assert "another photo" in till.weigh(photo("Lemon"), id="1")["detail"]
+
+
+@pytest.mark.parametrize(
+    "sale", [{"item": " lemon "}, {"code": "0000000004053"}, {"code": 4053, "item": ""}]
+)
+def test_an_item_may_be_named_loosely_or_by_code(sale, till, trained):
+    lemon = list_item(store=trained, name="Lemon", share=True, codes=["4053"])
+    retrain(trained)
+    till.sync()
+
+    assert not till.settle(till.weigh(photo("Lemon", 9)), **sale).json()["correction"]
+    till.sync()
+    assert trained.events.get().item == lemon.item
+
+
+def test_a_name_that_two_items_share_needs_its_group(till, trained):
+    for group in ("Apple", "Onion"):
+        list_item(store=trained, name="Red", group=group, share=True)
+    retrain(trained)
+    till.sync()
+    reply = till.http.post("/v1/recognitions").json()
+
+    assert "Apple, Onion" in till.settle(reply, item="Red").json()["detail"]
+    assert till.settle(reply, item="Red", group="Onion").status_code == 200
+    till.sync()
+    assert trained.events.get().item.group == "Onion"
+
+
+@pytest.mark.parametrize(
+    ("sale", "cause"),
+    [({}, "item"), ({"item": "Lime", "by": None}, "by"), ({"item": "a\x00"}, "item")],
+)
+def test_an_incomplete_outcome_is_explained(sale, cause, till):
+    response = till.settle(till.weigh(photo("Lime")), **sale)
+    assert (response.status_code, cause in response.json()["detail"]) == (422, True)
+
+
+def test_other_mistakes_are_explained_and_record_nothing(till):
+    assert "cut short" in till.weigh(photo("Lime")[:300])["detail"]
+    assert "weight_g" in till.weigh(photo("Lime"), weight_g="nan")["detail"]
+    assert till.settle({"id": "unheard-of"}, item="Lime").status_code == 404
+    assert till.status()["pending_events"] == 0
+
+
+def test_a_photo_under_another_field_name_is_not_taken_for_no_photo(till):
+    response = till.http.post("/v1/recognitions", files={"photo": photo("Lime")})
+    assert (response.status_code, "`image`" in response.text) == (422, True)
+
+
+@pytest.mark.parametrize("header", [{"Origin": "http://shop.example"}, {"Host": "shop.example"}])
+def test_a_web_page_cannot_drive_it(header, till):
+    assert till.http.post("/v1/recognitions", headers=header).status_code == 403
+
+
+def test_the_empty_scale_picture_is_kept_and_used(till, trained):
+    patterned = saved(
+        np.random.default_rng(0).integers(60, 200, (6, 8, 3), np.uint8).repeat(20, 0).repeat(20, 1)
+    )
+    assert till.weigh(patterned)["decision"] != "empty"
+
+    assert till.http.put("/v1/empty-scale", files={"image": patterned}).status_code == 204
+    till.restart()
+    reply = till.weigh(patterned)
+    assert (reply["decision"], reply["candidates"]) == ("empty", [])
+
+    till.settle(reply, item="Lime")
+    till.sync()
+    assert retrain(trained).model.prototype_count == 12
+    till.http.delete("/v1/empty-scale")
+    assert till.weigh(patterned)["decision"] != "empty"

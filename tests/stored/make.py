@@ -1,0 +1,66 @@
+"""Adds a folder of fixtures for today's formats: `python -m tests.stored.make NAME`.
+
+Folders that exist are what released versions wrote. They are never changed or removed.
+"""
+
+import json
+import shutil
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from tests.support.pictures import photo, photo_folder
+from tests.support.processes import Machine, wait_for
+from tests.support.tiny_encoder import write_tiny_encoder
+
+SHOWN = [("Tomato", 20), ("Lime", 20), ("Lemon", 20), ("Plum", 20)]
+
+
+def main(target):
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        with Machine(work, **write_tiny_encoder(work / "encoder")) as machine:
+            expected = trade(machine, photo_folder(work / "photos"))
+        for database in work.glob("[hl]*/**/*.sqlite3"):
+            with closing(sqlite3.connect(database)) as connection:
+                connection.execute("VACUUM")
+        target.mkdir()
+        for name in ("hub", "lane", "shown"):
+            shutil.copytree(work / name, target / name, ignore=shutil.ignore_patterns("*.lock"))
+        shutil.copy(work / "model", target)
+        (target / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+
+
+def trade(machine, photos):
+    """Leaves a correction that the hub has learned, and one that is still in the outbox."""
+    shown = machine.folder / "shown"
+    shown.mkdir()
+    for item, seed in SHOWN:
+        (shown / f"{item}.png").write_bytes(photo(item, seed))
+    machine.run("train", photos, "--out", "model")
+    machine.run("store", "add", "s1", "--name", "Café Street", "--region", "North")
+    machine.run("photos", "import", photos, "--store", "s1")
+    hub, hub_process = machine.up()
+    machine.enroll(hub, "s1", "lane")
+    till, _ = machine.run_lane("lane")
+    first = wait_for(lambda: till.status()["model"], "a model")
+    till.sell(till.weigh(photo("Plum", 1)), "Plum")
+    wait_for(lambda: till.status()["model"] != first, "the next model")
+    token = machine.last_line("user", "token", "admin@localhost")
+    hub_process.terminate()
+    hub_process.wait()
+
+    till.sell(till.weigh(photo("Lemon", 1)), "Lime")
+    from_file = machine.run("recognize", "--model", "model", "shown", "--json").stdout
+    return {
+        "token": token,
+        "file_answers": [json.loads(line) for line in from_file.splitlines()],
+        "lane_answers": [till.weigh(path.read_bytes()) for path in sorted(shown.iterdir())],
+        "lane_status": till.status(),
+    }
+
+
+if __name__ == "__main__":
+    main(Path(__file__).parent / sys.argv[1])

@@ -1,0 +1,66 @@
+"""What a released version stored opens whole. The keys and tokens here guard only these files."""
+
+import json
+import shutil
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.support.processes import Machine, get_json, wait_for
+
+VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
+
+
+@pytest.fixture(params=VERSIONS, ids=lambda path: path.name)
+def expected(request, tmp_path):
+    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+    return json.loads((tmp_path / "expected.json").read_text())
+
+
+def assert_same_answers(answers, stored):
+    """Int8 arithmetic differs a little between CPUs."""
+    for answer, then in zip(answers, stored, strict=True):
+        best = then["candidates"][0]
+        assert answer["decision"] == then["decision"]
+        assert answer["candidates"][0] == best | {
+            "probability": pytest.approx(best["probability"], abs=0.05)
+        }
+
+
+def test_there_are_fixtures():
+    assert VERSIONS
+
+
+def test_the_model_file_answers_as_it_did(expected, tmp_path):
+    output = Machine(tmp_path).run("recognize", "--model", "model", "shown", "--json").stdout
+    assert_same_answers(map(json.loads, output.splitlines()), expected["file_answers"])
+
+
+def test_the_lane_and_the_hub_carry_on_where_they_stopped(expected, tmp_path, tiny_encoder):
+    with Machine(tmp_path) as machine:
+        hub, hub_process = machine.up()
+        hub_process.terminate()
+        hub_process.wait()
+        identity = tmp_path / "lane" / "lane.json"
+        identity.write_text(json.dumps(json.loads(identity.read_text()) | {"hub": hub}))
+
+        till, _ = machine.run_lane("lane")
+        before = expected["lane_status"]
+        assert [till.status()[key] for key in ("model", "pending_events")] == [before["model"], 5]
+        shown = [path.read_bytes() for path in sorted((tmp_path / "shown").iterdir())]
+        assert_same_answers(map(till.weigh, shown), expected["lane_answers"])
+
+        machine.serve(f"{hub}/healthz", "freshlane", "up", "--port", hub.rpartition(":")[2])
+        wait_for(lambda: till.status()["model"] != before["model"], "a retrain on the old outbox")
+        assert till.first_choice(shown[2]) == "Plum"
+
+        headers = {"Authorization": f"Bearer {expected['token']}"}
+        assert get_json(f"{hub}/api/v1/stores/s1", headers=headers)["name"] == "Café Street"
+        events = get_json(f"{hub}/api/v1/events?is_correction=true", headers=headers)["results"]
+        assert [event["sold_name"] for event in events] == ["Lime", "Plum"]
+        examples = get_json(f"{hub}/api/v1/examples", headers=headers)["results"]
+        assert len(examples) == 14
+        for example in examples:
+            crop = f"{hub}/api/v1/examples/{example['id']}/crop"
+            assert httpx.get(crop, headers=headers, trust_env=False).content.startswith(b"\xff\xd8")

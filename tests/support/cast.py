@@ -1,0 +1,80 @@
+"""One cast for the hub's tests: two stores in two regions, and the people who run them."""
+
+import pytest
+from rest_framework.test import APIClient
+
+from freshlane_hub.accounts.people import invite_user, issue_api_token
+from freshlane_hub.chain.stores import add_store
+from freshlane_hub.learning.from_photos import import_photos
+from freshlane_vision.folders import find_labelled_photos
+from freshlane_workers.embedded import run_due_jobs
+from tests.support.lanes import FakeLane
+from tests.support.pictures import photo_folder
+
+
+def never_skipped(path, reason):
+    pytest.fail(f"{path} was skipped: {reason}")
+
+
+def import_folder(store, folder):
+    photos = find_labelled_photos([folder], never_skipped)
+    return import_photos(store=store, photos=photos, on_skip=never_skipped)
+
+
+def retrain(store):
+    run_due_jobs()
+    store.refresh_from_db()
+    assert store.trained_revision == store.revision, store.jobs.latest("pk").error
+    return store.release
+
+
+def api_as(user):
+    return APIClient(headers={"Authorization": f"Bearer {issue_api_token(email=user.email)}"})
+
+
+@pytest.fixture
+def hub(db, tiny_encoder, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "files"
+
+
+@pytest.fixture
+def north(hub):
+    return add_store(code="n1", name="North Street", region="North")
+
+
+@pytest.fixture
+def south(hub):
+    return add_store(code="s1", name="South Street", region="South")
+
+
+@pytest.fixture
+def trained(north, tmp_path):
+    """The north store, with a model of Tomato, Lime and Lemon."""
+    import_folder(north, photo_folder(tmp_path / "photos"))
+    retrain(north)
+    return north
+
+
+@pytest.fixture
+def lane(trained):
+    return FakeLane(trained)
+
+
+@pytest.fixture
+def administrator(hub):
+    return invite_user(email="administrator@example.com", role="administrator")
+
+
+@pytest.fixture
+def north_manager(north):
+    return invite_user(email="north@example.com", role="regional-manager", regions=[north.region])
+
+
+@pytest.fixture
+def south_manager(south):
+    return invite_user(email="south@example.com", role="store-manager", stores=[south])
+
+
+@pytest.fixture
+def north_viewer(north):
+    return invite_user(email="viewer@example.com", role="viewer", stores=[north])

@@ -1,0 +1,69 @@
+"""A simulated lane that speaks to the hub's API with hand-made records."""
+
+import itertools
+import uuid
+
+from django.utils import timezone
+from rest_framework.test import APIClient
+
+from freshlane_hub.lanes.enrollment import enroll_lane, invite_lane
+from freshlane_hub.lanes.models import Lane
+from freshlane_protocol import paths
+from freshlane_protocol.enrollment import EnrollmentRequest
+from freshlane_protocol.records import Evidence
+from freshlane_vision.arrays import pack_vector
+from freshlane_vision.cropping import crop_produce
+from freshlane_vision.photos import encode_jpeg
+from freshlane_vision.recipes import get_recipe
+from tests.support.pictures import picture
+
+
+class FakeLane:
+    def __init__(self, store):
+        self.store = store
+        self.enrollment = enroll_lane(EnrollmentRequest(code=invite_lane(store=store)))
+        self.client = APIClient(headers={"Authorization": f"Bearer {self.enrollment.token}"})
+        self._sequences = itertools.count(1)
+
+    @property
+    def row(self):
+        return Lane.objects.get(pk=self.enrollment.lane)
+
+    def item_id(self, name):
+        listing = self.store.listings.filter(name=name).first()
+        return listing and str(listing.item_id)
+
+    def entry(self, *, said="Lime", sold="Lemon", shows="Lemon", seed=50, outcome=None, **record):
+        crop, recipe = crop_produce(picture(shows, seed)), get_recipe("fusion")
+        evidence = Evidence(
+            crop=encode_jpeg(crop),
+            descriptor=recipe.descriptor,
+            vector=pack_vector(recipe.describe(crop)),
+        )
+        sale = {"item_id": self.item_id(sold), "name": sold, "by": "cashier", **(outcome or {})}
+        return {
+            "sequence": next(self._sequences),
+            "record": {
+                "event": str(uuid.uuid4()),
+                "revision": 1,
+                "reference": "till-1",
+                "occurred_at": timezone.now().isoformat(),
+                "model": None,
+                "decision": "shortlist",
+                "candidates": [{"item_id": self.item_id(said), "name": said, "probability": 0.6}],
+                "outcome": sale if sold or outcome else None,
+                **record,
+            },
+            "evidence": evidence.model_dump(mode="json"),
+        }
+
+    def revision_of(self, entry, **changes):
+        earlier = entry["record"]
+        return self.entry(event=earlier["event"], revision=earlier["revision"] + 1, **changes)
+
+    def upload(self, *entries, follows=None):
+        follows = self.row.watermark if follows is None else follows
+        body = {"entries": entries, "follows": follows, "model": None, "pending_events": 0}
+        response = self.client.post(f"/{paths.UPLOADS}", body, format="json")
+        assert response.status_code == 200, response.content
+        return response.json()

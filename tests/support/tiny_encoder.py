@@ -1,0 +1,73 @@
+"""A simulated encoder: the real architecture, a few kilobytes of it, with random weights.
+
+With it the histograms do the recognising, which is enough for generated pictures.
+"""
+
+import hashlib
+import json
+import re
+from importlib import resources
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+WIDTH = 16
+CALIBRATION = {
+    "logit_weights": {"taught": 6, "contest": 2, "blank": -3},
+    "confidence_weights": {"lead": 1},
+    "sure_above": 0.95,
+    "likeness": {"similar": 0.98, "same": 0.99},
+}
+
+
+def write_tiny_encoder(folder):
+    random = np.random.default_rng(0)
+    shapes = {"patch_embed.proj": (WIDTH, 3, 8, 8), "norm": (WIDTH,)}
+    for name in ("norm1", "norm2"):
+        shapes[f"blocks.0.{name}"] = (WIDTH,)
+    for name in ("attn.proj", "mlp.fc1", "mlp.fc2"):
+        shapes[f"blocks.0.{name}"] = (WIDTH, WIDTH)
+    shapes["blocks.0.attn.qkv"] = (3 * WIDTH, WIDTH)
+    tensors = {"cls_token": np.zeros((1, 1, WIDTH)), "pos_embed": np.zeros((1, 17, WIDTH))}
+    for name, shape in shapes.items():
+        is_norm = len(shape) == 1
+        tensors[f"{name}.weight"] = np.ones(shape) if is_norm else random.normal(0, 0.1, shape)
+        tensors[f"{name}.bias"] = np.zeros(shape[0])
+    weights = safetensors.numpy.save({k: v.astype(np.float32) for k, v in tensors.items()})
+
+    shipped = resources.files("freshlane_vision.encoders") / "descriptions"
+    description = (shipped / "vit-small.toml").read_text("utf-8")
+    changes = {
+        "name": '"tiny"',
+        "sha256": f'"{hashlib.sha256(weights).hexdigest()}"',
+        "size": len(weights),
+        "side": 32,
+        "width": WIDTH,
+        "count": 1,
+        "heads": 2,
+        "detail_block": 0,
+        "merges": "{ 0 = 4 }",
+    }
+    for key, value in changes.items():
+        description = re.sub(rf"(?m)^{key} = .*$", f"{key} = {value}", description)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "model.safetensors").write_bytes(weights)
+    (folder / "tiny.toml").write_text(description, "utf-8")
+    (folder / "tiny.calibration.json").write_text(json.dumps(CALIBRATION))
+    return {
+        "FRESHLANE_ENCODER": str(folder / "tiny.toml"),
+        "FRESHLANE_ENCODER_DIR": str(folder),
+        "FRESHLANE_CACHE_DIR": str(folder / "cache"),
+    }
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder_settings(tmp_path_factory):
+    return write_tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture
+def tiny_encoder(tiny_encoder_settings, monkeypatch):
+    for name, value in tiny_encoder_settings.items():
+        monkeypatch.setenv(name, value)
