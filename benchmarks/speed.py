@@ -1,0 +1,115 @@
+"""A real lane's speed and memory with 350 items, beside the stock pipeline, photo by photo."""
+
+import argparse
+import io
+import re
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import httpx
+import numpy as np
+from PIL import Image
+
+from benchmarks.photo_sets import DATA, grocery
+from freshlane_vision.recipes import get_recipe
+from freshlane_vision.recognizer import Recognizer
+from freshlane_vision.training import train_model
+from tests.support.processes import Machine, wait_for
+
+ITEMS, PROTOTYPES = 350, 30
+WARM_UP = 5
+
+
+def seconds(work, *arguments, **options) -> float:
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
+
+
+def large_store_model(recipe_name: str) -> Recognizer:
+    """A simulated assortment: the grocery items over again, on noisy copies of their vectors."""
+    recipe, random = get_recipe(recipe_name), np.random.default_rng(0)
+    train = grocery(recipe, "train")
+    real = train.items
+    items = [real[n % len(real)].model_copy(update={"id": str(n)}) for n in range(ITEMS)]
+    examples = [
+        (item.id, vector + random.normal(0, 0.002, len(vector)))
+        for n, item in enumerate(items)
+        for vector in random.choice(train.of([real[n % len(real)]]).vectors, PROTOTYPES)
+    ]
+    started = time.perf_counter()
+    model = train_model(recipe, items, examples)
+    print(f"  training on {len(examples)} vectors: {time.perf_counter() - started:.1f} s")
+    print(f"  an update to a lane: {model.manifest.parts['looks'].size / 1e6:.1f} MB")
+    return Recognizer(model)
+
+
+def compare_with_stock(recipe: str, python: str, photos: list[Path]) -> None:
+    model = large_store_model(recipe)
+    command = [python, Path(__file__).with_name("stock_pipeline.py"), recipe]
+    ours, theirs = [], []
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as stock:
+        for path in photos:
+            print(path, file=stock.stdin, flush=True)
+            theirs.append(float(stock.stdout.readline()))
+            time.sleep(0.05)  # PyTorch's idle threads spin for a moment.
+            ours.append(seconds(model.recognize, path.read_bytes()))
+    ours, theirs = median(ours[WARM_UP:]), median(theirs[WARM_UP:])
+    print(
+        f"  bytes to answer: {ours * 1e3:.0f} ms; stock {theirs * 1e3:.0f} ms; {theirs / ours:.2f}x"
+    )
+
+    pairs = [
+        [seconds(model.recognize, data) for data in (path.read_bytes(), enlarged(path))]
+        for path in photos[::4]
+    ]
+    small, large = np.median(pairs, axis=0)
+    print(f"  12 megapixels: {large * 1e3:.0f} ms, {large / small:.2f}x the time of 640 x 480")
+
+
+def enlarged(path: Path) -> bytes:
+    """With grain, so that it is as large as a camera's file."""
+    pixels = np.asarray(Image.open(path).resize((4000, 3000)), np.int16)
+    pixels = pixels + np.random.default_rng(0).integers(-6, 7, (3000, 4000, 1), np.int16)
+    buffer = io.BytesIO()
+    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(buffer, "JPEG", quality=92)
+    return buffer.getvalue()
+
+
+def measure_lane(recipe: str, photos: list[Path]) -> None:
+    """A lane process of a store with the 50 grocery items. Its memory is read as Linux gives it."""
+    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder), quiet=True) as machine:
+        machine.run("store", "add", "s1", "--recipe", recipe)
+        folders = [DATA / "grocery" / "train" / name for name in ("Fruit", "Vegetables")]
+        machine.run("photos", "import", *folders, "--store", "s1")
+        machine.enroll(machine.up()[0], "s1", "lane")
+        till, process = machine.run_lane("lane")
+        wait_for(lambda: till.status()["model"], "a model")
+        time.sleep(15)  # The hub shares these cores, and trains the starter store meanwhile.
+        with httpx.Client(base_url=till.url, trust_env=False) as client:
+            times = [
+                seconds(client.post, "/v1/recognitions", files={"image": path.read_bytes()})
+                for path in photos
+            ]
+        peak = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+        print(f"  till API: {median(times) * 1e3:.0f} ms; peak memory {peak * 1024 / 1e6:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stock_python", help="A Python with torch, transformers and pillow.")
+    python = parser.parse_args().stock_python
+    photos = sorted((DATA / "supermarket-produce").rglob("*.jpg"))[1::22]
+    for recipe in ("fusion", "light"):
+        print(recipe)
+        compare_with_stock(recipe, python, photos)
+        measure_lane(recipe, photos)
+
+
+if __name__ == "__main__":
+    main()
