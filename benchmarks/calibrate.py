@@ -19,6 +19,8 @@ from freshlane_vision.recipes.fusion.recipe import Fusion
 from freshlane_vision.recipes.interface import Judgement, Likeness
 
 ROUNDS = 3
+UNSOLD_BUDGET = 0.07
+"""The share of things that the store does not sell that may be rung up as something else."""
 # Wrongly ringing up what the store does not sell, or what a new rig shows, is the costly mistake.
 WEIGHTS_FOR_CONFIDENCE = {"ten left out": 3, "another rig": 3, "cartons, unsold": 3}
 UNSOLD_KINDS = ("ten left out", "cartons, unsold", "own rig")
@@ -131,15 +133,17 @@ def main() -> None:
     confidence = expit(weighed(signs, confidence_weights))
 
     groups = {name: (kind == name) & is_sold for name in np.unique(kind[is_sold])}
-    sure_above = next(
-        limit
-        for limit in np.arange(0.9, 1.001, 0.005).round(3).tolist()
-        if all(
-            np.mean((confidence >= limit)[rows] & ~is_right[rows]) <= SURE_AND_WRONG_BUDGET
+    groups |= {f"{name}: not sold": (kind == name) & ~is_sold for name in UNSOLD_KINDS}
+
+    def is_safe(bar: float) -> bool:
+        sure_and_wrong = (confidence >= bar) & ~is_right
+        return all(
+            sure_and_wrong[rows].mean()
+            <= (SURE_AND_WRONG_BUDGET if is_sold[rows].all() else UNSOLD_BUDGET)
             for rows in groups.values()
         )
-    )
-    groups |= {f"{name}: not sold": (kind == name) & ~is_sold for name in UNSOLD_KINDS}
+
+    sure_above = next(filter(is_safe, np.arange(0.9, 1.001, 0.005).round(3).tolist()))
     print(f"{'':32}right   sure  sure and wrong  true item plausible")
     for name, rows in groups.items():
         sure = confidence[rows] >= sure_above

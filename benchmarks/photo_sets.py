@@ -61,7 +61,12 @@ def species(item: Item) -> str:
 
 
 def grocery(recipe: Recipe, split: str, sections: tuple[str, ...] = PRODUCE) -> PhotoSet:
-    return _described(recipe, _found([DATA / "grocery" / split / name for name in sections]))
+    train, photos = (
+        _found([DATA / "grocery" / one / name for name in sections]) for one in ("train", split)
+    )
+    # The test split files its mushrooms under a group, and the others do not.
+    items = {photo.item.name: photo.item for photo in train}
+    return _described(recipe, [LabelledPhoto(one.path, items[one.item.name]) for one in photos])
 
 
 def counter(recipe: Recipe, name: str, half: Literal["tuning", "reporting"]) -> PhotoSet:
