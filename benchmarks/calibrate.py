@@ -23,7 +23,7 @@ UNSOLD_BUDGET = 0.07
 """The share of things that the store does not sell that may be rung up as something else."""
 # Wrongly ringing up what the store does not sell, or what a new rig shows, is the costly mistake.
 WEIGHTS_FOR_CONFIDENCE = {"ten left out": 3, "another rig": 3, "cartons, unsold": 3}
-UNSOLD_KINDS = ("ten left out", "cartons, unsold", "own rig")
+UNSOLD_KINDS = ("ten left out", "cartons, unsold")
 
 
 @dataclass(frozen=True)

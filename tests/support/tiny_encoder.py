@@ -46,8 +46,7 @@ def write_tiny_encoder(folder):
         "width": WIDTH,
         "count": 1,
         "heads": 2,
-        "detail_block": 0,
-        "merges": "{ 0 = 4 }",
+        "detail_block": "0\nmerges = { 0 = 4 }",
     }
     for key, value in changes.items():
         description = re.sub(rf"(?m)^{key} = .*$", f"{key} = {value}", description)

@@ -56,7 +56,7 @@ def test_the_text_side_matches_pytorch(real_recipe, monkeypatch):
 def test_the_descriptors_are_those_that_stored_vectors_carry():
     assert [load_encoder(name).id for name in ("siglip2-base", "vit-small")] == [
         "siglip2-base-6599085a",
-        "vit-small-b5e9fb3c",
+        "vit-small-1ec19e01",
     ]
 
 

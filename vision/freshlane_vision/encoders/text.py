@@ -15,7 +15,12 @@ from freshlane_vision.encoders.published import published_file
 from freshlane_vision.encoders.runtime import Graph
 from freshlane_vision.progress import track
 
-_PROMPTS = ("{}", "a photo of {}.", "a photo of {} in a grocery store.")
+_PROMPTS = (
+    "a photo of {} in a grocery store.",
+    "a pile of {}",
+    "{} in a plastic bag",
+    "a hand holding {}",
+)
 
 
 class TextEncoder:
