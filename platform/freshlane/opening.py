@@ -23,8 +23,11 @@ def open_hub(data_dir: Path | None, *, upgrade: bool = False) -> Iterator[None]:
         os.environ["FRESHLANE_DATA_DIR"] = str(data_dir)
     os.environ["DJANGO_SETTINGS_MODULE"] = "freshlane.settings"
     django.setup()
+    from freshlane_hub.releases.signing import signing_key
+
     try:
         _migrate(upgrade)
+        signing_key()  # Stops a command that was given the wrong data folder.
         yield
     except OperationalError as error:
         raise FreshlaneError(f"The database cannot be used: {error}") from error

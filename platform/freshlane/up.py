@@ -1,5 +1,6 @@
 """`freshlane up`: hub, worker, dashboard and one local lane, in one process."""
 
+import os
 import signal
 import socket
 import threading
@@ -29,7 +30,7 @@ from freshlane_lane.serving import serve
 from freshlane_protocol.enrollment import EnrollmentRequest
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.recipes import get_recipe
-from freshlane_workers.embedded import run_due_jobs, work_until
+from freshlane_workers.embedded import run_due_jobs, work_forever
 
 _LANE_PORT_OFFSET = 90
 _WEB_THREADS = 8
@@ -52,9 +53,7 @@ def up(*, host: str, port: int) -> None:
         if settings.CELERY_BROKER_URL:
             click.echo("REDIS_URL is set, so jobs are left to Celery workers.")
         else:
-            stopped = threading.Event()
-            stack.callback(stopped.set)
-            _in_background("worker", lambda: work_until(stopped))
+            _in_background("worker", work_forever)
 
         lane = stack.enter_context(_local_lane(store, address_of(listener)))
         lane_listener = stack.enter_context(_listen_for_till(listener))
@@ -66,7 +65,10 @@ def up(*, host: str, port: int) -> None:
             while True:
                 time.sleep(3600)
         except KeyboardInterrupt:
-            click.echo("Stopping.")
+            click.echo("Stopped.")
+            # Every write is a transaction, so there is nothing to wait for, and an orderly exit
+            # would close sockets under the threads that use them.
+            os._exit(0)
 
 
 def _prepare() -> Store:
@@ -116,5 +118,4 @@ def _announce(till_url: str) -> None:
 
 
 def _in_background(name: str, work: Callable[[], object]) -> None:
-    # Daemons: all that they do is in transactions, so stopping need not wait for them.
     threading.Thread(target=work, name=name, daemon=True).start()

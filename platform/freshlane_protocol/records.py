@@ -35,6 +35,10 @@ class Outcome(Message):
             raise ValueError("an outcome needs an item or a code")
         return self
 
+    def contradicts(self, candidate: Candidate) -> bool:
+        """A code that the catalogue lacks may well be the candidate's own."""
+        return bool(self.item_id or self.name) and self.item_id != candidate.item_id
+
 
 class Check(Message):
     """Why a person looked at the answer, and how likely that was. An override has no known odds."""
@@ -75,7 +79,7 @@ class Record(Message):
     def is_correction(self) -> bool:
         if self.outcome is None or not self.candidates:
             return False
-        return self.outcome.item_id != self.candidates[0].item_id
+        return self.outcome.contradicts(self.candidates[0])
 
     @property
     def is_worth_learning(self) -> bool:

@@ -2,30 +2,28 @@
 
 import hashlib
 import threading
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 from freshlane_lane.empty_scale import EmptyScale
 from freshlane_lane.journal import Journal, Weighing
 from freshlane_lane.outcomes import check_of, find_item
+from freshlane_lane.own_lessons import with_own_lessons
 from freshlane_lane.shelf import InstalledModel
 from freshlane_lane.till_messages import Recognition, Sale, SaleReceipt, Unavailability
 from freshlane_protocol.answers import Suggestion
 from freshlane_protocol.records import Candidate, Evidence, Outcome, Record
 from freshlane_vision.answers import EMPTY, Answer
 from freshlane_vision.arrays import pack_vector, unpack_vector
-from freshlane_vision.corrections import MAX_LESSONS, Lesson, witness_of
 from freshlane_vision.cropping import look_at
-from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.errors import FreshlaneError, PhotoError
 from freshlane_vision.photos import decode_photo, encode_jpeg
 from freshlane_vision.recognizer import Recognizer
 
+_RETRY_WINDOW = timedelta(minutes=5)
+
 
 class UnknownWeighingError(FreshlaneError):
-    pass
-
-
-class ReusedIdError(FreshlaneError):
     pass
 
 
@@ -49,38 +47,17 @@ class Checkout:
     ) -> Recognition:
         digest = None if photo is None else hashlib.sha256(photo).hexdigest()
         with self._lock:
-            if reference and (earlier := self._journal.find(reference)):
-                if earlier.photo_sha256 != digest:
-                    raise ReusedIdError(f"The id {reference!r} belongs to another photo.")
+            earlier = self._journal.find(reference) if reference else None
+            if earlier and _is_retry(earlier, digest):
                 return Recognition.model_validate_json(earlier.reply)
-
-            answer, evidence = self._look_at(photo)
-            candidates = answer.candidates if answer else []
-            reason: Unavailability = "no_camera" if self.model else "no_model"
-            event = uuid4()
-            reply = Recognition(
-                id=reference or str(event),
-                decision=answer.decision if answer else "unavailable",
-                candidates=[Suggestion(**candidate.as_json()) for candidate in candidates],
-                model=self.model.id if self.model else None,
-                reason=None if answer else reason,
-            )
-            record = Record(
-                event=event,
-                revision=1,
-                reference=reply.id,
-                occurred_at=datetime.now(UTC),
-                model=reply.model,
-                decision=reply.decision,
-                candidates=[
-                    Candidate(item_id=one.item.id, name=one.item.name, probability=one.probability)
-                    for one in candidates
-                ],
-                confidence=answer.confidence if answer else None,
-                weight_g=weight_g,
-            )
-            self._journal.add(Weighing(record, digest, reply.model_dump_json()), evidence)
-            return reply
+            try:
+                answer, evidence = self._look_at(photo)
+            except PhotoError:
+                # The sale goes on by the till's own lookup, and its outcome will need a weighing.
+                if reference and not (earlier and _is_retry(earlier, None)):
+                    self._record(None, Evidence(), reference, weight_g, digest=None)
+                raise
+            return self._record(answer, evidence, reference, weight_g, digest)
 
     def settle(self, reference: str, sale: Sale) -> SaleReceipt:
         """Record the outcome. The same one again changes nothing; another replaces it."""
@@ -104,6 +81,41 @@ class Checkout:
                 if was_a_lesson or record.is_correction:
                     self._relearn()
             return SaleReceipt(id=reference, correction=record.is_correction, void=record.void)
+
+    def _record(
+        self,
+        answer: Answer | None,
+        evidence: Evidence,
+        reference: str | None,
+        weight_g: float | None,
+        digest: str | None,
+    ) -> Recognition:
+        candidates = answer.candidates if answer else []
+        reason: Unavailability = "no_camera" if self.model else "no_model"
+        event = uuid4()
+        reply = Recognition(
+            id=reference or str(event),
+            decision=answer.decision if answer else "unavailable",
+            candidates=[Suggestion(**candidate.as_json()) for candidate in candidates],
+            model=self.model.id if self.model else None,
+            reason=None if answer else reason,
+        )
+        record = Record(
+            event=event,
+            revision=1,
+            reference=reply.id,
+            occurred_at=datetime.now(UTC),
+            model=reply.model,
+            decision=reply.decision,
+            candidates=[
+                Candidate(item_id=one.item.id, name=one.item.name, probability=one.probability)
+                for one in candidates
+            ],
+            confidence=answer.confidence if answer else None,
+            weight_g=weight_g,
+        )
+        self._journal.add(Weighing(record, digest, reply.model_dump_json()), evidence)
+        return reply
 
     def _look_at(self, photo: bytes | None) -> tuple[Answer | None, Evidence]:
         if photo is None:
@@ -140,25 +152,14 @@ class Checkout:
         )
 
     def _relearn(self) -> None:
-        """Lay over the model the corrections that its training had not yet seen."""
-        if self.model is None:
-            return
-        manifest = self.model.recognizer.manifest
-        considered = manifest.considered.get(self._lane_id, 0)
-        lessons = [
-            Lesson(
-                item=outcome.item_id,
-                vector=unpack_vector(vector),
-                trusted=outcome.plausible,
-                witness=witness_of(self._lane_id, outcome.operator or ""),
-                at=record.occurred_at.timestamp(),
-            )
-            for record, vector in self._journal.corrections_since(
-                considered, manifest.descriptor, MAX_LESSONS
-            )
-            if (outcome := record.outcome) and outcome.item_id and outcome.by == "cashier"
-        ]
-        self._taught = self.model.recognizer.with_lessons(lessons)
+        if self.model:
+            self._taught = with_own_lessons(self.model.recognizer, self._journal, self._lane_id)
+
+
+def _is_retry(earlier: Weighing, digest: str | None) -> bool:
+    """Otherwise the till is using an old id for a new sale."""
+    is_recent = abs(datetime.now(UTC) - earlier.record.occurred_at) < _RETRY_WINDOW
+    return earlier.photo_sha256 == digest and (digest is not None or is_recent)
 
 
 def _as_told(outcome: Outcome | None) -> object:

@@ -1,8 +1,9 @@
 """The lane's weighings, and the outbox of their records. A write is on disk when it returns."""
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -20,7 +21,7 @@ _MIGRATIONS = [
     """
     CREATE TABLE weighing (
         event TEXT PRIMARY KEY,
-        reference TEXT NOT NULL UNIQUE,
+        reference TEXT NOT NULL,
         photo_sha256 TEXT,
         reply TEXT NOT NULL,
         latest_sequence INTEGER NOT NULL,
@@ -28,6 +29,7 @@ _MIGRATIONS = [
         teaches INTEGER NOT NULL,
         is_correction INTEGER NOT NULL
     );
+    CREATE INDEX weighing_by_reference ON weighing (reference);
     CREATE INDEX weighing_by_sequence ON weighing (latest_sequence);
     CREATE TABLE evidence (
         event TEXT PRIMARY KEY REFERENCES weighing ON DELETE CASCADE,
@@ -43,6 +45,7 @@ _MIGRATIONS = [
     CREATE INDEX outbox_by_event ON outbox (event);
     CREATE TABLE progress (acknowledged INTEGER NOT NULL);
     INSERT INTO progress VALUES (0);
+    INSERT INTO sqlite_sequence VALUES ('outbox', 0);
     """
 ]
 _ACKNOWLEDGED = "(SELECT acknowledged FROM progress)"
@@ -110,9 +113,11 @@ class Journal:
             )
 
     def find(self, reference: str) -> Weighing | None:
+        """The newest, since tills' counters wrap round."""
         with self._transaction() as database:
             row = database.execute(
-                f"SELECT record, photo_sha256, reply FROM {_WEIGHINGS} WHERE reference = ?",
+                f"SELECT record, photo_sha256, reply FROM {_WEIGHINGS} WHERE reference = ?"
+                " ORDER BY weighing.rowid DESC",
                 [reference],
             ).fetchone()
         return row and Weighing(Record.model_validate_json(row[0]), row[1], row[2])
@@ -136,6 +141,15 @@ class Journal:
                 [sequence, descriptor, limit],
             ).fetchall()
         return [(Record.model_validate_json(record), vector) for record, vector in reversed(rows)]
+
+    def revised_since(self, sequence: int, events: Collection[str]) -> set[str]:
+        with self._transaction() as database:
+            rows = database.execute(
+                "SELECT event FROM weighing"
+                " WHERE event IN (SELECT value FROM json_each(?)) AND latest_sequence > ?",
+                [json.dumps(list(events)), sequence],
+            )
+            return {event for (event,) in rows}
 
     def unacknowledged(self) -> list[Entry]:
         """The next batch for the hub."""
@@ -165,6 +179,14 @@ class Journal:
         with self._transaction() as database:
             database.execute(
                 "UPDATE progress SET acknowledged = :n WHERE acknowledged != :n", {"n": sequence}
+            )
+
+    def number_above(self, watermark: int) -> None:
+        """A journal restored from a backup must not give out numbers that the hub has seen."""
+        with self._transaction() as database:
+            database.execute(
+                "UPDATE sqlite_sequence SET seq = :n WHERE name = 'outbox' AND seq < :n",
+                {"n": watermark},
             )
 
     @property

@@ -30,6 +30,6 @@ def check_of(record: Record, outcome: Outcome) -> Check | None:
         return None
     if record.decision != "sure":
         return Check(reason="shortlist", probability=1)
-    if outcome.item_id != record.candidates[0].item_id:
+    if outcome.contradicts(record.candidates[0]):
         return Check(reason="override", probability=None)
     return None

@@ -56,6 +56,8 @@ class Sync:
             except FreshlaneError as error:
                 problem = problem or str(error)
             except Exception as error:
+                if self._stopped:
+                    return  # The journal or the connection was closed under it.
                 logger.exception("Sync failed.")
                 problem = problem or repr(error)
         if problem and problem != self.problem:
@@ -80,6 +82,7 @@ class Sync:
             # lane's is higher, and must not pass for records that were never sent.
             acknowledged = min(receipt.watermark, upload.last_sequence)
             self._journal.acknowledge(acknowledged)
+            self._journal.number_above(receipt.watermark)
             if acknowledged == upload.follows:
                 if upload.entries:
                     raise HubError("The hub did not acknowledge the upload.")

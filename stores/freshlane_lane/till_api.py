@@ -7,15 +7,13 @@ from fastapi.datastructures import FormData
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from freshlane_lane.checkout import ReusedIdError, UnknownWeighingError
+from freshlane_lane.checkout import UnknownWeighingError
 from freshlane_lane.lane import Lane
 from freshlane_lane.local_only import LocalOnly
 from freshlane_lane.till_messages import Problem, Recognition, Sale, SaleReceipt, Status
 from freshlane_protocol.fields import Grams, Identifier
 from freshlane_vision.errors import FreshlaneError, PhotoError
 from freshlane_vision.photos import MAX_BYTES
-
-_STATUS_CODES = {UnknownWeighingError: 404, ReusedIdError: 409}
 
 
 def create_app(lane: Lane) -> FastAPI:
@@ -25,7 +23,7 @@ def create_app(lane: Lane) -> FastAPI:
     app.exception_handler(FreshlaneError)(_explain_refusal)
     app.exception_handler(RequestValidationError)(_explain_invalid_request)
 
-    @app.post("/v1/recognitions", responses=_problems(409, 422))
+    @app.post("/v1/recognitions", responses=_problems(422))
     def recognize(
         form: Annotated[FormData, Depends(_whole_form)],
         image: Annotated[UploadFile | None, File()] = None,
@@ -69,7 +67,7 @@ def _problems(*codes: int) -> dict[int | str, dict[str, Any]]:
 
 def _explain_refusal(request: Request, error: FreshlaneError) -> JSONResponse:
     detail = f"The photo cannot be read: {error}." if isinstance(error, PhotoError) else str(error)
-    return JSONResponse({"detail": detail}, _STATUS_CODES.get(type(error), 422))
+    return JSONResponse({"detail": detail}, 404 if isinstance(error, UnknownWeighingError) else 422)
 
 
 def _explain_invalid_request(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.pictures import photo_folder
+from tests.support.pictures import photo, photo_folder
 from tests.support.processes import Machine
 
 
@@ -22,6 +22,16 @@ def test_import_reports_what_it_did(machine, tmp_path):
     assert "empty.jpg: the file is empty" in first.stderr
     assert "12 added, 0 relabelled, 0 already there, 1 skipped" in first.stdout
     assert "0 added, 0 relabelled, 12 already there" in second.stdout
+
+
+def test_import_points_out_a_name_with_and_without_a_group(machine, tmp_path):
+    photo_folder(tmp_path / "photos", ["Lime"], count=1)
+    (tmp_path / "photos/Citrus/Lime").mkdir(parents=True)
+    (tmp_path / "photos/Citrus/Lime/1.png").write_bytes(photo("Lime", 5))
+
+    assert (
+        "Lime and Citrus/Lime" in machine.run("photos", "import", "photos", "--store", "s1").stderr
+    )
 
 
 def test_mistakes_are_explained(machine):

@@ -57,6 +57,7 @@ def test_up_keeps_its_secrets_store_and_lane_across_a_restart(tmp_path, tiny_enc
         secret = key.read_text()
         first.terminate()
         assert first.wait(20) == 0
+        assert "Traceback" not in first.log.read_text()
 
         hub, second = machine.up()
         with httpx.Client(base_url=hub, follow_redirects=True, trust_env=False) as browser:

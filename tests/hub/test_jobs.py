@@ -125,3 +125,11 @@ def test_lanes_and_workers_at_once_lose_nothing(trained):
     assert not Job.objects.exclude(error="").exists()
     revisions = list(trained.releases.order_by("number").values_list("model__store_revision"))
     assert revisions == sorted(set(revisions))
+
+
+def test_a_worker_with_another_data_folder_publishes_nothing(trained, settings):
+    settings.FRESHLANE_SIGNING_KEY = "ab" * 32
+    run_leased(claim(change(trained).pk))
+
+    assert "not this hub's data folder" in trained.jobs.latest("pk").error
+    assert trained.releases.count() == 1

@@ -191,3 +191,39 @@ def test_a_clock_that_runs_ahead_makes_no_example_from_the_future(lane, trained)
     lane.upload(lane.entry(occurred_at=(timezone.now() + timedelta(days=400)).isoformat()))
 
     assert trained.examples.get(is_correction=True).seen_at <= timezone.now()
+
+
+def test_a_mistyped_name_goes_when_its_sale_is_put_right(lane, trained):
+    entry = lane.entry(sold="Citrus/Lmie")
+    lane.upload(entry)
+    assert trained.listings.get(name="Lmie").group == "Citrus"
+
+    lane.upload(lane.revision_of(entry, sold="Lime"))
+    assert not trained.listings.filter(name="Lmie").exists()
+
+
+def test_an_ambiguous_name_adds_no_item(lane, trained):
+    for group in ("Onion", "Pepper"):
+        list_item(store=trained, name="Red", group=group, share=True)
+    lane.upload(lane.entry(sold=None, outcome={"name": "Red"}))
+
+    assert (Event.objects.get().item, trained.listings.count()) == (None, 5)
+
+
+def test_an_id_that_now_means_another_item_gives_way_to_the_name(lane, trained):
+    entry = lane.entry(sold="Lemon", outcome={"item_id": lane.item_id("Tomato")})
+    delist_item(trained.listings.get(name="Tomato"))
+    entry_of_new_item = lane.entry(
+        sold="Plum", outcome={"item_id": entry["record"]["outcome"]["item_id"]}
+    )
+    lane.upload(entry, entry_of_new_item)
+
+    assert labels(trained) == ["Lemon", "Plum"]
+
+
+def test_a_confirmation_waits_for_company_and_a_correction_does_not(lane, trained):
+    lane.upload(lane.entry(said="Lemon"))
+    assert trained.jobs.latest("pk").due_at > timezone.now()
+
+    lane.upload(lane.entry())
+    assert trained.jobs.latest("pk").due_at <= timezone.now()

@@ -74,3 +74,24 @@ def test_a_shoppers_pick_does_not_act_on_the_lane(till):
     lime = photo("Lime", 9)
     till.settle(till.weigh(lime), item="Tomato", by="shopper")
     assert till.weigh(lime)["decision"] == "sure"
+
+
+def test_naming_an_item_that_the_model_lacks_stops_sure(till):
+    tomato = photo("Tomato", 9)
+    weighing = till.weigh(tomato)
+    till.settle(weighing, item="Persimmon")
+
+    assert (weighing["decision"], till.weigh(tomato)["decision"]) == ("sure", "shortlist")
+
+
+def test_a_void_retracts_a_lesson_that_came_back_in_the_model(till, trained):
+    lime = photo("Lime", 9)
+    weighing = till.weigh(lime)
+    till.settle(weighing, item="Tomato")
+    till.sync()
+    retrain(trained)
+    till.sync()
+    assert till.weigh(lime)["decision"] == "shortlist"
+
+    till.settle(weighing, void=True)
+    assert till.weigh(lime)["decision"] == "sure"

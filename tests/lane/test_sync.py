@@ -65,6 +65,7 @@ def test_a_lane_restored_from_a_backup_loses_no_new_weighing(till, trained, tmp_
     sell_limes(till, 1)
     till.sync()
     assert trained.events.count() == 4
+    assert trained.events.latest("pk").sequence == 8
 
 
 def test_old_weighings_are_forgotten_only_once_the_hub_has_them(till):

@@ -49,9 +49,29 @@ def test_retries_are_harmless(till, trained):
     assert (trained.events.get().reference, trained.events.get().revision) == ("till/7 #1", 2)
 
 
-def test_an_id_used_for_another_photo_is_refused(till):
-    till.weigh(photo("Lime"), id="1")
-    assert "another photo" in till.weigh(photo("Lemon"), id="1")["detail"]
+def test_an_id_that_comes_round_again_starts_a_new_weighing(till, trained):
+    for item in ("Lime", "Tomato"):
+        till.settle(till.weigh(photo(item), id="7"), item=item)
+    till.sync()
+
+    assert [event.sold_name for event in trained.events.order_by("pk")] == ["Lime", "Tomato"]
+
+
+def test_an_unreadable_photo_does_not_cost_the_outcome(till, trained):
+    for _ in range(2):
+        assert "cut short" in till.weigh(photo("Lime")[:300], id="8")["detail"]
+    assert till.settle({"id": "8"}, item="Lime").status_code == 200
+    till.sync()
+
+    assert trained.events.get().sold_name == "Lime"
+    assert retrain(trained).number == 1
+
+
+def test_a_code_that_the_catalogue_lacks_is_no_correction(till, trained):
+    assert not till.settle(till.weigh(photo("Lime", 9)), code="4048").json()["correction"]
+    till.sync()
+
+    assert (trained.events.get().sold_code, trained.events.get().check_reason) == ("4048", "")
 
 
 @pytest.mark.parametrize(

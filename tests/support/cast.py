@@ -1,6 +1,7 @@
 """One cast for the hub's tests: two stores in two regions, and the people who run them."""
 
 import pytest
+from django.utils import timezone
 from rest_framework.test import APIClient
 
 from freshlane_hub.accounts.people import invite_user, issue_api_token
@@ -22,6 +23,7 @@ def import_folder(store, folder):
 
 
 def retrain(store):
+    store.jobs.filter(state="queued").update(due_at=timezone.now())
     run_due_jobs()
     store.refresh_from_db()
     assert store.trained_revision == store.revision, store.jobs.latest("pk").error

@@ -18,12 +18,12 @@ class AlwaysAvocado:
 
 
 def lesson(item, *, trusted=False, witness="a", at=0, vector=PHOTO):
-    return Lesson(item, vector, trusted, witness, at)
+    return Lesson("", item, vector, trusted, witness, at)
 
 
 def outcome(*lessons, photo=SIMILAR):
     logits, taught = Overlay(AlwaysAvocado(), ITEMS, lessons).apply(photo, LOGITS)
-    return [*ITEMS][logits.argmax()], [[*ITEMS][index] for index in taught]
+    return [*ITEMS][logits.argmax()], [[*ITEMS, "none"][index] for index in taught]
 
 
 def test_a_look_alike_is_plausible_and_a_carrot_for_an_avocado_is_not():
@@ -62,5 +62,5 @@ def test_repeating_a_lesson_adds_nothing():
     assert np.allclose(once.apply(PHOTO, LOGITS)[0], thrice.apply(PHOTO, LOGITS)[0])
 
 
-def test_a_lesson_about_an_item_no_longer_sold_is_ignored():
-    assert outcome(lesson("fig", trusted=True)) == ("avocado", [])
+def test_a_lesson_about_an_item_that_the_model_lacks_only_objects():
+    assert outcome(lesson("fig", trusted=True)) == ("avocado", ["none"])

@@ -1,3 +1,6 @@
+import contextlib
+import itertools
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -79,3 +82,15 @@ def test_random_damage_gives_a_picture_or_a_photo_error(format):
         except PhotoError:
             refused += 1
     assert refused
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_damaged_exif_gives_a_picture_or_a_photo_error():
+    exif = Image.Exif()
+    exif.update({0x0112: 6, 0x010F: "Maker", 0x011A: 72.0, 0x0132: "2027:01:01 00:00:00"})
+    clean = saved(CLEAN, "JPEG", exif=exif)
+    decoded = 0
+    for position, value in itertools.product(range(30, 110), (0, 1, 5, 255)):
+        with contextlib.suppress(PhotoError):
+            decoded += decode_photo(clean[:position] + bytes([value]) + clean[position + 1 :]).any()
+    assert decoded > 300

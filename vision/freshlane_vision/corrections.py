@@ -26,6 +26,7 @@ _WINNING_MARGIN = 1.5
 class Lesson:
     """Someone's word that a photo shows an item."""
 
+    event: str
     item: str
     vector: Floats
     trusted: bool
@@ -70,16 +71,16 @@ class Overlay:
     """Recent corrections, oldest first, laid over a head."""
 
     def __init__(self, head: Head, positions: Mapping[str, int], lessons: Sequence[Lesson]) -> None:
-        known = [lesson for lesson in lessons if lesson.item in positions][-MAX_LESSONS:]
-        known = with_confirmations(known, known, head.likeness)
+        known = with_confirmations(lessons[-MAX_LESSONS:], lessons[-MAX_LESSONS:], head.likeness)
         self._likeness = head.likeness
-        self._items = np.array([positions[lesson.item] for lesson in known], np.intp)
+        # An item that the model lacks counts as "none of these", which still stops a `sure`.
+        self._items = np.array([positions.get(one.item, len(positions)) for one in known], np.intp)
         self._vectors = np.array([lesson.vector for lesson in known], np.float32)
         self._lifts = np.zeros(len(known), np.float32)
         # Each lift is only what its own photo still lacks. So a lesson that the head has learned
         # is not counted twice, and a later one overrules an earlier.
         for index, lesson in enumerate(known):
-            if lesson.trusted:
+            if lesson.trusted and lesson.item in positions:
                 logits, _ = self.apply(lesson.vector, head.judge(lesson.vector).logits)
                 item = self._items[index]
                 rival = np.delete(logits, item).max()

@@ -1,11 +1,12 @@
 """The one decoder for lane, hub and commands."""
 
 import io
+import struct
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from freshlane_vision.arrays import Picture
 from freshlane_vision.errors import PhotoError
@@ -15,6 +16,16 @@ MAX_PIXELS = 64_000_000
 MIN_SIDE = 16
 WORKING_SIDE = 640
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "HEIF")
+
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 pillow_heif.register_heif_opener()
 
@@ -42,12 +53,20 @@ def decode_photo(data: bytes) -> Picture:
             raise PhotoError(f"the photo is less than {MIN_SIDE} pixels across")
         # A large JPEG decodes several times faster at a fraction of its size.
         image.draft("RGB", (WORKING_SIDE, WORKING_SIDE))
-        image = _as_rgb(ImageOps.exif_transpose(image))
+        image = _as_rgb(_upright(image))
     except Image.DecompressionBombError as error:
         raise too_large from error
     except UnidentifiedImageError as error:
         raise PhotoError("this is not a JPEG, PNG, WebP, BMP, TIFF or HEIC photo") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except (
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        RuntimeError,
+        TypeError,
+        struct.error,
+    ) as error:
         raise PhotoError(f"the photo is damaged or cut short ({error})") from error
     image.thumbnail((WORKING_SIDE, WORKING_SIDE), Image.Resampling.BOX)
     return np.asarray(image)
@@ -58,6 +77,13 @@ def encode_jpeg(picture: Picture) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(picture).save(buffer, "JPEG", quality=92)
     return buffer.getvalue()
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """`ImageOps.exif_transpose` also rewrites the other tags, and fails on a malformed one."""
+    image.load()  # A TIFF turns itself as it loads.
+    turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

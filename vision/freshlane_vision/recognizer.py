@@ -26,13 +26,13 @@ class Recognizer:
         self.manifest = model.manifest
         self._describer, self._head = load_trained(model)
         self._positions = {item.id: index for index, item in enumerate(self.manifest.items)}
-        self._lessons = read_lessons(model)
-        self._overlay = Overlay(self._head, self._positions, self._lessons)
+        self.lessons = read_lessons(model)
+        self._overlay = Overlay(self._head, self._positions, self.lessons)
 
     def with_lessons(self, lessons: Sequence[Lesson]) -> Self:
-        """This model, also heeding corrections that came after its training."""
+        """This model, heeding these corrections in place of those that came with it."""
         taught = copy.copy(self)
-        taught._overlay = Overlay(self._head, self._positions, [*self._lessons, *lessons])
+        taught._overlay = Overlay(self._head, self._positions, lessons)
         return taught
 
     def recognize(self, photo: bytes, empty_scale: Picture | None = None) -> Answer:
@@ -48,13 +48,14 @@ class Recognizer:
         logits, taught = self._overlay.apply(vector, judgement.logits)
         probabilities = replace(judgement, logits=logits).probabilities
         ranking: list[int] = np.argsort(-logits[:-1], kind="stable").tolist()
-        chosen = list(dict.fromkeys([*ranking[:1], *taught[:_MAX_TAUGHT_CANDIDATES], *ranking]))
+        offered = [index for index in taught if index < len(items)][:_MAX_TAUGHT_CANDIDATES]
+        chosen = list(dict.fromkeys([*ranking[:1], *offered, *ranking]))
         candidates = [
             Candidate(items[index], float(probabilities[index]))
             for index in sorted(chosen[:MAX_CANDIDATES], key=ranking.index)
         ]
         if not judgement.familiar:
-            return Answer("shortlist" if taught else "unknown", candidates)
+            return Answer("shortlist" if offered else "unknown", candidates)
         if any(index != judgement.logits[:-1].argmax() for index in taught):
             return Answer("shortlist", candidates)
         is_sure = judgement.confidence >= self.manifest.sure_above

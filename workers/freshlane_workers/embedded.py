@@ -1,7 +1,6 @@
 """The same tasks with no broker: one thread polls the job rows and keeps the schedule."""
 
 import logging
-import threading
 import time
 
 from django.db import close_old_connections
@@ -22,9 +21,10 @@ def run_due_jobs(store: Store | None = None) -> None:
         run_job.apply((job_id,), throw=True)
 
 
-def work_until(stopped: threading.Event) -> None:
+def work_forever() -> None:
     next_runs = dict.fromkeys(SCHEDULE_SECONDS, 0.0)
-    while not stopped.wait(_POLL_SECONDS):
+    while True:
+        time.sleep(_POLL_SECONDS)
         try:
             run_due_jobs()
             for task, seconds in SCHEDULE_SECONDS.items():

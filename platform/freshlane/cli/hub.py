@@ -78,6 +78,7 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
     from freshlane.opening import open_hub
 
     with open_hub(data_dir):
+        from freshlane_hub.catalog.assortments import namesakes_in
         from freshlane_hub.chain.stores import find_store
         from freshlane_hub.learning.from_photos import import_photos
         from freshlane_vision.folders import find_labelled_photos
@@ -93,6 +94,10 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
             f"{effects['unchanged']} already there, {skipped.count} skipped. "
             f"Items new to {store.code}: {store.listings.count() - listed}."
         )
+        for first, second in namesakes_in(store):
+            click.echo(
+                f"Note: {first} and {second} are two items, as their groups differ.", err=True
+            )
 
 
 @click.group()

@@ -57,7 +57,7 @@ class ModelView(LaneView):
         """The store's latest release in a format that the lane reads. Its id is the ETag."""
         query = ModelQuery(data=request.query_params)
         query.is_valid(raise_exception=True)
-        releases = lane_of(request).store.releases.order_by("-number")
+        releases = lane_of(request).store.releases.exclude(model__manifest="").order_by("-number")
         readable = releases.filter(model__format__in=query.validated_data["formats"])
         model_id = readable.values_list("model", flat=True).first()
         if model_id is None:

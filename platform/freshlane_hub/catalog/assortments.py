@@ -21,6 +21,7 @@ def list_item(
     name: str,
     group: str | None = None,
     share: bool,
+    at_till: bool = False,
     codes: Sequence[str] | None = None,
     description: str | None = None,
 ) -> Listing:
@@ -36,8 +37,13 @@ def list_item(
         if item is None:
             owner = None if share else store
             item, _ = Item.objects.get_or_create(store=owner, key=fields["key"], defaults=fields)
-        listing, _ = store.listings.get_or_create(item=item, defaults=fields)
+        listing, _ = store.listings.get_or_create(
+            item=item, defaults={**fields, "added_at_till": at_till}
+        )
         note_change(store.pk)
+    elif listing.added_at_till and not at_till:
+        listing.added_at_till = False
+        listing.save(update_fields=["added_at_till"])
     return revise_listing(listing, codes=codes, description=description)
 
 
@@ -86,4 +92,15 @@ def assortment_of(store: Store) -> list[vision.Item]:
             description=listing.description or listing.item.description,
         )
         for listing in store.listings.select_related("item")
+    ]
+
+
+def namesakes_in(store: Store) -> list[tuple[Listing, Listing]]:
+    """Such as Gala and Apple/Gala. Only a person can tell them from Orange and Pepper/Orange."""
+    listings = store.listings.all()
+    ungrouped = {vision.name_key(one.name): one for one in listings if not one.group}
+    return [
+        (twin, one)
+        for one in listings
+        if one.group and (twin := ungrouped.get(vision.name_key(one.name)))
     ]

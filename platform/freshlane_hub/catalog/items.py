@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from freshlane_hub.catalog.models import Code, Item
+from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.requests import note_change
@@ -34,13 +34,15 @@ def save_item(
     fields = named(name, group)
     if Item.objects.filter(store=item.store, key=fields["key"]).exclude(pk=item.pk).exists():
         raise RefusedError(f"There is already an item called {name!r} in this group.")
+    # Stores are locked before the item, as an upload locks them.
+    listings = Listing.objects.filter(item=item.pk).order_by("store")
+    for store_id in listings.values_list("store", flat=True):
+        note_change(store_id)
     item.name, item.group, item.key = fields["name"], fields["group"], fields["key"]
     item.description = description
     item.save()
     if codes is not None:
         set_codes(item=item, store=item.store, codes=codes)
-    for store_id in item.listings.order_by("store").values_list("store", flat=True):
-        note_change(store_id)
     return item
 
 

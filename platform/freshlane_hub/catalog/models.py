@@ -64,6 +64,9 @@ class Listing(Named):
 
     store = models.ForeignKey(Store, models.CASCADE, related_name="listings")
     item = models.ForeignKey(Item, models.PROTECT, related_name="listings")
+    added_at_till = models.BooleanField(
+        default=False, help_text="A cashier named it, so it goes again if that sale is withdrawn."
+    )
 
     class Meta(Named.Meta):
         constraints = [

@@ -55,12 +55,13 @@ class Event(models.Model):
 
 
 class RejectedRecord(models.Model):
-    """Kept whole, so that nothing a lane sent is lost."""
+    """Kept, so that no label that a lane sent is lost."""
 
     store = models.ForeignKey(Store, models.PROTECT, related_name="+")
     lane = models.ForeignKey(Lane, models.PROTECT, related_name="rejected_records")
     sequence = models.PositiveBigIntegerField()
     body = models.TextField()
+    evidence = models.TextField(blank=True, help_text="Its crop and vector, for a while.")
     reason = models.TextField()
     received_at = models.DateTimeField(auto_now_add=True)
 

@@ -62,6 +62,8 @@ def _store_entries(lane: Lane, entries: list[Entry], now: datetime) -> list[Reje
     for event, record, entry, earlier in changes:
         if record.is_worth_learning or (earlier and earlier.chosen_by):
             follow_event(event=event, record=record, evidence=entry.evidence)
+        if earlier and earlier.item_id and earlier.item_id != event.item_id:
+            sold_items.forget_if_unsold(earlier.item_id)
     return rejected
 
 
@@ -99,10 +101,11 @@ def _fields_of(record: Record, sold_items: SoldItems) -> dict[str, Any]:
 
 def _set_aside(lane: Lane, entry: Entry, error: ValidationError) -> Rejection:
     reason = explain_invalid(error)
-    body = json.dumps({"record": entry.record, "evidence": entry.evidence})
+    body = json.dumps(entry.record)
+    evidence = json.dumps(entry.evidence) if entry.evidence else ""
     RejectedRecord.objects.get_or_create(
         lane=lane,
         sequence=entry.sequence,
-        defaults={"store": lane.store, "body": body, "reason": reason},
+        defaults={"store": lane.store, "body": body, "evidence": evidence, "reason": reason},
     )
     return Rejection(sequence=entry.sequence, reason=reason)

@@ -49,7 +49,9 @@ def read_curriculum(*, store: Store, recipe: Recipe, now: datetime) -> Curriculu
 
     listed = Example.objects.filter(item__in=[int(item.id) for item in items], withdrawn_at=None)
     by_item: dict[int, dict[Example, Lesson]] = defaultdict(dict)
-    for example, vector in _with_vectors(listed.filter(store=store, pk__lte=last_example), recipe):
+    for example, vector in _with_vectors(
+        listed.filter(store=store, pk__lte=last_example).select_related("event"), recipe
+    ):
         by_item[example.item_id][example] = _as_lesson(example, vector)
     from_chain = (
         listed.filter(snapshots=snapshot).exclude(store=store) if snapshot else listed.none()
@@ -86,7 +88,8 @@ def _vet(labels: dict[Example, Lesson], likeness: Likeness) -> dict[Example, Les
 def _as_lesson(example: Example, vector: Floats) -> Lesson:
     witness = witness_of(str(example.lane_id), example.operator)
     at = example.seen_at.timestamp()
-    return Lesson(str(example.item_id), vector, example.is_plausible, witness, at)
+    event = str(example.event.uuid) if example.event else ""
+    return Lesson(event, str(example.item_id), vector, example.is_plausible, witness, at)
 
 
 def _with_vectors(examples: QuerySet[Example], recipe: Recipe) -> Iterator[tuple[Example, Floats]]:

@@ -81,7 +81,8 @@ def log_photos(
     now = timezone.now()
     listings = {
         item: list_item(store=store, name=item.name, group=item.group, share=share_new_items)
-        for item in dict.fromkeys(photo.item for photo in photos)
+        # In one order, so that two stores adding the same items cannot deadlock.
+        for item in sorted(dict.fromkeys(photo.item for photo in photos), key=lambda one: one.id)
     }
     effects: list[Effect] = []
     for photo in photos:

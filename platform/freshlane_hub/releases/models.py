@@ -4,6 +4,12 @@ from freshlane_hub.chain.models import Store
 from freshlane_vision.models.manifest import SignedManifest
 
 
+class SigningKey(models.Model):
+    """The public half of the key that lanes pin. The private half is in the data folder."""
+
+    public_key = models.CharField(max_length=64)
+
+
 class StoredPart(models.Model):
     sha256 = models.CharField(max_length=64, primary_key=True)
     size = models.PositiveBigIntegerField()
@@ -12,7 +18,7 @@ class StoredPart(models.Model):
 
 
 class TrainedModel(models.Model):
-    """Immutable. Only its hold on its parts ends, once it is too old to go back to."""
+    """Immutable, but for giving up its manifest and parts once it is too old to go back to."""
 
     id = models.CharField(max_length=16, primary_key=True)
     store = models.ForeignKey(Store, models.PROTECT, related_name="trained_models")

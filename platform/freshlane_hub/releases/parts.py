@@ -14,7 +14,7 @@ from freshlane_vision.models.parts import Part
 
 RELEASES_KEPT_WHOLE = 10
 # A part is stored before the model that needs it is published.
-_GRACE = timedelta(hours=6)
+_GRACE = timedelta(hours=1)
 
 
 def store_part(part: Part) -> StoredPart:
@@ -40,9 +40,11 @@ def fetch_part(reference: PartReference) -> Part:
 def prune_parts(*, now: datetime) -> None:
     recent = Release.objects.filter(number__gt=F("store__release__number") - RELEASES_KEPT_WHOLE)
     holds = TrainedModel.parts.through.objects
-    holds.filter(trainedmodel__trained_at__lt=now - _GRACE).exclude(
-        trainedmodel__in=recent.values("model")
-    ).delete()
+    old = TrainedModel.objects.filter(trained_at__lt=now - _GRACE).exclude(
+        pk__in=recent.values("model")
+    )
+    old.exclude(manifest="").update(manifest="")
+    holds.filter(trainedmodel__manifest="").delete()
 
     unused = StoredPart.objects.filter(used_at__lt=now - _GRACE).exclude(
         pk__in=holds.values("storedpart")

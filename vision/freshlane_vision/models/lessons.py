@@ -9,14 +9,13 @@ from freshlane_vision.arrays import STORED_FLOAT
 from freshlane_vision.corrections import Lesson
 from freshlane_vision.models.parts import Model, Part
 
+_FACTS = ("event", "item", "trusted", "witness", "at")
+
 
 def lesson_parts(lessons: Sequence[Lesson]) -> dict[str, Part]:
     if not lessons:
         return {}
-    facts = [
-        {"item": one.item, "trusted": one.trusted, "witness": one.witness, "at": one.at}
-        for one in lessons
-    ]
+    facts = [{name: getattr(lesson, name) for name in _FACTS} for lesson in lessons]
     vectors = np.array([lesson.vector for lesson in lessons], STORED_FLOAT)
     return {
         "lessons": Part(json.dumps(facts).encode()),
@@ -29,4 +28,7 @@ def read_lessons(model: Model) -> list[Lesson]:
         return []
     vectors = model.part("lesson-vectors").arrays()["vectors"].astype(np.float32)
     facts = json.loads(model.part("lessons").read())
-    return [Lesson(vector=vector, **one) for one, vector in zip(facts, vectors, strict=True)]
+    return [
+        Lesson(vector=vector, **{name: one[name] for name in _FACTS})
+        for one, vector in zip(facts, vectors, strict=True)
+    ]
