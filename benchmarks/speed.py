@@ -21,6 +21,8 @@ from tests.support.processes import Machine, wait_for
 
 ITEMS, PROTOTYPES = 350, 30
 WARM_UP = 5
+PAUSE = 0.2
+"""Between turns, so that one side's spinning threads do not slow the other."""
 
 
 def seconds(work, *arguments, **options) -> float:
@@ -55,9 +57,10 @@ def compare_with_stock(recipe: str, python: str, photos: list[Path]) -> None:
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as stock:
         for path in photos:
+            time.sleep(PAUSE)
             print(path, file=stock.stdin, flush=True)
             theirs.append(float(stock.stdout.readline()))
-            time.sleep(0.05)  # PyTorch's idle threads spin for a moment.
+            time.sleep(PAUSE)
             ours.append(seconds(model.recognize, path.read_bytes()))
     ours, theirs = median(ours[WARM_UP:]), median(theirs[WARM_UP:])
     print(
@@ -87,10 +90,12 @@ def measure_lane(recipe: str, photos: list[Path]) -> None:
         machine.run("store", "add", "s1", "--recipe", recipe)
         folders = [DATA / "grocery" / "train" / name for name in ("Fruit", "Vegetables")]
         machine.run("photos", "import", *folders, "--store", "s1")
-        machine.enroll(machine.up()[0], "s1", "lane")
+        hub, hub_process = machine.up()
+        machine.enroll(hub, "s1", "lane")
         till, process = machine.run_lane("lane")
         wait_for(lambda: till.status()["model"], "a model")
-        time.sleep(15)  # The hub shares these cores, and trains the starter store meanwhile.
+        hub_process.terminate()  # It would share the lane's cores.
+        hub_process.wait()
         with httpx.Client(base_url=till.url, trust_env=False) as client:
             times = [
                 seconds(client.post, "/v1/recognitions", files={"image": path.read_bytes()})

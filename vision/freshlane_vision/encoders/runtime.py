@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+import cv2
 import onnxruntime
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from freshlane_vision.arrays import Floats, unit
 from freshlane_vision.errors import FreshlaneError, ModelError
@@ -15,6 +17,9 @@ _DEFAULT_MAX_THREADS = 4
 
 class Graph:
     def __init__(self, source: Path | bytes) -> None:
+        # Idle BLAS and OpenCV threads spin, and would take the encoder's cores.
+        threadpool_limits(1, "blas")
+        cv2.setNumThreads(1)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = _thread_count()
         # The till's own software shares these cores, so idle threads must sleep.

@@ -85,7 +85,8 @@ def item_signs(names: Names, looks: Looks, vectors: Floats) -> Signs:
     likeness = _MEAN_SCALE * (summaries @ looks.mean_summaries.T - _USUAL_MEAN_COSINE)
     scarcity = looks.counts[taught] ** -0.5
     # A cryptic name scores low on the item's own photos too, which the calibration makes up for.
-    name_fit = _name_scores(looks.mean_summaries, names.items[taught]).diagonal()
+    own_names = names.items[taught]
+    name_fit = _scaled(np.vecdot(looks.mean_summaries, own_names), own_names)
     signs = {
         "taught": 1.0,
         "scarcity": scarcity,
@@ -125,5 +126,10 @@ def stranger_signs(names: Names, looks: Looks, vectors: Floats) -> Signs:
 
 
 def _name_scores(summaries: Floats, names: Floats) -> Floats:
-    scores = _NAME_SCALE * (summaries @ names.T - _USUAL_NAME_COSINE)
+    return _scaled(summaries @ names.T, names)
+
+
+def _scaled(cosines: Floats, names: Floats) -> Floats:
+    """A name that the encoder cannot read scores nothing."""
+    scores = _NAME_SCALE * (cosines - _USUAL_NAME_COSINE)
     return np.asarray(scores * names.any(axis=1), np.float32)
