@@ -91,7 +91,8 @@ def test_a_name_becomes_plain_words(name, group, words):
     assert Item(id="", name=name, group=group).plain_words == words
 
 
-def test_a_names_file_may_give_the_plain_words(tmp_path):
-    (tmp_path / "names").write_text("Lök/Gul lök = Yellow onion", "utf-8")
+@pytest.mark.parametrize("space", [" ", "\t", "\xa0"])
+def test_a_names_file_may_give_the_plain_words(space, tmp_path):
+    (tmp_path / "names").write_text(f"Lök/Gul lök{space}={space}Yellow{space}onion", "utf-8")
     (item,) = read_names(tmp_path / "names")
     assert (item.group, item.name, item.plain_words) == ("Lök", "Gul lök", "yellow onion")

@@ -1,6 +1,7 @@
 """Photo folders and names files, as people keep them."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,9 +71,11 @@ def read_names(path: Path) -> list[Item]:
     for number, line in enumerate(lines, start=1):
         if line.strip():
             try:
-                name, _, description = line.partition(" = ")
+                name, *description = re.split(r"\s=\s", line, maxsplit=1)
                 item = _item_named(name.split("/"))
-                items.append(item.model_copy(update={"description": description.strip()}))
+                items.append(
+                    item.model_copy(update={"description": " ".join("".join(description).split())})
+                )
             except ValueError as error:
                 raise FreshlaneError(f"{path}, line {number}: {error}.") from error
     return items
