@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from freshlane_protocol.enrollment import Enrollment
+from freshlane_vision.encoders.golden import FLOAT_GRAPH
 from freshlane_vision.errors import ModelError
 from freshlane_vision.files import replacing
 from freshlane_vision.models.manifest import Manifest, PartReference, SignedManifest
@@ -41,7 +42,7 @@ class Shelf:
         for path in (self._current, self._previous):
             if path.exists():
                 try:
-                    return self._try(SignedManifest.parse(path.read_bytes()))
+                    return self._try(SignedManifest.parse(path.read_bytes()), self._from_disk)
                 except ModelError as error:
                     logger.warning("The model in %s cannot be used: %s.", path, error)
         return None
@@ -54,9 +55,16 @@ class Shelf:
         running: InstalledModel | None,
     ) -> InstalledModel:
         """Nothing points at the new model until it has been verified, fetched and tried."""
-        for part in self._verify(signed).parts.values():
+
+        def fetch(part: PartReference) -> Part:
             download(part, self._parts / part.sha256)
-        installed = self._try(signed)
+            return self._from_disk(part)
+
+        for name, part in self._verify(signed).parts.items():
+            # The float encoder is large, and the trial asks for it only on a CPU that needs it.
+            if name != FLOAT_GRAPH:
+                download(part, self._parts / part.sha256)
+        installed = self._try(signed, fetch)
         kept = {self._current: installed}
         if running:
             kept = {self._previous: running} | kept
@@ -72,14 +80,16 @@ class Shelf:
             raise ModelError("it was trained for another store")
         return manifest
 
-    def _try(self, signed: SignedManifest) -> InstalledModel:
-        recognizer = Recognizer(Model(self._verify(signed), self._fetch))
+    def _try(
+        self, signed: SignedManifest, fetch: Callable[[PartReference], Part]
+    ) -> InstalledModel:
+        recognizer = Recognizer(Model(self._verify(signed), fetch))
         answer = recognizer.answer(recognizer.describe(_TRIAL_PICTURE))
         if not all(np.isfinite(candidate.probability) for candidate in answer.candidates):
             raise ModelError("it failed its trial")
         return InstalledModel(signed, recognizer)
 
-    def _fetch(self, reference: PartReference) -> Part:
+    def _from_disk(self, reference: PartReference) -> Part:
         path = self._parts / reference.sha256
         part = Part(path)
         if part.reference != reference:

@@ -11,6 +11,7 @@ from freshlane_lane import journal
 from freshlane_lane.enrolling import enroll
 from freshlane_lane.folder import LaneFolder
 from freshlane_lane.lane import open_lane
+from freshlane_vision.encoders import golden
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.models.manifest import SignedManifest
 from tests.support.cast import retrain
@@ -91,6 +92,19 @@ def test_only_missing_parts_are_fetched_and_unused_ones_go(till, trained):
     kept = [path for path in first if path.exists()]
     assert 0 < len(kept) < len(first)
     assert all(path.stat().st_mtime_ns == first[path] for path in kept)
+
+
+def test_the_float_encoder_is_fetched_only_where_int8_fails(till, trained, monkeypatch):
+    manifest = trained.release.model.signed.verify(public_key())
+    exact = till.folder.models / "parts" / manifest.parts[golden.FLOAT_GRAPH].sha256
+    assert not exact.exists()
+
+    # A simulated CPU on which only the float graph reaches the golden vectors.
+    monkeypatch.setattr(golden, "_MIN_COSINE", 0.999999)
+    monkeypatch.setattr("freshlane_vision.recipes.fusion.inference._graphs", {})
+    till.restart()
+    assert till.sync()["model"] == trained.release.model_id
+    assert exact.exists()
 
 
 @pytest.mark.parametrize(
