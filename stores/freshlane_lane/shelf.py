@@ -42,7 +42,8 @@ class Shelf:
         for path in (self._current, self._previous):
             if path.exists():
                 try:
-                    return self._try(SignedManifest.parse(path.read_bytes()), self._from_disk)
+                    signed = SignedManifest.parse(path.read_bytes())
+                    return self._try(signed, Model(self._verify(signed), self._from_disk))
                 except ModelError as error:
                     logger.warning("The model in %s cannot be used: %s.", path, error)
         return None
@@ -60,11 +61,12 @@ class Shelf:
             download(part, self._parts / part.sha256)
             return self._from_disk(part)
 
-        for name, part in self._verify(signed).parts.items():
+        manifest = self._verify(signed)
+        for name, part in manifest.parts.items():
             # The float encoder is large, and the trial asks for it only on a CPU that needs it.
             if name != FLOAT_GRAPH:
                 download(part, self._parts / part.sha256)
-        installed = self._try(signed, fetch)
+        installed = self._try(signed, Model(manifest, fetch))
         kept = {self._current: installed}
         if running:
             kept = {self._previous: running} | kept
@@ -80,10 +82,8 @@ class Shelf:
             raise ModelError("it was trained for another store")
         return manifest
 
-    def _try(
-        self, signed: SignedManifest, fetch: Callable[[PartReference], Part]
-    ) -> InstalledModel:
-        recognizer = Recognizer(Model(self._verify(signed), fetch))
+    def _try(self, signed: SignedManifest, model: Model) -> InstalledModel:
+        recognizer = Recognizer(model)
         answer = recognizer.answer(recognizer.describe(_TRIAL_PICTURE))
         if not all(np.isfinite(candidate.probability) for candidate in answer.candidates):
             raise ModelError("it failed its trial")

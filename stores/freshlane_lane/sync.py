@@ -15,7 +15,7 @@ from freshlane_vision.errors import FreshlaneError, ModelError
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 15.0
+_POLL_SECONDS = 15.0
 _POLL_SECONDS_WITHOUT_MODEL = 3.0
 _PRUNE_SECONDS = 3600
 
@@ -31,13 +31,13 @@ class Sync:
         self._prune_at = 0.0
         self.problem: str | None = None
 
-    def run(self, poll_seconds: float = POLL_SECONDS) -> None:
+    def run(self) -> None:
         while not self._stopped:
             self._nudged.clear()
             self.exchange()
-            wait = poll_seconds if self._checkout.model else _POLL_SECONDS_WITHOUT_MODEL
+            wait = _POLL_SECONDS if self._checkout.model else _POLL_SECONDS_WITHOUT_MODEL
             # Jitter keeps a chain's lanes from falling into step after an outage.
-            self._nudged.wait(min(wait, poll_seconds) * random.uniform(0.8, 1))
+            self._nudged.wait(wait * random.uniform(0.8, 1))
 
     def nudge(self) -> None:
         """There is news that should not wait for the next poll."""
