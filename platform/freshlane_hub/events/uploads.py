@@ -51,9 +51,10 @@ def _store_entries(lane: Lane, entries: list[Entry], now: datetime) -> list[Reje
     for record, entry in sorted(latest.values(), key=lambda pair: pair[1].sequence):
         earlier = stored.get(record.event)
         if earlier is None or earlier.revision < record.revision:
-            event = Event(store=lane.store, lane=lane, sequence=entry.sequence, received_at=now)
-            for name, value in _fields_of(record, sold_items).items():
-                setattr(event, name, value)
+            fields = _fields_of(record, sold_items)
+            event = Event(
+                store=lane.store, lane=lane, sequence=entry.sequence, received_at=now, **fields
+            )
             if earlier:
                 event.pk, event.received_at = earlier.pk, earlier.received_at
                 event.save(force_update=True)
