@@ -69,6 +69,8 @@ def train_on_photos(
         items.setdefault(item.id, item)
     if not items:
         raise FreshlaneError("There is nothing to learn: give a photo folder or a names file.")
+    if not photos and not recipe.reads_names:
+        raise FreshlaneError(f"The {recipe.name} recipe cannot read names, so it needs photos.")
     recipe.prepare()
     examples = []
     for photo in track(photos, "Describing photos", "photos"):
@@ -76,8 +78,6 @@ def train_on_photos(
             examples.append((photo.item.id, describe_photo(recipe, read_photo(photo.path))))
         except PhotoError as error:
             on_skip(photo.path, str(error))
-    if not photos and not recipe.reads_names:
-        raise FreshlaneError(f"The {recipe.name} recipe cannot read names, so it needs photos.")
     if photos and not examples:
         raise FreshlaneError("None of the photos could be read.")
     return train_model(recipe, list(items.values()), examples)
