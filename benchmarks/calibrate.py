@@ -1,24 +1,40 @@
 """Fits an encoder's calibration on the tuning photos, and writes it beside its description."""
 
 import argparse
-from collections import defaultdict
+import re
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, softmax
+from scipy.special import expit
 
-from benchmarks.photo_sets import counter, grocery, species
+from benchmarks.disturbances import disturbed
+from benchmarks.photo_sets import DATA, PRODUCE, counter, found, grocery, species
 from benchmarks.situations import Situation, situations
+from benchmarks.weights import fit_logistic, fit_softmax, fit_units
+from freshlane_vision.cache import cached_vector
 from freshlane_vision.corrections import is_plausible
+from freshlane_vision.cropping import crop_produce
 from freshlane_vision.earning import SURE_AND_WRONG_BUDGET
+from freshlane_vision.models.parts import Part
+from freshlane_vision.photos import decode_photo
+from freshlane_vision.progress import track
 from freshlane_vision.recipes import get_recipe
-from freshlane_vision.recipes.fusion.head import Calibration, confidence_signs, logits_of, weighed
-from freshlane_vision.recipes.fusion.knowledge import Signs, is_known, item_signs, stranger_signs
+from freshlane_vision.recipes.fusion.head import (
+    Calibration,
+    confidence_signs,
+    logits_of,
+    weighed,
+)
+from freshlane_vision.recipes.fusion.knowledge import Scorers, is_known
 from freshlane_vision.recipes.fusion.recipe import Fusion
+from freshlane_vision.recipes.fusion.signs import Signs, item_signs, stranger_signs
 from freshlane_vision.recipes.interface import Judgement, Likeness
+from freshlane_vision.training import describe_photo
 
-ROUNDS = 3
+ROUNDS = 2
+DISTURBED_PHOTOS = 900
+DISTURBANCE_DIRECTIONS = 64
 UNSOLD_BUDGET = 0.07
 """The share of things that the store does not sell that may be rung up as something else."""
 # Wrongly ringing up what the store does not sell, or what a new rig shows, is the costly mistake.
@@ -34,10 +50,11 @@ class Trial:
     right: np.ndarray
 
 
-def trial_of(recipe: Fusion, situation: Situation) -> Trial:
+def trial_of(recipe: Fusion, situation: Situation, likeness: Likeness) -> Trial:
     positions = {item: index for index, item in enumerate(situation.items)}
     labels = np.array([positions[label] for label in situation.taught.labels], np.intp)
-    known = recipe.learn(situation.named_items, situation.taught.vectors, labels)
+    names, looks = recipe.learn(situation.named_items, situation.taught.vectors, labels, likeness)
+    known = names, Scorers.of(looks)
     shown = situation.shown.vectors
     # "None of these" is right for what is not sold, and for what the model has no way to know.
     matches = situation.matches & is_known(*known)
@@ -46,7 +63,7 @@ def trial_of(recipe: Fusion, situation: Situation) -> Trial:
 
 
 def fit_logit_weights(trials: list[Trial]) -> dict[str, float]:
-    """Maximum likelihood of the right answers, under a softmax over items and strangers."""
+    """A softmax over the items and the three kinds of stranger."""
     names = list(trials[0].of_items | trials[0].of_strangers)
 
     def stacked(signs: Signs) -> np.ndarray:
@@ -54,37 +71,15 @@ def fit_logit_weights(trials: list[Trial]) -> dict[str, float]:
 
     tables = [np.hstack([stacked(one.of_items), stacked(one.of_strangers)]) for one in trials]
     rights = [np.c_[one.right, one.right[:, -1], one.right[:, -1]] for one in trials]
-    count = sum(map(len, tables))
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = 0.0, np.zeros(len(names))
-        for table, right in zip(tables, rights, strict=True):
-            flat = table.reshape(-1, len(names))
-            shares = softmax(
-                (flat @ weights.astype(np.float32)).reshape(right.shape).astype(float), 1
-            )
-            won = (shares * right).sum(axis=1, keepdims=True)
-            floored = won + 1e-5  # A few hopeless photos must not set the weights.
-            total -= np.log(floored).sum()
-            slope += (shares * (won - right) / floored).astype(np.float32).ravel() @ flat
-        return total / count + 1e-4 * weights @ weights, slope / count + 2e-4 * weights
-
-    fitted = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B")
-    print(f"Mean log loss {fitted.fun:.4f} over {count} answers in {len(trials)} simulated stores")
-    return dict(zip(names, fitted.x.round(3).tolist(), strict=True))
+    return dict(zip(names, fit_softmax(tables, rights).round(3).tolist(), strict=True))
 
 
-def fit_confidence_weights(
-    signs: Signs, is_right: np.ndarray, weight: np.ndarray
-) -> dict[str, float]:
-    """Logistic regression, by Newton's method."""
-    table = np.stack(list(signs.values()), axis=-1).astype(float)
-    fitted = np.zeros(len(signs))
-    for _ in range(30):
-        chance = expit(table @ fitted)
-        curvature = (table.T * (weight * chance * (1 - chance))) @ table + np.eye(len(signs))
-        fitted += np.linalg.solve(curvature, table.T @ (weight * (is_right - chance)) - fitted)
-    return dict(zip(signs, fitted.round(3).tolist(), strict=True))
+def joined(parts: list[Signs]) -> Signs:
+    """A store with no photos shows none of the signs of a look."""
+    return {
+        name: np.concatenate([part.get(name, np.zeros_like(part["name"])) for part in parts])
+        for name in parts[0]
+    }
 
 
 def measure_likeness(recipe: Fusion) -> Likeness:
@@ -103,35 +98,51 @@ def measure_likeness(recipe: Fusion) -> Likeness:
     return Likeness(similar=similar, same=round((1 + similar) / 2, 3))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--recipe", default="fusion")
-    recipe = get_recipe(parser.parse_args().recipe)
-    trials = [trial_of(recipe, one) for one in situations(recipe, ROUNDS)]
+def measure_disturbances(recipe: Fusion) -> np.ndarray:
+    """The main directions in which simulated light, framing, counters and bags move a vector."""
+    photos, random = (
+        found([DATA / "grocery" / "train" / n for n in PRODUCE]),
+        np.random.default_rng(0),
+    )
+    shifts = []
+    for index in track(random.permutation(len(photos))[:DISTURBED_PHOTOS], "Disturbing", "photos"):
+        photo = photos[index].path.read_bytes()
+        picture = disturbed(crop_produce(decode_photo(photo)), random)
+        moved = cached_vector(
+            recipe.descriptor, picture.tobytes(), partial(recipe.describe, picture)
+        )
+        shifts.append(moved - describe_photo(recipe, photo))
+    _, sizes, directions = np.linalg.svd(np.array(shifts) / len(shifts) ** 0.5, full_matrices=False)
+    return (sizes[:, None] * directions)[:DISTURBANCE_DIRECTIONS]
+
+
+def calibrate(recipe: Fusion, trials: list[Trial], likeness: Likeness) -> None:
     logit_weights = fit_logit_weights(trials)
 
-    columns = defaultdict(list)
-    for trial in trials:
+    def judged(trial: Trial) -> Signs:
         logits = logits_of(trial.of_items, trial.of_strangers, logit_weights)
         rows, truth = np.arange(len(logits)), np.where(trial.right, logits, -np.inf).argmax(axis=1)
-        found = confidence_signs(trial.of_items, logits) | {
+        return confidence_signs(trial.of_items, logits) | {
             "kind": np.full(len(rows), trial.kind),
             "is_right": trial.right[rows, logits[:, :-1].argmax(axis=1)],
             "is_sold": ~trial.right[:, -1],
-            "plausible": [
-                is_plausible(Judgement(z, 0), t) for z, t in zip(logits, truth, strict=True)
-            ],
+            "plausible": np.array(
+                [is_plausible(Judgement(z, 0), t) for z, t in zip(logits, truth, strict=True)]
+            ),
         }
-        for name, values in found.items():
-            columns[name].append(values)
-    signs = {name: np.concatenate(values) for name, values in columns.items()}
+
+    signs = joined([judged(trial) for trial in trials])
     kind, is_right, is_sold, plausible = map(
         signs.pop, ("kind", "is_right", "is_sold", "plausible")
     )
     weight = np.array([WEIGHTS_FOR_CONFIDENCE.get(one, 1) for one in kind])
-    confidence_weights = fit_confidence_weights(signs, is_right, weight)
-    confidence = expit(weighed(signs, confidence_weights))
+    confidence_weights = fit_logistic(signs, is_right, weight)
+    odds = weighed(signs, confidence_weights)
+    confidence_units = fit_units(signs, odds, is_right, weight)
+    confidence = expit(odds + confidence_units(signs))
 
+    # One pair of look-alikes, limes and green oranges, would otherwise set the bar for everyone.
+    kind[np.isin(kind, ("another rig", "local photos for half"))] = "another rig"
     groups = {name: (kind == name) & is_sold for name in np.unique(kind[is_sold])}
     groups |= {f"{name}: not sold": (kind == name) & ~is_sold for name in UNSOLD_KINDS}
 
@@ -153,11 +164,28 @@ def main() -> None:
     calibration = Calibration(
         logit_weights=logit_weights,
         confidence_weights=confidence_weights,
+        confidence_units=confidence_units,
         sure_above=sure_above,
-        likeness=measure_likeness(recipe),
+        likeness=likeness,
     )
-    recipe.calibration_file.write_text(calibration.model_dump_json(indent=2) + "\n", "utf-8")
+    # Each list of weights on one line.
+    text = re.sub(
+        r"\[[^]]*]", lambda row: " ".join(row[0].split()), calibration.model_dump_json(indent=2)
+    )
+    recipe.calibration_file.write_text(text + "\n", "utf-8")
     print(f"Wrote {recipe.calibration_file}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--recipe", default="fusion")
+    recipe = get_recipe(parser.parse_args().recipe)
+    directions = measure_disturbances(recipe)
+    recipe.disturbances_file.write_bytes(Part.of_rounded(directions=directions).read())
+    likeness = measure_likeness(recipe)
+    calibrate(
+        recipe, [trial_of(recipe, one, likeness) for one in situations(recipe, ROUNDS)], likeness
+    )
 
 
 if __name__ == "__main__":

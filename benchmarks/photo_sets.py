@@ -62,7 +62,7 @@ def species(item: Item) -> str:
 
 def grocery(recipe: Recipe, split: str, sections: tuple[str, ...] = PRODUCE) -> PhotoSet:
     train, photos = (
-        _found([DATA / "grocery" / one / name for name in sections]) for one in ("train", split)
+        found([DATA / "grocery" / one / name for name in sections]) for one in ("train", split)
     )
     # The test split files its mushrooms under a group, and the others do not.
     items = {photo.item.name: photo.item for photo in train}
@@ -70,10 +70,10 @@ def grocery(recipe: Recipe, split: str, sections: tuple[str, ...] = PRODUCE) -> 
 
 
 def counter(recipe: Recipe, name: str, half: Literal["tuning", "reporting"]) -> PhotoSet:
-    return _described(recipe, _found([DATA / name])[half == "reporting" :: 2])
+    return _described(recipe, found([DATA / name])[half == "reporting" :: 2])
 
 
-def _found(folders: list[Path]) -> list[LabelledPhoto]:
+def found(folders: list[Path]) -> list[LabelledPhoto]:
     def stop(path: Path, reason: str) -> None:
         raise SystemExit(f"{path}: {reason}")
 

@@ -99,8 +99,10 @@ def _in_aisles(
     yield store("small store", sold=6, photos=10)
     yield store("small store", sold=12, taught=6, photos=3)
     yield Situation("cartons, unsold", train.items, train, _sample(cartons[1], 40, random))
-    both = train + cartons[0]
-    yield Situation("cartons, sold", both.items, both, _sample(shown, 60, random) + cartons[1])
+    is_shown = _folds_of_similar_photos(cartons[0], random) == 0
+    both = train + cartons[0][~is_shown]
+    shelf = _sample(shown, 150, random) + _sample(cartons[0][is_shown], 150, random) + cartons[1]
+    yield Situation("cartons, sold", both.items, both, shelf)
 
 
 def _in_the_same_store(photos: PhotoSet, random: np.random.Generator) -> Iterator[Situation]:
@@ -109,6 +111,11 @@ def _in_the_same_store(photos: PhotoSet, random: np.random.Generator) -> Iterato
         examples, rest = photos.draw(count, random)
         shown = _sample(rest.of(items), 300, random)
         yield Situation("same store", items, examples.of(items[:taught]), shown)
+    folds = _folds_of_similar_photos(photos, random)
+    for fold, count in enumerate((1, 3, 8)):
+        own, rest = photos[folds == fold].draw(count, random)
+        examples = photos[folds != fold] + own
+        yield Situation("chain and store", photos.items, examples, _sample(rest, 300, random))
 
 
 def _on_counters(
@@ -116,7 +123,7 @@ def _on_counters(
 ) -> Iterator[Situation]:
     yield Situation("another rig", train.items, train, produce, by_species=True)
     yield Situation("another rig, bags", train.items, train, bags, by_species=True)
-    for base, photos in ((train, 5), (train[:0], 1), (train[:0], 5)):
+    for base, photos in ((train, 5), (train, 5), (train, 2), (train[:0], 1), (train[:0], 5)):
         local = produce.of(some(produce.items, 7, random)).draw(photos, random)[0]
         items = (train + local).items
         shown = _sample(_without(produce, local), 200, random)

@@ -3,7 +3,6 @@
 import argparse
 import io
 import re
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +12,7 @@ import httpx
 import numpy as np
 from PIL import Image
 
+from benchmarks.peers import stock_pipeline
 from benchmarks.photo_sets import DATA, grocery
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recognizer import Recognizer
@@ -45,21 +45,16 @@ def large_store_model(recipe_name: str) -> Recognizer:
     started = time.perf_counter()
     model = train_model(recipe, items, examples)
     print(f"  training on {len(examples)} vectors: {time.perf_counter() - started:.1f} s")
-    print(f"  an update to a lane: {model.manifest.parts['looks'].size / 1e6:.1f} MB")
     return Recognizer(model)
 
 
 def compare_with_stock(recipe: str, python: str, photos: list[Path]) -> None:
     model = large_store_model(recipe)
-    command = [python, Path(__file__).with_name("stock_pipeline.py"), recipe]
     ours, theirs = [], []
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as stock:
+    with stock_pipeline(python, recipe) as stock:
         for path in photos:
             time.sleep(PAUSE)
-            print(path, file=stock.stdin, flush=True)
-            theirs.append(float(stock.stdout.readline()))
+            theirs.append(stock(path)[0])
             time.sleep(PAUSE)
             ours.append(seconds(model.recognize, path.read_bytes()))
     ours, theirs = median(ours[WARM_UP:]), median(theirs[WARM_UP:])

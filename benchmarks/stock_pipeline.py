@@ -1,6 +1,6 @@
 """What a team would assemble from PyTorch and transformers. It runs in an environment of its own.
 
-Given a photo's path on standard input, it prints the seconds from bytes to answer.
+Given a photo's path on standard input, it prints the seconds from bytes to answer, then the vector.
 """
 
 import io
@@ -31,7 +31,7 @@ def main(peer_of: str) -> None:
         pixels = processor(images=Image.open(io.BytesIO(photo)).convert("RGB"), return_tensors="pt")
         vector = torch.nn.functional.normalize(encoder(**pixels).pooler_output)[0]
         (table @ vector).topk(4).indices.tolist()
-        print(time.perf_counter() - started, flush=True)
+        print(time.perf_counter() - started, *vector.tolist(), flush=True)
 
 
 if __name__ == "__main__":

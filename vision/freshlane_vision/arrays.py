@@ -8,6 +8,9 @@ Picture = NDArray[np.uint8]
 
 Floats = NDArray[np.float32]
 
+Mask = NDArray[np.bool_]
+"""True where a picture shows produce."""
+
 STORED_FLOAT = np.dtype("<f2")
 
 

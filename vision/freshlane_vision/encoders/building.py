@@ -16,7 +16,7 @@ from freshlane_vision.files import replacing
 from freshlane_vision.models.parts import Part
 
 # Raise this when the files change in a way that leaves the vectors as they were.
-_BUILD = 1
+_BUILD = 2
 
 
 def image_parts(encoder: Encoder) -> dict[str, Part]:

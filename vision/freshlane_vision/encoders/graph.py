@@ -24,7 +24,9 @@ def build_image_graph(tower: ImageTower, weights: Path, *, int8: bool) -> bytes:
     graph = _Transformer(weights, tower.blocks, tower.width, rounded if int8 else "float")
     tokens = graph.start(_patch_tokens(graph, tower), tower.positions)
     for number in range(tower.blocks.count):
-        tokens = graph.block(tokens, number, merge=tower.merges.get(number, 0))
+        # Only the first token leaves the last block, unless a pool or the detail reads the others.
+        first_only = not tower.pool and tower.detail_block < number == tower.blocks.count - 1
+        tokens = graph.block(tokens, number, tower.merges.get(number, 0), first_only=first_only)
         if number == tower.detail_block:
             detail = graph.mean_token(tokens)
     tokens = graph.norm(tokens, tower.final_norm)
@@ -97,7 +99,7 @@ class _Transformer(Nodes):
         self._sizes = np.ones((self._count, 1), np.float32)
         return self.add("Add", tokens, self.rows(positions))
 
-    def block(self, tokens: str, number: int, merge: int = 0) -> str:
+    def block(self, tokens: str, number: int, merge: int = 0, *, first_only: bool = False) -> str:
         blocks = self._blocks
         prefix = f"{blocks.prefix}.{number}."
         weight, bias = (
@@ -108,6 +110,8 @@ class _Transformer(Nodes):
         )
         projected = self._project(self.norm(tokens, prefix + blocks.attention_norm), weight, bias)
         query, key, value = (self._columns(projected, third) for third in range(3))
+        if first_only:
+            tokens, query = (self.add("Gather", rows, integers(0)) for rows in (tokens, query))
         attended = self.linear(self._attend(query, key, value), prefix + blocks.attention_out)
         tokens = self.add("Add", tokens, attended)
         if merge:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from freshlane_vision.arrays import STORED_FLOAT
 from freshlane_vision.corrections import Lesson
 from freshlane_vision.models.parts import Model, Part
 
@@ -16,17 +15,17 @@ def lesson_parts(lessons: Sequence[Lesson]) -> dict[str, Part]:
     if not lessons:
         return {}
     facts = [{name: getattr(lesson, name) for name in _FACTS} for lesson in lessons]
-    vectors = np.array([lesson.vector for lesson in lessons], STORED_FLOAT)
+    vectors = np.array([lesson.vector for lesson in lessons], np.float32)
     return {
         "lessons": Part(json.dumps(facts).encode()),
-        "lesson-vectors": Part.of_arrays(vectors=vectors),
+        "lesson-vectors": Part.of_rounded(vectors=vectors),
     }
 
 
 def read_lessons(model: Model) -> list[Lesson]:
     if "lessons" not in model.manifest.parts:
         return []
-    vectors = model.part("lesson-vectors").arrays()["vectors"].astype(np.float32)
+    vectors = model.part("lesson-vectors").floats()["vectors"]
     facts = json.loads(model.part("lessons").read())
     return [
         Lesson(vector=vector, **{name: one[name] for name in _FACTS})

@@ -8,12 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
 
+import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from freshlane_vision.arrays import Floats
 from freshlane_vision.errors import ModelError
 from freshlane_vision.files import sha256_of
 from freshlane_vision.models.manifest import Manifest, PartReference
+
+_SCALE = ".scale"
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,16 @@ class Part:
     def of_arrays(cls, **arrays: NDArray[Any]) -> Self:
         # safetensors writes the buffer as it lies, so a transposed view would come back scrambled.
         return cls(safetensors.numpy.save({k: v.copy(order="C") for k, v in arrays.items()}))
+
+    @classmethod
+    def of_rounded(cls, **arrays: Floats) -> Self:
+        """One byte a value, with a scale for each row."""
+        stored = {}
+        for name, array in arrays.items():
+            scale = np.abs(array).max(axis=-1, keepdims=True, initial=1e-12) / 127
+            stored[name] = np.round(array / scale).astype(np.int8)
+            stored[f"{name}{_SCALE}"] = scale.astype(np.float32)
+        return cls.of_arrays(**stored)
 
     @functools.cached_property
     def reference(self) -> PartReference:
@@ -44,6 +58,14 @@ class Part:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return safetensors.numpy.load(self.read())
+
+    def floats(self) -> dict[str, Floats]:
+        arrays = self.arrays()
+        return {
+            name: array.astype(np.float32) * arrays.get(f"{name}{_SCALE}", 1)
+            for name, array in arrays.items()
+            if not name.endswith(_SCALE)
+        }
 
 
 @dataclass(frozen=True)

@@ -5,59 +5,100 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+import scipy.linalg
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats, unit
-from freshlane_vision.recipes.fusion.describer import summary_of
-from freshlane_vision.recipes.fusion.knowledge import Looks, Names
+from freshlane_vision.recipes.fusion.knowledge import LOOKS_PER_ITEM, Looks, Names, Scorers
+from freshlane_vision.recipes.interface import Likeness
 
 STRANGERS = tomllib.loads(Path(__file__).with_name("strangers.toml").read_text("utf-8"))
 
-_RIDGE_PENALTY = 0.07
+_RIDGE_PENALTY = 5e-5
 _PRIOR_EXAMPLES = 200
-_MIN_VARIANCE = 1.4e-4
+_MIN_VARIANCE = 1.6e-4
+_NOISE_DIRECTIONS = 128
+_DISTURBANCE_IN_RIDGE = 0.15
+_DISTURBANCE_IN_NOISE = 0.5
 _SYNONYM_COSINE = 0.93
 _OWN_NAME_LEAD = 0.005
 
 
-def fit_looks(vectors: Floats, labels: NDArray[np.intp], item_count: int) -> Looks:
+def fit_looks(
+    vectors: Floats,
+    labels: NDArray[np.intp],
+    item_count: int,
+    *,
+    likeness: Likeness,
+    disturbances: Floats,
+) -> Looks:
+    """`disturbances` are rows whose scatter is how light, framing and bags move a vector."""
     counts = np.bincount(labels, minlength=item_count).astype(np.float32)
-    taught, rows = np.unique(labels, return_inverse=True)
+    taught = np.flatnonzero(counts)
     length = vectors.shape[1]
+    looks = np.zeros((len(taught), LOOKS_PER_ITEM, length), np.float32)
+    shares = np.zeros((len(taught), LOOKS_PER_ITEM), np.float32)
     if not len(taught):
-        return Looks(
-            counts, np.zeros(length, np.float32), summary_of(vectors), vectors, vectors, counts[:0]
-        )
+        return Looks(counts, looks, shares, vectors, vectors)
 
-    own_counts = counts[taught]
-    means = np.zeros((len(taught), length), np.float32)
-    np.add.at(means, rows, vectors / own_counts[rows, None])
-    centre = means.mean(axis=0)
-    offsets = means - centre
-    # Every item weighs the same, however many examples it has.
-    residuals = (vectors - means[rows]) * np.sqrt(own_counts.mean() / own_counts[rows, None])
-    scatter = residuals.T @ residuals
-    identity = np.eye(length, dtype=np.float32)
+    means, residuals = np.zeros((len(taught), length), np.float32), np.empty_like(vectors)
+    for row, item in enumerate(taught):
+        is_own = labels == item
+        own = vectors[is_own]
+        cosines = own @ own.T
+        # Ten photos of one heap count for little more than one, and every item weighs the same.
+        weights = 1 / np.exp((cosines - 1) / (0.8 * (1 - likeness.similar))).sum(axis=1)
+        weights /= weights.sum()
+        members = _clusters(cosines, weights) * weights
+        found = members.sum(axis=1)
+        shares[row, : len(found)] = found
+        # Spare places repeat a look, which leaves the nearest one as it is.
+        looks[row] = np.resize(members @ own / found[:, None], looks.shape[1:])
+        means[row] = weights @ own
+        residuals[is_own] = (own - means[row]) * np.sqrt(weights * len(vectors) / len(taught))[
+            :, None
+        ]
+    within = residuals.T @ residuals / (len(vectors) - len(taught) + _PRIOR_EXAMPLES)
+    disturbed = disturbances.T @ disturbances
 
-    between = own_counts.mean() * offsets.T @ offsets
-    ridge = np.linalg.solve(
-        scatter + between + _RIDGE_PENALTY * identity, own_counts.mean() * offsets.T
-    )
-    covariance = scatter / (len(vectors) - len(taught) + _PRIOR_EXAMPLES) + _MIN_VARIANCE * identity
-    directions = np.linalg.solve(covariance, offsets.T).T
-    distances = np.maximum(np.sum(directions * offsets, axis=1), 1e-3)
-    return Looks(
-        counts=counts,
-        centre=centre,
-        mean_summaries=summary_of(means),
-        ridge=ridge.T.astype(np.float32),
-        discriminants=(directions / distances[:, None]).astype(np.float32),
-        distinctness=distances / distances.mean(),
-    )
+    offsets = means - means.mean(axis=0)
+    total = within + offsets.T @ offsets / len(taught) + _DISTURBANCE_IN_RIDGE * disturbed
+    total[np.diag_indices(length)] += _RIDGE_PENALTY
+    ridge = scipy.linalg.cho_solve(scipy.linalg.cho_factor(total), offsets.T / len(taught)).T
+    return Looks(counts, looks, shares, ridge, _noise(within + _DISTURBANCE_IN_NOISE * disturbed))
+
+
+def _clusters(cosines: Floats, weights: Floats) -> NDArray[np.bool_]:
+    """(clusters, examples): k-means, begun from the most central example and the least like it."""
+    seeds = [(cosines @ weights).argmax()]
+    while len(seeds) < min(LOOKS_PER_ITEM, len(cosines)):
+        seeds.append(cosines[:, seeds].max(axis=1).argmin())
+    nearest = cosines[:, seeds].argmax(axis=1)
+    for _ in range(3):
+        members = nearest == np.unique(nearest)[:, None]
+        means = members / members.sum(axis=1, keepdims=True)
+        likeness = cosines @ means.T
+        nearest = (2 * likeness - np.sum(means * likeness.T, axis=1)).argmax(axis=1)
+    found: NDArray[np.bool_] = nearest == np.unique(nearest)[:, None]
+    return found
+
+
+def _noise(covariance: Floats) -> Floats:
+    """Rows N such that I - NᵀN is the covariance's inverse, up to a factor and but for its tail."""
+    length = len(covariance)
+    count = min(_NOISE_DIRECTIONS, length // 2)
+    basis = np.random.default_rng(0).standard_normal((length, count + 16), np.float32)
+    for _ in range(3):
+        basis = scipy.linalg.qr(covariance @ basis, mode="economic")[0]
+    variances, turn = np.linalg.eigh(basis.T @ covariance @ basis)
+    variances, directions = np.maximum(variances[-count:], 0), (basis @ turn[:, -count:]).T
+    tail = max(np.trace(covariance) - variances.sum(), 0) / (length - count)
+    discounts = 1 - (tail + _MIN_VARIANCE) / (variances + _MIN_VARIANCE)
+    return np.asarray(directions * np.sqrt(np.maximum(discounts, 0))[:, None], np.float32)
 
 
 def fit_names(
-    words: Sequence[str], looks: Looks, embed: Callable[[Sequence[str]], Floats] | None
+    words: Sequence[str], looks: Scorers, embed: Callable[[Sequence[str]], Floats] | None
 ) -> Names:
     width = looks.mean_summaries.shape[1]
     if embed is None or not words:

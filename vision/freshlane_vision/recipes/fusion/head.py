@@ -1,27 +1,43 @@
 """Weighs the signs in a photo into probabilities, and into confidence in the best item."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from pydantic import BaseModel
 
 from freshlane_vision.arrays import Floats
-from freshlane_vision.recipes.fusion.knowledge import (
-    Looks,
-    Names,
-    Signs,
-    is_known,
-    item_signs,
-    stranger_signs,
-)
+from freshlane_vision.recipes.fusion.knowledge import Names, Scorers, is_known
+from freshlane_vision.recipes.fusion.signs import Signs, item_signs, stranger_signs
 from freshlane_vision.recipes.interface import Judgement, Likeness
+
+_LARGEST_SIGN = 15
+
+
+class Units(BaseModel, frozen=True):
+    """A few tanh units over the signs, for what a weighted sum cannot say."""
+
+    inputs: dict[str, list[float]] = {}
+    biases: list[float] = []
+    outputs: list[float] = []
+
+    def __call__(self, signs: Signs) -> Floats | float:
+        if not self.outputs:
+            return 0
+        hidden = np.tanh(sign_table(signs, list(self.inputs)) @ self._weights + self.biases)
+        return np.asarray(hidden @ self.outputs, np.float32)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return np.array(list(self.inputs.values()), np.float32)
 
 
 class Calibration(BaseModel, frozen=True):
-    """A few weights for one encoder, fitted across stores and rigs. Each model carries a copy."""
+    """The weights for one encoder, fitted across stores and rigs. Each model carries a copy."""
 
     logit_weights: dict[str, float]
     confidence_weights: dict[str, float]
+    confidence_units: Units = Units()
     sure_above: float
     likeness: Likeness
 
@@ -29,7 +45,7 @@ class Calibration(BaseModel, frozen=True):
 @dataclass(frozen=True)
 class FusionHead:
     names: Names
-    looks: Looks
+    looks: Scorers
     calibration: Calibration
 
     @property
@@ -40,12 +56,14 @@ class FusionHead:
         return bool(is_known(self.names, self.looks)[item])
 
     def judge(self, vector: Floats) -> Judgement:
+        calibration = self.calibration
         of_items = item_signs(self.names, self.looks, vector[None])
         of_strangers = stranger_signs(self.names, self.looks, vector[None])
-        logits = logits_of(of_items, of_strangers, self.calibration.logit_weights)
+        logits = logits_of(of_items, of_strangers, calibration.logit_weights)
         if not len(self.names.items):
             return Judgement(logits[0], confidence=0)
-        odds = weighed(confidence_signs(of_items, logits), self.calibration.confidence_weights)
+        signs = confidence_signs(of_items, logits)
+        odds = weighed(signs, calibration.confidence_weights) + calibration.confidence_units(signs)
         return Judgement(logits[0], confidence=float(1 / (1 + np.exp(-odds[0]))))
 
 
@@ -53,6 +71,13 @@ def weighed(signs: Signs, weights: dict[str, float]) -> Floats:
     return np.asarray(
         sum(weights.get(name, 0) * values for name, values in signs.items()), np.float32
     )
+
+
+def sign_table(signs: Signs, names: list[str]) -> Floats:
+    """The signs along a last axis. One that does not apply is zero."""
+    absent = np.zeros_like(signs["name"])
+    table = np.stack([signs.get(name, absent) for name in names], axis=-1, dtype=np.float32)
+    return table.clip(-_LARGEST_SIGN, _LARGEST_SIGN)
 
 
 def logits_of(of_items: Signs, of_strangers: Signs, weights: dict[str, float]) -> Floats:
@@ -67,11 +92,11 @@ def confidence_signs(of_items: Signs, logits: Floats) -> Signs:
     others = logits.copy()
     others[rows, best] = -np.inf
     lead = np.clip(logits[rows, best] - np.logaddexp.reduce(others, axis=1), -9, 9)
-    own = ("name", "taught", "taught_name", "scarcity", "ridge", "reach", "likeness")
     return {
         "constant": np.ones_like(lead),
         "lead": lead,
         "narrow_lead": np.minimum(lead, 1),
         "lead_over_none": np.clip(logits[rows, best] - logits[:, -1], -12, 12),
-        **{name: of_items[name][rows, best] for name in own},
+        **{name: values[rows, best] for name, values in of_items.items()},
+        "name_lag": of_items["name"].max(axis=1) - of_items["name"][rows, best],
     }

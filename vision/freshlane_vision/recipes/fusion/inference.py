@@ -11,7 +11,7 @@ from freshlane_vision.models.manifest import PartReference
 from freshlane_vision.models.parts import Model, Part
 from freshlane_vision.recipes.fusion.describer import VERSION, FusionDescriber
 from freshlane_vision.recipes.fusion.head import Calibration, FusionHead
-from freshlane_vision.recipes.fusion.knowledge import Looks, Names
+from freshlane_vision.recipes.fusion.knowledge import Names, Scorers
 
 # Successive models, and the stores of a hub, share one loaded encoder.
 _graphs: WeakValueDictionary[PartReference, Graph] = WeakValueDictionary()
@@ -23,8 +23,8 @@ def load_fusion(model: Model) -> tuple[FusionDescriber, FusionHead]:
     if manifest.settings["version"] != VERSION:
         raise ModelError("it describes photos in a way that needs a newer Freshlane")
     head = FusionHead(
-        Names.from_part(model.part("names")),
-        Looks.from_part(model.part("looks")),
+        Names.from_model(model),
+        Scorers.from_model(model),
         Calibration.model_validate(manifest.settings["calibration"]),
     )
     graph = shared_graph(manifest.parts[INT8_GRAPH], model.part)

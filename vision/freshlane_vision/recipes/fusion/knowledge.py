@@ -1,135 +1,133 @@
-"""What training knows of the items, and the signs that it reads in a photo."""
+"""What training knows of the items, and its stored form."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import STORED_FLOAT, Floats
-from freshlane_vision.models.parts import Part
+from freshlane_vision.models.parts import Model, Part
 from freshlane_vision.recipes.fusion.describer import summary_of
 
-Signs = dict[str, Floats]
-"""Each of shape (photos, items)."""
+LOOKS_PER_ITEM = 3
 
-# These only bring the signs to a similar scale. The calibration gives them their weight.
-_USUAL_NAME_COSINE = 0.12
-_NAME_SCALE = 50
-_USUAL_MEAN_COSINE = 0.88
-_MEAN_SCALE = 20
-_SCORE_SCALE = 5
-_ITEMS_FOR_FULL_CONTRAST = 10
+# An item's looks depend on its own examples alone, so a retrain leaves most of these parts as is.
+_ITEMS_PER_PART = 12
 
 
 @dataclass(frozen=True)
-class _Arrays:
-    def as_part(self) -> Part:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        return Part.of_arrays(
-            **{name: array.astype(STORED_FLOAT) for name, array in arrays.items()}
-        )
-
-    @classmethod
-    def from_part(cls, part: Part) -> Self:
-        return cls(**{name: array.astype(np.float32) for name, array in part.arrays().items()})
-
-
-@dataclass(frozen=True)
-class Names(_Arrays):
+class Names:
     """Text vectors, one a row. Those of the items are zero if the encoder has no text side."""
 
     items: Floats
     other_produce: Floats
     other_things: Floats
 
+    def as_parts(self) -> dict[str, Part]:
+        return {
+            "names": Part.of_arrays(items=self.items.astype(STORED_FLOAT)),
+            "strangers": Part.of_arrays(
+                other_produce=self.other_produce.astype(STORED_FLOAT),
+                other_things=self.other_things.astype(STORED_FLOAT),
+            ),
+        }
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        arrays = model.part("names").floats()
+        if model.manifest.format > 1:
+            arrays |= model.part("strangers").floats()
+        return cls(**arrays)
+
 
 @dataclass(frozen=True)
-class Looks(_Arrays):
+class Looks:
     """What the examples show. Rows are the items that have any, in order."""
 
     counts: Floats
     """Of examples, for every item."""
+    looks: Floats
+    """(rows, LOOKS_PER_ITEM, length): the means of clusters, such as loose and bagged."""
+    shares: Floats
+    """(rows, LOOKS_PER_ITEM): each look's share of its item."""
+    ridge: Floats
+    """Scores 1 on an item's own examples and 0 on the others, less the mean score."""
+    noise: Floats
+    """The directions in which one item's photos vary. Discounting them whitens a vector."""
+
+    def as_parts(self) -> dict[str, Part]:
+        parts = {"ridge": Part.of_rounded(ridge=self.ridge, noise=self.noise)}
+        blocks = np.flatnonzero(self.counts) // _ITEMS_PER_PART
+        for block in np.unique(blocks):
+            rows = blocks == block
+            parts[f"looks-{block:04}"] = Part.of_rounded(
+                looks=self.looks[rows], shares=self.shares[rows]
+            )
+        return parts | {"counts": Part.of_arrays(counts=self.counts)}
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        whole = model.part("counts").floats() | model.part("ridge").floats()
+        names = sorted(name for name in model.manifest.parts if name.startswith("looks-"))
+        blocks = [model.part(name).floats() for name in names]
+        none = np.zeros((0, LOOKS_PER_ITEM, model.manifest.vector_length), np.float32)
+        return cls(
+            looks=np.concatenate([none, *(block["looks"] for block in blocks)]),
+            shares=np.concatenate([none[..., 0], *(block["shares"] for block in blocks)]),
+            **whole,
+        )
+
+
+@dataclass(frozen=True)
+class Scorers:
+    """`Looks`, worked out so that scoring a photo takes a few products. Format 1 stores this."""
+
+    counts: Floats
     centre: Floats
     mean_summaries: Floats
     ridge: Floats
-    """Scores 1 on an item's own examples and 0 on the others, less the mean score."""
     discriminants: Floats
     """Linear discriminants, scaled so that each item's mean scores 1."""
     distinctness: Floats
     """How far each item's mean lies from the centre, against the average item's."""
+    noise: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    look_discriminants: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    look_lengths: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    """Each look's squared distance from the centre, once whitened."""
+    spread: float = 1
+    """The same for the average item's mean."""
+
+    @classmethod
+    def of(cls, looks: Looks) -> Self:
+        shares = looks.shares / looks.shares.sum(axis=1, keepdims=True)
+        means = np.einsum("il,ild->id", shares, looks.looks)
+        centre = means.sum(axis=0) / max(len(means), 1)
+        offsets = (looks.looks - centre).reshape(-1, len(centre))
+        of_looks = (offsets - offsets @ looks.noise.T @ looks.noise).reshape(looks.looks.shape)
+        of_means = np.einsum("il,ild->id", shares, of_looks)
+        lengths = np.maximum(np.vecdot(of_means, means - centre), 1e-7)
+        spread = float(lengths.sum() / max(len(means), 1))
+        return cls(
+            counts=looks.counts,
+            centre=centre,
+            mean_summaries=summary_of(means),
+            ridge=looks.ridge,
+            discriminants=of_means / lengths[:, None],
+            distinctness=lengths / spread,
+            noise=looks.noise,
+            look_discriminants=of_looks.reshape(offsets.shape),
+            look_lengths=np.vecdot(of_looks.reshape(offsets.shape), offsets),
+            spread=spread,
+        )
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        if model.manifest.format > 1:
+            return cls.of(Looks.from_model(model))
+        return cls(spread=1, **model.part("looks").floats())
 
 
-def is_known(names: Names, looks: Looks) -> NDArray[np.bool_]:
+def is_known(names: Names, scorers: Scorers) -> NDArray[np.bool_]:
     """For each item, whether there is a name or a photo to go by."""
-    return np.logical_or(looks.counts > 0, names.items.any(axis=1))
-
-
-def item_signs(names: Names, looks: Looks, vectors: Floats) -> Signs:
-    summaries = summary_of(vectors)
-    taught = looks.counts > 0
-    name = _name_scores(summaries, names.items)
-
-    def of_taught(values: Floats | float) -> Floats:
-        spread = np.zeros_like(name)
-        spread[:, taught] = values
-        return spread
-
-    centred = vectors - looks.centre
-    reach = centred @ looks.discriminants.T
-    contest = (reach - 0.5) * looks.distinctness
-    contest -= contest.max(axis=1, keepdims=True, initial=-np.inf)
-    # Telling a few items apart says little about whether the photo is any of them.
-    contrast = _SCORE_SCALE * min(taught.sum() / _ITEMS_FOR_FULL_CONTRAST, 1)
-    ridge = contrast * (centred @ looks.ridge.T + 1 / max(taught.sum(), 1))
-    likeness = _MEAN_SCALE * (summaries @ looks.mean_summaries.T - _USUAL_MEAN_COSINE)
-    scarcity = looks.counts[taught] ** -0.5
-    # A cryptic name scores low on the item's own photos too, which the calibration makes up for.
-    own_names = names.items[taught]
-    name_fit = _scaled(np.vecdot(looks.mean_summaries, own_names), own_names)
-    signs = {
-        "taught": 1.0,
-        "scarcity": scarcity,
-        "taught_name": name[:, taught],
-        "name_fit": name_fit,
-        "name_misfit": np.minimum(name_fit + 0.5, 0),
-        "ridge": ridge,
-        "scarce_ridge": ridge * scarcity,
-        "contest": _SCORE_SCALE * contest,
-        "scarce_contest": _SCORE_SCALE * contest * scarcity,
-        "reach": np.clip(reach, 0, 1) * contrast,
-        "likeness": likeness,
-        "scarce_likeness": likeness * scarcity,
-        "best_likeness": likeness.max(axis=1, keepdims=True, initial=-np.inf),
-    }
-    blank = np.ones_like(name) * ~is_known(names, looks)
-    return {"name": name, "blank": blank} | {
-        key: of_taught(values) for key, values in signs.items()
-    }
-
-
-def stranger_signs(names: Names, looks: Looks, vectors: Floats) -> Signs:
-    """For three ways to be none of the items: other produce, another thing, or nothing named."""
-    summaries = summary_of(vectors)
-    name = np.zeros((len(vectors), 3), np.float32)
-    for column, group in enumerate((names.other_produce, names.other_things)):
-        scores = 2 * _name_scores(summaries, group)
-        name[:, column] = np.logaddexp.reduce(scores, axis=1, initial=-20) / 2
-    kinds = np.eye(3, dtype=np.float32)[:, None] * np.ones_like(name)
-    return {
-        "name": name,
-        **dict(zip(("other_produce", "other_thing", "unnamed"), kinds, strict=True)),
-        "share_taught": np.full_like(
-            name, np.count_nonzero(looks.counts) / max(len(looks.counts), 1)
-        ),
-    }
-
-
-def _name_scores(summaries: Floats, names: Floats) -> Floats:
-    return _scaled(summaries @ names.T, names)
-
-
-def _scaled(cosines: Floats, names: Floats) -> Floats:
-    """A name that the encoder cannot read scores nothing."""
-    scores = _NAME_SCALE * (cosines - _USUAL_NAME_COSINE)
-    return np.asarray(scores * names.any(axis=1), np.float32)
+    return np.logical_or(scorers.counts > 0, names.items.any(axis=1))

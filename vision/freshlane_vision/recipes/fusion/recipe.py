@@ -19,7 +19,7 @@ from freshlane_vision.recipes.fusion.describer import HISTOGRAM_LENGTH, VERSION,
 from freshlane_vision.recipes.fusion.fitting import STRANGERS, fit_looks, fit_names
 from freshlane_vision.recipes.fusion.head import Calibration
 from freshlane_vision.recipes.fusion.inference import shared_graph
-from freshlane_vision.recipes.fusion.knowledge import Looks, Names
+from freshlane_vision.recipes.fusion.knowledge import Looks, Names, Scorers
 from freshlane_vision.recipes.interface import Fitted, Likeness
 
 
@@ -31,6 +31,7 @@ class Fusion:
         self.vector_length = 2 * self._encoder.image.width + HISTOGRAM_LENGTH
         self.reads_names = self._encoder.text is not None
         self.calibration_file = description_file(encoder).with_suffix(".calibration.json")
+        self.disturbances_file = description_file(encoder).with_suffix(".disturbances.safetensors")
 
     @property
     def likeness(self) -> Likeness:
@@ -49,18 +50,20 @@ class Fusion:
         return self._describer.describe(crop)
 
     def learn(
-        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]
+        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp], likeness: Likeness
     ) -> tuple[Names, Looks]:
-        looks = fit_looks(vectors, labels, len(items))
+        looks = fit_looks(
+            vectors, labels, len(items), likeness=likeness, disturbances=self._disturbances
+        )
         text = self._text_encoder()
         words = [item.plain_words for item in items]
-        return fit_names(words, looks, text.embed_names if text else None), looks
+        return fit_names(words, Scorers.of(looks), text.embed_names if text else None), looks
 
     def fit(self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]) -> Fitted:
-        names, looks = self.learn(items, vectors, labels)
+        names, looks = self.learn(items, vectors, labels, self.likeness)
         return Fitted(
             settings={"version": VERSION, "calibration": self._calibration.model_dump()},
-            parts={**self._encoder_parts, "names": names.as_part(), "looks": looks.as_part()},
+            parts=self._encoder_parts | names.as_parts() | looks.as_parts(),
         )
 
     def _text_encoder(self) -> TextEncoder | None:
@@ -76,6 +79,13 @@ class Fusion:
         parts = self._encoder_parts
         graph = shared_graph(parts[INT8_GRAPH].reference, parts.__getitem__)
         return FusionDescriber(self.descriptor, graph)
+
+    @cached_property
+    def _disturbances(self) -> Floats:
+        """An encoder works without them, only less well on other rigs."""
+        if not self.disturbances_file.exists():
+            return np.zeros((0, self.vector_length), np.float32)
+        return Part(self.disturbances_file).floats()["directions"]
 
     @cached_property
     def _calibration(self) -> Calibration:
