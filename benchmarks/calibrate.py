@@ -14,7 +14,7 @@ from benchmarks.situations import Situation, situations
 from benchmarks.weights import fit_logistic, fit_softmax, fit_units
 from freshlane_vision.cache import cached_vector
 from freshlane_vision.corrections import is_plausible
-from freshlane_vision.cropping import crop_produce
+from freshlane_vision.cropping import View, crop_produce
 from freshlane_vision.earning import SURE_AND_WRONG_BUDGET
 from freshlane_vision.models.parts import Part
 from freshlane_vision.photos import decode_photo
@@ -109,7 +109,7 @@ def measure_disturbances(recipe: Fusion) -> np.ndarray:
         photo = photos[index].path.read_bytes()
         picture = disturbed(crop_produce(decode_photo(photo)), random)
         moved = cached_vector(
-            recipe.descriptor, picture.tobytes(), partial(recipe.describe, picture)
+            recipe.descriptor, picture.tobytes(), partial(recipe.describe, View(picture))
         )
         shifts.append(moved - describe_photo(recipe, photo))
     _, sizes, directions = np.linalg.svd(np.array(shifts) / len(shifts) ** 0.5, full_matrices=False)

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.accuracy import score, trained
 from benchmarks.photo_sets import DATA, PRODUCE, PhotoSet, found, grocery
-from freshlane_vision.cropping import crop_produce
+from freshlane_vision.cropping import look_at
 from freshlane_vision.encoders.building import image_parts
 from freshlane_vision.encoders.description import load_encoder
 from freshlane_vision.encoders.golden import FLOAT_GRAPH
@@ -45,8 +45,8 @@ def compare_with_float(every: int) -> None:
     exact = FusionDescriber(
         "", Graph(image_parts(load_encoder("siglip2-base"))[FLOAT_GRAPH].content)
     )
-    crops = (crop_produce(decode_photo(path.read_bytes())) for path in paths_of("test")[::every])
-    in_float = PhotoSet(np.array([exact.describe(crop) for crop in crops]), shown.labels)
+    views = (look_at(decode_photo(path.read_bytes())) for path in paths_of("test")[::every])
+    in_float = PhotoSet(np.array([exact.describe(view) for view in views]), shown.labels)
     rounded, unrounded = (score(model, photos).top_1 for photos in (shown, in_float))
     print(
         f"int8 {rounded.mean():.1%}, float {unrounded.mean():.1%}, of {len(shown)} photos; "

@@ -31,9 +31,9 @@ def seconds(work, *arguments, **options) -> float:
     return time.perf_counter() - started
 
 
-def large_store_model(recipe_name: str) -> Recognizer:
+def large_store(recipe) -> tuple[list, list]:
     """A simulated assortment: the grocery items over again, on noisy copies of their vectors."""
-    recipe, random = get_recipe(recipe_name), np.random.default_rng(0)
+    random = np.random.default_rng(0)
     train = grocery(recipe, "train")
     real = train.items
     items = [real[n % len(real)].model_copy(update={"id": str(n)}) for n in range(ITEMS)]
@@ -42,14 +42,11 @@ def large_store_model(recipe_name: str) -> Recognizer:
         for n, item in enumerate(items)
         for vector in random.choice(train.of([real[n % len(real)]]).vectors, PROTOTYPES)
     ]
-    started = time.perf_counter()
-    model = train_model(recipe, items, examples)
-    print(f"  training on {len(examples)} vectors: {time.perf_counter() - started:.1f} s")
-    return Recognizer(model)
+    return items, examples
 
 
 def compare_with_stock(recipe: str, python: str, photos: list[Path]) -> None:
-    model = large_store_model(recipe)
+    model = Recognizer(train_model(get_recipe(recipe), *large_store(get_recipe(recipe))))
     ours, theirs = [], []
     with stock_pipeline(python, recipe) as stock:
         for path in photos:

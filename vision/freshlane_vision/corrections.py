@@ -5,19 +5,21 @@ A correction at once puts its item in the shortlist for similar photos, and stop
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from freshlane_vision.answers import MAX_CANDIDATES
 from freshlane_vision.arrays import Floats
-from freshlane_vision.recipes.interface import Head, Judgement, Likeness
+from freshlane_vision.recipes.interface import Judgement, Likeness
 
 MAX_LESSONS = 200
 """The newest corrections act directly. Older ones act through the head alone."""
 
 _PLAUSIBLE_PROBABILITY = 0.0001
 _PLAUSIBLE_RANK = 12
+_SHOPPERS_PROBABILITY = 0.05
 _INDEPENDENT_SECONDS = 600
 _WINNING_MARGIN = 1.5
 
@@ -40,12 +42,15 @@ def witness_of(lane: str, operator: str) -> str:
     return hashlib.sha256(f"{lane}/{operator}".encode()).hexdigest()[:12]
 
 
-def is_plausible(judgement: Judgement, item: int) -> bool:
+def is_plausible(judgement: Judgement, item: int, *, by_shopper: bool = False) -> bool:
     """Whether the photo could be this item. A model cannot object to what it does not know."""
-    if not judgement.familiar:
-        return True
     probabilities = judgement.probabilities
     rank = np.sum(probabilities > probabilities[item])
+    if by_shopper:
+        # A shopper may gain by a wrong pick, so gets no benefit of the doubt.
+        return bool(probabilities[item] >= _SHOPPERS_PROBABILITY and rank < MAX_CANDIDATES)
+    if not judgement.familiar:
+        return True
     return bool(probabilities[item] >= _PLAUSIBLE_PROBABILITY and rank < _PLAUSIBLE_RANK)
 
 
@@ -70,9 +75,15 @@ def with_confirmations(
 class Overlay:
     """Recent corrections, oldest first, laid over a head."""
 
-    def __init__(self, head: Head, positions: Mapping[str, int], lessons: Sequence[Lesson]) -> None:
-        known = with_confirmations(lessons[-MAX_LESSONS:], lessons[-MAX_LESSONS:], head.likeness)
-        self._likeness = head.likeness
+    def __init__(
+        self,
+        likeness: Likeness,
+        positions: Mapping[str, int],
+        lessons: Sequence[Lesson],
+        logits_of: Callable[[Lesson], Floats],
+    ) -> None:
+        known = with_confirmations(lessons[-MAX_LESSONS:], lessons[-MAX_LESSONS:], likeness)
+        self._likeness = likeness
         # An item that the model lacks counts as "none of these", which still stops a `sure`.
         self._items = np.array([positions.get(one.item, len(positions)) for one in known], np.intp)
         self._vectors = np.array([lesson.vector for lesson in known], np.float32)
@@ -81,7 +92,7 @@ class Overlay:
         # is not counted twice, and a later one overrules an earlier.
         for index, lesson in enumerate(known):
             if lesson.trusted and lesson.item in positions:
-                logits, _ = self.apply(lesson.vector, head.judge(lesson.vector).logits)
+                logits, _ = self.apply(lesson.vector, logits_of(lesson))
                 item = self._items[index]
                 rival = np.delete(logits, item).max()
                 self._lifts[index] = max(0, rival + _WINNING_MARGIN - logits[item])

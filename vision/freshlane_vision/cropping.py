@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from freshlane_vision.arrays import Floats, Picture
+from freshlane_vision.arrays import Floats, Mask, Picture
 
 CROP_SIDE = 384
 CROP_VERSION = 1
@@ -28,32 +27,99 @@ _MIN_PLAIN_BORDER = 0.7
 _MIN_PRODUCE_AREA = 0.004
 _MARGIN = 0.15
 _MIN_CROP_SHARE = 0.35
+_LAMP_GAIN = 25
+_BAG_GLOW = 70
 
 
 @dataclass(frozen=True)
 class View:
+    """A crop that the hub has kept is a view with nothing else known of it."""
+
     crop: Picture
     """The produce with a margin, no larger than `CROP_SIDE`."""
-    is_empty: bool
+    is_empty: bool = False
+    mask: Mask | None = None
+    """Of the crop, where the lamp has shown which pixels are produce."""
+    frame_share: float | None = None
+    """How much of the camera's frame the crop covers."""
+    centre: tuple[float, float] | None = None
+    """Where in the frame the produce lies, from 0 to 1 across and down."""
+    weight_g: float | None = None
 
 
-def look_at(picture: Picture, empty_scale: Picture | None = None) -> View:
-    """`empty_scale` is the same camera's picture with nothing on the scale."""
+def look_at(
+    picture: Picture,
+    empty_scale: Picture | None = None,
+    *,
+    lamp_off: Picture | None = None,
+    weight_g: float | None = None,
+) -> View:
+    """`empty_scale` and `lamp_off` are the same camera's pictures: of nothing, and of this unlit."""
+    if lamp_off is not None:
+        lit = lit_by_lamp(picture, lamp_off)
+        # Frames that hardly differ may mean a dead lamp, so they do not prove an empty scale.
+        if lit.mean() >= _MIN_PRODUCE_AREA:
+            return _view_of(picture, lit, weight_g, is_exact=True)
     colours = _coarse_colours(picture)
     contrast = None
     if empty_scale is not None:
         contrast = _contrast_with_empty_scale(colours, _coarse_colours(empty_scale))
     if contrast is None:
         contrast = _contrast_with_counter(colours)
-    if contrast is None:
-        return View(_shrunk(picture), is_empty=False)
-    mask = _produce_mask(contrast)
-    crop = picture if mask is None else _square_around(picture, mask)
-    return View(_shrunk(crop), is_empty=bool(np.quantile(contrast, 0.998) < _EMPTY_CONTRAST))
+    if contrast is None or (mask := _produce_mask(contrast)) is None:
+        is_empty = contrast is not None and np.quantile(contrast, 0.998) < _EMPTY_CONTRAST
+        return View(_shrunk(picture), bool(is_empty), weight_g=weight_g)
+    return _view_of(picture, mask, weight_g)
 
 
 def crop_produce(picture: Picture) -> Picture:
     return look_at(picture).crop
+
+
+def lit_by_lamp(lamp_on: Picture, lamp_off: Picture) -> Mask:
+    """VeggieVision's segmentation. Produce is near, so the lamp brightens it. So does a bag, but
+    the room's light shines through that when the lamp is off."""
+    height, width = lamp_on.shape[:2]
+    lit, dark = (
+        cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY).astype(np.int16)
+        for frame in (lamp_on, resize(lamp_off, width, height))
+    )
+    produce = ((lit - dark > _LAMP_GAIN) & (dark < _BAG_GLOW)).astype(np.uint8)
+    return np.asarray(cv2.morphologyEx(produce, cv2.MORPH_OPEN, np.ones((3, 3))), bool)
+
+
+def mask_on_counter(crop: Picture) -> Mask | None:
+    """What stands out from the counter round a crop's border, if one shows."""
+    contrast = _contrast_with_counter(_coarse_colours(crop))
+    mask = None if contrast is None else _produce_mask(contrast)
+    return None if mask is None else stretch_mask(mask, crop)
+
+
+def stretch_mask(mask: Mask, picture: Picture) -> Mask:
+    return resize(mask.astype(np.uint8) * 255, picture.shape[1], picture.shape[0]) > 127
+
+
+def _view_of(picture: Picture, mask: Mask, weight_g: float | None, is_exact: bool = False) -> View:
+    height, width = picture.shape[:2]
+    box = np.array(cv2.boundingRect(mask.astype(np.uint8))) * ([width, height] * 2)
+    left, top, across, down = box / (mask.shape[::-1] * 2)
+    side = max(max(across, down) * (1 + 2 * _MARGIN), _MIN_CROP_SHARE * min(height, width))
+
+    def span(centre: float, limit: int) -> slice:
+        length = min(round(side), limit)
+        start = min(max(round(centre - length / 2), 0), limit - length)
+        return slice(start, start + length)
+
+    x, y = float(left + across / 2), float(top + down / 2)
+    square = span(y, height), span(x, width)
+    crop = _shrunk(picture[square])
+    return View(
+        crop,
+        mask=stretch_mask(mask[square], crop) if is_exact else None,
+        frame_share=picture[square].size / picture.size,
+        centre=(x / width, y / height),
+        weight_g=weight_g,
+    )
 
 
 def resize(picture: Picture, width: int, height: int) -> Picture:
@@ -104,7 +170,7 @@ def _if_border_is_clear(contrast: Floats) -> Floats | None:
     return contrast if is_clear else None
 
 
-def _produce_mask(contrast: Floats) -> NDArray[np.uint8] | None:
+def _produce_mask(contrast: Floats) -> Mask | None:
     threshold = max(_PRODUCE_CONTRAST, _SHARE_OF_PEAK * float(np.quantile(contrast, 0.995)))
     stands_out = (contrast > threshold).astype(np.uint8)
     _, patches = cv2.connectedComponents(
@@ -113,20 +179,5 @@ def _produce_mask(contrast: Floats) -> NDArray[np.uint8] | None:
     # A dark corner or a crumb stands out too, but far less than the produce does.
     strength = np.bincount(patches.ravel(), contrast.ravel() ** 2)
     strength[0] = 0
-    mask: NDArray[np.uint8] = (strength > _MIN_PATCH_STRENGTH * strength.max())[patches].astype(
-        np.uint8
-    )
+    mask: Mask = (strength > _MIN_PATCH_STRENGTH * strength.max())[patches]
     return mask if mask.mean() >= _MIN_PRODUCE_AREA else None
-
-
-def _square_around(picture: Picture, mask: NDArray[np.uint8]) -> Picture:
-    height, width = picture.shape[:2]
-    left, top, across, down = np.array(cv2.boundingRect(mask)) * ([width, height] * 2) / _GRID
-    side = max(max(across, down) * (1 + 2 * _MARGIN), _MIN_CROP_SHARE * min(height, width))
-
-    def span(centre: float, limit: int) -> slice:
-        length = min(round(side), limit)
-        start = min(max(round(centre - length / 2), 0), limit - length)
-        return slice(start, start + length)
-
-    return picture[span(top + down / 2, height), span(left + across / 2, width)]

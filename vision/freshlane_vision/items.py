@@ -22,6 +22,9 @@ class Item(BaseModel, frozen=True):
     description: str = ""
     """Plain words for what it looks like, when its name is not."""
 
+    def __str__(self) -> str:
+        return f"{self.group}/{self.name}" if self.group else self.name
+
     @property
     def plain_words(self) -> str:
         """Such as "pink lady apple", for `Apple/Pink-Lady`."""

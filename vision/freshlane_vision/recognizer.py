@@ -10,41 +10,40 @@ import numpy as np
 from freshlane_vision.answers import EMPTY, MAX_CANDIDATES, Answer, Candidate
 from freshlane_vision.arrays import Floats, Picture
 from freshlane_vision.corrections import Lesson, Overlay, is_plausible
-from freshlane_vision.cropping import look_at
+from freshlane_vision.cropping import View, look_at
+from freshlane_vision.items import Item
 from freshlane_vision.models.lessons import read_lessons
 from freshlane_vision.models.parts import Model
 from freshlane_vision.photos import decode_photo
-from freshlane_vision.recipes import load_trained
+from freshlane_vision.recipes import load_describer, load_head
+from freshlane_vision.recipes.interface import Judgement
 
 _MAX_TAUGHT_CANDIDATES = 2
 
 
-class Recognizer:
-    """Never changes once made, so threads may share it."""
+class Judge:
+    """Answers from vectors, so it loads no encoder. Threads may share it."""
 
     def __init__(self, model: Model) -> None:
         self.manifest = model.manifest
-        self._describer, self._head = load_trained(model)
-        self._positions = {item.id: index for index, item in enumerate(self.manifest.items)}
         self.lessons = read_lessons(model)
-        self._overlay = Overlay(self._head, self._positions, self.lessons)
+        self._head = load_head(model)
+        # A lane lays its overlay again after each correction, and most lessons are the same.
+        self._judged: dict[str, Judgement] = {}
+        self._teach(self.lessons, ())
 
-    def with_lessons(self, lessons: Sequence[Lesson]) -> Self:
-        """This model, heeding these corrections in place of those that came with it."""
+    def with_lessons(self, lessons: Sequence[Lesson], new_items: Sequence[Item] = ()) -> Self:
+        """This model, heeding these corrections in place of those that came with it.
+
+        `new_items` are those that only the corrections know of.
+        """
         taught = copy.copy(self)
-        taught._overlay = Overlay(self._head, self._positions, lessons)
+        taught._teach(lessons, new_items)
         return taught
 
-    def recognize(self, photo: bytes, empty_scale: Picture | None = None) -> Answer:
-        view = look_at(decode_photo(photo), empty_scale)
-        return EMPTY if view.is_empty else self.answer(self.describe(view.crop))
-
-    def describe(self, crop: Picture) -> Floats:
-        return self._describer.describe(crop)
-
     def answer(self, vector: Floats) -> Answer:
-        items = self.manifest.items
-        judgement = self._head.judge(vector)
+        items = self.items
+        judgement = self._with_new_items(self._head.judge(vector))
         logits, taught = self._overlay.apply(vector, judgement.logits)
         probabilities = replace(judgement, logits=logits).probabilities
         ranking: list[int] = np.argsort(-logits[:-1], kind="stable").tolist()
@@ -61,6 +60,39 @@ class Recognizer:
         is_sure = judgement.confidence >= self.manifest.sure_above
         return Answer("sure" if is_sure else "shortlist", candidates, judgement.confidence)
 
-    def finds_plausible(self, vector: Floats, item_id: str) -> bool:
-        item = self._positions[item_id]
-        return not self._head.knows(item) or is_plausible(self._head.judge(vector), item)
+    def finds_plausible(self, vector: Floats, item_id: str, *, by_shopper: bool = False) -> bool:
+        item = self._positions.get(item_id, len(self.items))
+        if item >= len(self.manifest.items) or not self._head.knows(item):
+            return not by_shopper
+        return is_plausible(self._head.judge(vector), item, by_shopper=by_shopper)
+
+    def _teach(self, lessons: Sequence[Lesson], new_items: Sequence[Item]) -> None:
+        self.items = [*self.manifest.items, *new_items]
+        self._positions = {item.id: index for index, item in enumerate(self.items)}
+        earlier, self._judged = self._judged, {}
+
+        def logits_of(lesson: Lesson) -> Floats:
+            judgement = earlier.get(lesson.event) or self._head.judge(lesson.vector)
+            self._judged[lesson.event] = judgement
+            return self._with_new_items(judgement).logits
+
+        self._overlay = Overlay(self._head.likeness, self._positions, lessons, logits_of)
+
+    def _with_new_items(self, judgement: Judgement) -> Judgement:
+        """They rank last, but for photos like those that taught them."""
+        logits = judgement.logits
+        last = np.full(len(self.items) - len(self.manifest.items), logits.min() - 1, np.float32)
+        return replace(judgement, logits=np.r_[logits[:-1], last, logits[-1:]])
+
+
+class Recognizer(Judge):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._describer = load_describer(model)
+
+    def recognize(self, photo: bytes, empty_scale: Picture | None = None) -> Answer:
+        view = look_at(decode_photo(photo), empty_scale)
+        return EMPTY if view.is_empty else self.answer(self.describe(view))
+
+    def describe(self, view: View) -> Floats:
+        return self._describer.describe(view)

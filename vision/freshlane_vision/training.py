@@ -8,7 +8,7 @@ import numpy as np
 from freshlane_vision.arrays import Floats
 from freshlane_vision.cache import cached_vector
 from freshlane_vision.corrections import MAX_LESSONS, Lesson
-from freshlane_vision.cropping import CROP_VERSION, crop_produce
+from freshlane_vision.cropping import CROP_VERSION, look_at
 from freshlane_vision.errors import FreshlaneError, PhotoError
 from freshlane_vision.folders import LabelledPhoto, OnSkip
 from freshlane_vision.items import Item
@@ -25,7 +25,7 @@ def describe_photo(recipe: Recipe, photo: bytes) -> Floats:
     return cached_vector(
         f"{recipe.descriptor}/crop{CROP_VERSION}",
         photo,
-        lambda: recipe.describe(crop_produce(decode_photo(photo))),
+        lambda: recipe.describe(look_at(decode_photo(photo))),
     )
 
 
@@ -38,12 +38,14 @@ def train_model(
     store: str | None = None,
     considered: Mapping[str, int] | None = None,
     sure_above: float | None = None,
+    spot_check_share: float = 0,
+    last: Model | None = None,
 ) -> Model:
     """Each example is an item's id and a vector."""
     positions = {item.id: index for index, item in enumerate(items)}
     labels = np.array([positions[item_id] for item_id, _ in examples], np.intp)
     vectors = np.array([vector for _, vector in examples], np.float32)
-    fitted = recipe.fit(items, vectors.reshape(-1, recipe.vector_length), labels)
+    fitted = recipe.fit(items, vectors.reshape(-1, recipe.vector_length), labels, last)
     parts = fitted.parts | lesson_parts(lessons[-MAX_LESSONS:])
     manifest = Manifest(
         format=FORMAT,
@@ -54,6 +56,7 @@ def train_model(
         store=store,
         items=list(items),
         sure_above=sure_above or recipe.sure_above,
+        spot_check_share=spot_check_share,
         settings=fitted.settings,
         parts={name: part.reference for name, part in parts.items()},
         considered=dict(considered or {}),
@@ -62,7 +65,11 @@ def train_model(
 
 
 def train_on_photos(
-    recipe: Recipe, photos: Sequence[LabelledPhoto], names: Sequence[Item], on_skip: OnSkip
+    recipe: Recipe,
+    photos: Sequence[LabelledPhoto],
+    names: Sequence[Item],
+    on_skip: OnSkip,
+    last: Model | None = None,
 ) -> Model:
     items: dict[str, Item] = {}
     for item in [*names, *(photo.item for photo in photos)]:
@@ -80,4 +87,4 @@ def train_on_photos(
             on_skip(photo.path, str(error))
     if photos and not examples:
         raise FreshlaneError("None of the photos could be read.")
-    return train_model(recipe, list(items.values()), examples)
+    return train_model(recipe, list(items.values()), examples, last=last)

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from freshlane.cli.evaluate import evaluate
 from freshlane.cli.hub import migrate, photos, store, up, user
 from freshlane.cli.lane import lane
 from freshlane.cli.offline import recognize, train
@@ -24,7 +25,8 @@ class _ExplainingGroup(click.Group):
 
 
 @click.group(
-    cls=_ExplainingGroup, commands=[up, migrate, store, photos, user, lane, train, recognize]
+    cls=_ExplainingGroup,
+    commands=[up, migrate, store, photos, user, lane, train, recognize, evaluate],
 )
 @click.version_option(package_name="freshlane")
 def main() -> None:

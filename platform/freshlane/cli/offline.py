@@ -1,13 +1,20 @@
 """Subcommands that need no hub."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 from tqdm import tqdm
 
-from freshlane.cli.parameters import EXISTING_FILE, EXISTING_FOLDER, SkipReport, recipe_name
+from freshlane.cli.parameters import (
+    EXISTING_FILE,
+    EXISTING_FOLDER,
+    NEW_FILE,
+    SkipReport,
+    recipe_name,
+)
 from freshlane_vision.errors import FreshlaneError, ModelError, PhotoError
 from freshlane_vision.folders import find_labelled_photos, find_photos, read_names
 from freshlane_vision.progress import track
@@ -17,16 +24,20 @@ from freshlane_vision.progress import track
 @click.argument("folders", metavar="[DIR]...", nargs=-1, type=EXISTING_FOLDER)
 @click.option("--names", type=EXISTING_FILE, help="One Item or Group/Item a line.")
 @recipe_name
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--out", required=True, type=NEW_FILE)
 def train(folders: tuple[Path, ...], names: Path | None, recipe: str, out: Path) -> None:
     """Train a model file from photo folders, item names, or both."""
-    from freshlane_vision.models.bundle import write_bundle
+    from freshlane_vision.models.bundle import read_bundle, write_bundle
     from freshlane_vision.recipes import get_recipe
     from freshlane_vision.training import train_on_photos
 
     skipped = SkipReport()
     photos = find_labelled_photos(folders, skipped)
-    model = train_on_photos(get_recipe(recipe), photos, read_names(names) if names else [], skipped)
+    last = None
+    with suppress(ModelError, OSError):
+        last = read_bundle(out)
+    named = read_names(names) if names else []
+    model = train_on_photos(get_recipe(recipe), photos, named, skipped, last)
     write_bundle(model, out)
     click.echo(f"Wrote {out}. Items: {len(model.manifest.items)}. Photos skipped: {skipped.count}.")
 

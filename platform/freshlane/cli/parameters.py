@@ -8,7 +8,10 @@ from tqdm import tqdm
 PORT = click.IntRange(0, 65535)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 ANY_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+RECIPE_HELP = "fusion, light, veggievision or rocha, with any options: rocha:learners=lda."
 
 hub_data_dir = click.option(
     "--data-dir",
@@ -17,9 +20,7 @@ hub_data_dir = click.option(
     show_envvar=True,
     help="The hub's data folder.",
 )
-recipe_name = click.option(
-    "--recipe", default="fusion", show_default=True, help="fusion, or light for weak tills."
-)
+recipe_name = click.option("--recipe", default="fusion", show_default=True, help=RECIPE_HELP)
 store_code = click.option("--store", "store_code", required=True, metavar="CODE")
 
 

@@ -32,6 +32,8 @@ class Manifest(_Versioned, frozen=True):
     items: list[Item]
     sure_above: float
     """The confidence that `sure` takes."""
+    spot_check_share: float = 0
+    """The share of `sure` answers that a lane puts to a person."""
     settings: dict[str, Any]
     parts: dict[str, PartReference]
     considered: dict[str, int]

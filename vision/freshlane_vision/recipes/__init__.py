@@ -2,32 +2,66 @@
 
 import functools
 import os
+from types import ModuleType
 
 from freshlane_vision.errors import FreshlaneError, ModelError
 from freshlane_vision.models.parts import Model
-from freshlane_vision.recipes.fusion.inference import load_fusion
+from freshlane_vision.recipes.fusion import inference as fusion
 from freshlane_vision.recipes.interface import Describer, Head, Recipe
+from freshlane_vision.recipes.options import Options, split_recipe
+from freshlane_vision.recipes.rocha import inference as rocha
+from freshlane_vision.recipes.veggievision import inference as veggievision
 
 DEFAULT_RECIPE = "fusion"
-RECIPES = {"fusion": "siglip2-base", "light": "vit-small"}
-"""Each with its encoder. FRESHLANE_ENCODER puts another in the default recipe."""
+RECIPES = {"fusion": fusion, "light": fusion, "veggievision": veggievision, "rocha": rocha}
+"""Each with the module that loads its models."""
+
+_NEWEST_VERSION = 1
 
 
-def get_recipe(name: str) -> Recipe:
-    if name not in RECIPES:
-        raise FreshlaneError(f"There is no recipe {name!r}. Choose from: {', '.join(RECIPES)}.")
-    chosen = os.environ.get("FRESHLANE_ENCODER") if name == DEFAULT_RECIPE else None
-    return _fusion(name, chosen or RECIPES[name])
+class _FusionOptions(Options):
+    encoder: str
 
 
-def load_trained(model: Model) -> tuple[Describer, Head]:
-    if model.manifest.recipe not in RECIPES:
-        raise ModelError(f"its recipe {model.manifest.recipe!r} needs a newer Freshlane")
-    return load_fusion(model)
+def get_recipe(written: str) -> Recipe:
+    """A name and any options, such as `rocha:descriptors=bic,ccv:learners=lda`."""
+    return _recipe(written, os.environ.get("FRESHLANE_ENCODER") or "siglip2-base")
 
 
-@functools.cache
-def _fusion(name: str, encoder: str) -> Recipe:
-    from freshlane_vision.recipes.fusion.recipe import Fusion
+def load_head(model: Model) -> Head:
+    head: Head = _loader_of(model).load_head(model)
+    return head
 
-    return Fusion(name, encoder)
+
+def load_describer(model: Model) -> Describer:
+    describer: Describer = _loader_of(model).load_describer(model)
+    return describer
+
+
+def _loader_of(model: Model) -> ModuleType:
+    manifest = model.manifest
+    if manifest.recipe not in RECIPES:
+        raise ModelError(f"its recipe {manifest.recipe!r} needs a newer Freshlane")
+    if manifest.settings["version"] > _NEWEST_VERSION:
+        raise ModelError("it describes photos in a way that needs a newer Freshlane")
+    return RECIPES[manifest.recipe]
+
+
+@functools.lru_cache(maxsize=32)
+def _recipe(written: str, default_encoder: str) -> Recipe:
+    name, options = split_recipe(written)
+    match name:
+        case "fusion" | "light":
+            from freshlane_vision.recipes.fusion.recipe import Fusion
+
+            encoder = default_encoder if name == "fusion" else "vit-small"
+            return Fusion(name, _FusionOptions.read(name, {"encoder": encoder} | options).encoder)
+        case "veggievision":
+            from freshlane_vision.recipes.veggievision.recipe import VeggieVision
+
+            return VeggieVision(options)
+        case "rocha":
+            from freshlane_vision.recipes.rocha.recipe import Rocha
+
+            return Rocha(options)
+    raise FreshlaneError(f"There is no recipe {name!r}. Choose from: {', '.join(RECIPES)}.")

@@ -7,9 +7,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from freshlane_vision.arrays import Floats, Picture
+from freshlane_vision.arrays import Floats
+from freshlane_vision.cropping import View
 from freshlane_vision.items import Item
-from freshlane_vision.models.parts import Part
+from freshlane_vision.models.parts import Model, Part
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Describer(Protocol):
     def descriptor(self) -> str:
         """Vectors are comparable only when this is equal."""
 
-    def describe(self, crop: Picture) -> Floats:
+    def describe(self, view: View) -> Floats:
         """A vector of length 1."""
 
 
@@ -86,5 +87,10 @@ class Recipe(Describer, Protocol):
     def prepare(self) -> None:
         """Download and build what `describe` and `fit` will need."""
 
-    def fit(self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]) -> Fitted:
-        """`vectors` is (examples, vector_length), and `labels` index `items`. Both may be empty."""
+    def fit(
+        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp], last: Model | None
+    ) -> Fitted:
+        """`vectors` is (examples, vector_length), and `labels` index `items`. Both may be empty.
+
+        `last` is an earlier model that may save work. It never changes the result.
+        """

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from freshlane_vision.arrays import Floats, Picture, unit
-from freshlane_vision.cropping import resize
+from freshlane_vision.arrays import Floats, unit
+from freshlane_vision.cropping import View, resize
 from freshlane_vision.encoders.runtime import Graph
 from freshlane_vision.histograms import colour_histograms, texture_histograms
 
@@ -23,9 +23,9 @@ class FusionDescriber:
     descriptor: str
     graph: Graph
 
-    def describe(self, crop: Picture) -> Floats:
+    def describe(self, view: View) -> Floats:
         side = self.graph.input_shape[0]
-        square = resize(crop, side, side)
+        square = resize(view.crop, side, side)
         summary, detail = self.graph.run(square)
         # Square roots keep a histogram's fullest bins from drowning the others.
         histograms = np.sqrt(np.concatenate(colour_histograms(square) + texture_histograms(square)))

@@ -6,10 +6,9 @@ from weakref import WeakValueDictionary
 
 from freshlane_vision.encoders.golden import INT8_GRAPH, checked_graph
 from freshlane_vision.encoders.runtime import Graph
-from freshlane_vision.errors import ModelError
 from freshlane_vision.models.manifest import PartReference
 from freshlane_vision.models.parts import Model, Part
-from freshlane_vision.recipes.fusion.describer import VERSION, FusionDescriber
+from freshlane_vision.recipes.fusion.describer import FusionDescriber
 from freshlane_vision.recipes.fusion.head import Calibration, FusionHead
 from freshlane_vision.recipes.fusion.knowledge import Names, Scorers
 
@@ -18,17 +17,15 @@ _graphs: WeakValueDictionary[PartReference, Graph] = WeakValueDictionary()
 _loading = threading.Lock()
 
 
-def load_fusion(model: Model) -> tuple[FusionDescriber, FusionHead]:
+def load_head(model: Model) -> FusionHead:
+    calibration = Calibration.model_validate(model.manifest.settings["calibration"])
+    return FusionHead(Names.from_model(model), Scorers.from_model(model), calibration)
+
+
+def load_describer(model: Model) -> FusionDescriber:
     manifest = model.manifest
-    if manifest.settings["version"] != VERSION:
-        raise ModelError("it describes photos in a way that needs a newer Freshlane")
-    head = FusionHead(
-        Names.from_model(model),
-        Scorers.from_model(model),
-        Calibration.model_validate(manifest.settings["calibration"]),
-    )
     graph = shared_graph(manifest.parts[INT8_GRAPH], model.part)
-    return FusionDescriber(manifest.descriptor, graph), head
+    return FusionDescriber(manifest.descriptor, graph)
 
 
 def shared_graph(key: PartReference, part: Callable[[str], Part]) -> Graph:

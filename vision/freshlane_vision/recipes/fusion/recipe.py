@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from freshlane_vision.arrays import Floats, Picture
+from freshlane_vision.arrays import Floats
+from freshlane_vision.cropping import View
 from freshlane_vision.encoders.building import image_parts
 from freshlane_vision.encoders.description import description_file, load_encoder
 from freshlane_vision.encoders.golden import INT8_GRAPH
 from freshlane_vision.encoders.text import TextEncoder
 from freshlane_vision.errors import EncoderUnavailableError
 from freshlane_vision.items import Item
-from freshlane_vision.models.parts import Part
+from freshlane_vision.models.parts import Model, Part
 from freshlane_vision.recipes.fusion.describer import HISTOGRAM_LENGTH, VERSION, FusionDescriber
 from freshlane_vision.recipes.fusion.fitting import STRANGERS, fit_looks, fit_names
 from freshlane_vision.recipes.fusion.head import Calibration
@@ -26,6 +27,7 @@ from freshlane_vision.recipes.interface import Fitted, Likeness
 class Fusion:
     def __init__(self, name: str, encoder: str) -> None:
         self.name = name
+        self._embedded: dict[str, Floats] = {}
         self._encoder = load_encoder(encoder)
         self.descriptor = f"fusion{VERSION}-{self._encoder.id}"
         self.vector_length = 2 * self._encoder.image.width + HISTOGRAM_LENGTH
@@ -43,11 +45,11 @@ class Fusion:
 
     def prepare(self) -> None:
         _ = self._encoder_parts
-        if text := self._text_encoder():
-            text.embed_names([*STRANGERS["produce"], *STRANGERS["other"]])
+        if self.reads_names:
+            self._embed([*STRANGERS["produce"], *STRANGERS["other"]])
 
-    def describe(self, crop: Picture) -> Floats:
-        return self._describer.describe(crop)
+    def describe(self, view: View) -> Floats:
+        return self._describer.describe(view)
 
     def learn(
         self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp], likeness: Likeness
@@ -55,20 +57,25 @@ class Fusion:
         looks = fit_looks(
             vectors, labels, len(items), likeness=likeness, disturbances=self._disturbances
         )
-        text = self._text_encoder()
         words = [item.plain_words for item in items]
-        return fit_names(words, Scorers.of(looks), text.embed_names if text else None), looks
+        return fit_names(words, Scorers.of(looks), self._embed if self.reads_names else None), looks
 
-    def fit(self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]) -> Fitted:
+    def fit(
+        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp], last: Model | None
+    ) -> Fitted:
         names, looks = self.learn(items, vectors, labels, self.likeness)
         return Fitted(
             settings={"version": VERSION, "calibration": self._calibration.model_dump()},
             parts=self._encoder_parts | names.as_parts() | looks.as_parts(),
         )
 
-    def _text_encoder(self) -> TextEncoder | None:
-        """A new one each time, since its network is large and seldom needed."""
-        return TextEncoder(self._encoder, self._encoder.text) if self._encoder.text else None
+    def _embed(self, names: Sequence[str]) -> Floats:
+        """The text network is large and seldom needed, so only its results are kept."""
+        new = [name for name in dict.fromkeys(names) if name not in self._embedded]
+        if new and self._encoder.text:
+            vectors = TextEncoder(self._encoder, self._encoder.text).embed_names(new)
+            self._embedded.update(zip(new, vectors, strict=True))
+        return np.array([self._embedded[name] for name in names])
 
     @cached_property
     def _encoder_parts(self) -> dict[str, Part]:

@@ -1,0 +1,106 @@
+"""The three experiments. In each, no photo that is shown has a copy among those taught."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from freshlane_vision.evaluation.plan import Plan, Task
+from freshlane_vision.evaluation.samples import Samples
+from freshlane_vision.evaluation.trials import Trial, run_trial
+from freshlane_vision.items import Item
+from freshlane_vision.models.parts import Model
+from freshlane_vision.recipes import get_recipe
+from freshlane_vision.recognizer import Judge
+from freshlane_vision.training import train_model
+
+CHAIN_PHOTOS_PER_ITEM = 30
+
+SamplesOf = Callable[[str, str], Samples]
+"""Gives a store's photos as a recipe describes them."""
+
+
+def run_task(plan: Plan, task: Task, samples_of: SamplesOf) -> list[Trial]:
+    experiment = _Experiment(plan, task, samples_of)
+    trials = {
+        "matrix": experiment.matrix_row,
+        "new-store": experiment.as_a_new_store,
+        "few-photos": experiment.with_few_photos,
+    }[task.protocol]
+    return [trial for trial in trials() if trial.by_item]
+
+
+class _Experiment:
+    def __init__(self, plan: Plan, task: Task, samples_of: SamplesOf) -> None:
+        self._plan, self._task = plan, task
+        self._samples_of = samples_of
+        self._own = samples_of(task.store, task.recipe)
+        # The recipe is not in the seed, so every recipe meets the same splits.
+        self._random = np.random.default_rng([plan.seed, task.draw])
+        self._last: Model | None = None
+
+    def matrix_row(self) -> Iterator[Trial]:
+        """VeggieVision's figure 15. In its own store, a model is tested by cross-validation."""
+        own, task = self._own, self._task
+        folds = own.places(self._random) % self._plan.folds
+        showings = [
+            (self._trained(taught), own[folds == fold].of_items(taught.items))
+            for fold in np.unique(folds)
+            if len(taught := own[folds != fold])
+        ]
+        yield run_trial(task, showings, shown_in=task.store)
+        judge = self._trained(own)
+        for store, theirs in self._others():
+            shown = theirs.of_items(own.items).without_copies_of(own)
+            yield run_trial(task, [(judge, shown)], shown_in=store)
+
+    def as_a_new_store(self) -> Iterator[Trial]:
+        """Half of its photos cross its scales and are put right. The other half measure it."""
+        chain = self._from_the_chain()
+        own = self._own.without_copies_of(chain)
+        is_shown = own.places(self._random) % 2 == 0
+        waiting = iter(self._random.permutation(np.flatnonzero(~is_shown)))
+        corrected: list[int] = []
+        judge = self._trained(chain, self._own.items)
+        for step in sorted(self._plan.corrections):
+            while len(corrected) < step:
+                row = next(waiting, None)
+                if row is None:
+                    return
+                if judge.answer(own.vectors[row]).candidates[0].item.id != own.labels[row]:
+                    corrected.append(row)
+            if corrected:
+                taught = Samples.joined([chain, own[np.array(corrected)]])
+                judge = self._trained(taught, self._own.items)
+            yield run_trial(
+                self._task, [(judge, own[is_shown])], shown_in=self._task.store, step=step
+            )
+
+    def with_few_photos(self) -> Iterator[Trial]:
+        """Rocha's protocol: some photos of each item teach, and all the others test."""
+        own = self._own
+        places = own.places(self._random)
+        for count in sorted(self._plan.photos_per_item):
+            shown = own[places >= count]
+            if 2 * len(shown.items) > len(own.items):
+                showing = self._trained(own[places < count]), shown
+                yield run_trial(self._task, [showing], shown_in=self._task.store, step=count)
+
+    def _from_the_chain(self) -> Samples:
+        """As in a snapshot, the other stores take turns until an item has its fill."""
+        others = [theirs.of_items(self._own.items) for _, theirs in self._others()]
+        pooled = Samples.joined(others)
+        turns = np.concatenate([theirs.places(self._random) for theirs in others])
+        order = np.lexsort((turns, pooled.labels))
+        places = np.arange(len(order)) - np.searchsorted(pooled.labels[order], pooled.labels[order])
+        return pooled[order[places < CHAIN_PHOTOS_PER_ITEM]]
+
+    def _others(self) -> Iterator[tuple[str, Samples]]:
+        for store in self._plan.stores:
+            if store != self._task.store:
+                yield store, self._samples_of(store, self._task.recipe)
+
+    def _trained(self, taught: Samples, items: Sequence[Item] = ()) -> Judge:
+        examples = list(zip(taught.labels.tolist(), taught.vectors, strict=True))
+        recipe = get_recipe(self._task.recipe)
+        self._last = train_model(recipe, items or taught.items, examples, last=self._last)
+        return Judge(self._last)

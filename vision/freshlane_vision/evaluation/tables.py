@@ -1,0 +1,153 @@
+"""A report as tables, for the terminal and for spreadsheets."""
+
+from collections.abc import Iterator
+
+from tabulate import tabulate
+
+from freshlane_vision.evaluation.report import Findings, Report, Spread, Summary
+from freshlane_vision.rates import Rate
+from freshlane_vision.spreadsheets import as_csv
+
+_WORST_SHOWN = 5
+_SPLIT = ("sure_and_right", "in_the_list", "sure_and_wrong", "missed")
+
+Table = tuple[str, list[str], list[list[object]]]
+"""Title, header and rows."""
+
+
+def in_words(report: Report) -> str:
+    tables = [summary_table(report)]
+    for findings in report.recipes:
+        tables += [
+            (f"{findings.recipe}: {title}", header, rows[:_WORST_SHOWN] if is_long else rows)
+            for (title, header, rows), is_long in (
+                (_matrix_table(report, findings), False),
+                (recovery_table(findings), False),
+                (few_photos_table(findings), False),
+                (errors_table(findings), True),
+                (confusions_table(findings), True),
+            )
+        ]
+    parts = [
+        f"{title}\n{tabulate(rows, header, disable_numparse=True)}"
+        for title, header, rows in tables
+        if rows
+    ]
+    if report.stores_given > len(report.stores):
+        parts.insert(0, f"A sample of {len(report.stores)} of the {report.stores_given} stores.")
+    return "\n\n".join(parts)
+
+
+def summary_table(report: Report) -> Table:
+    return (
+        "Percentages. ± is the deviation over stores or draws; brackets hold a 95% interval.",
+        ["recipe", "tested in", "top-1", "top-4", *(name.replace("_", " ") for name in _SPLIT)],
+        [
+            [findings.recipe, where, *(_text(value) for _, value in summary)]
+            for findings in report.recipes
+            for where, summary in _summaries(findings)
+        ],
+    )
+
+
+def recovery_table(findings: Findings) -> Table:
+    return (
+        "a new store that starts from the others",
+        ["store", "corrections", "top-1", "top-4"],
+        [
+            [one.store, one.corrections, _text(one.top_1), _text(one.top_4)]
+            for one in findings.new_store
+        ],
+    )
+
+
+def few_photos_table(findings: Findings) -> Table:
+    return (
+        "with few photos",
+        ["photos an item", "top-1", "top-2"],
+        [[one.photos_per_item, _text(one.top_1), _text(one.top_2)] for one in findings.few_photos],
+    )
+
+
+def errors_table(findings: Findings) -> Table:
+    return (
+        "items most often wrong",
+        ["item", "wrong", "answers"],
+        [
+            [one.item, _text(one.wrong), one.wrong.count]
+            for one in findings.errors
+            if one.wrong.value
+        ],
+    )
+
+
+def confusions_table(findings: Findings) -> Table:
+    return (
+        "confused pairs",
+        ["item", "taken for", "times"],
+        [[one.item, one.taken_for, one.count] for one in findings.confusions],
+    )
+
+
+def as_spreadsheet(report: Report) -> bytes:
+    """One figure a row."""
+    header = ["recipe", "table", "trained in", "shown in", "step", "item", "taken for", "measure"]
+    header += ["value", "low", "high", "deviation", "count"]
+    rows = [[one.recipe, *row] for one in report.recipes for row in _figures(one)]
+    return as_csv(header, rows)
+
+
+def _matrix_table(report: Report, findings: Findings) -> Table:
+    cells = {
+        (
+            one.trained_in,
+            one.shown_in,
+        ): f"{_percent(one.top_1.value)} / {_percent(one.top_4.value)} ({one.items})"
+        for one in findings.matrix
+    }
+    rows: list[list[object]] = [
+        [shown, *(cells.get((trained, shown), "") for trained in report.stores)]
+        for shown in report.stores
+    ]
+    header = ["shown in", *(f"trained in {store}" for store in report.stores)]
+    return "top-1 / top-4 (items in common)", header, rows if cells else []
+
+
+def _summaries(findings: Findings) -> list[tuple[str, Summary]]:
+    both = {"same store": findings.same_store, "other stores": findings.cross_store}
+    return [(where, summary) for where, summary in both.items() if summary]
+
+
+def _figures(findings: Findings) -> Iterator[list[object]]:
+    def rows(table: str, figures: object, *place: object) -> Iterator[list[object]]:
+        start = [table, *place, *[""] * (5 - len(place))]
+        for name, value in vars(figures).items():
+            if isinstance(value, Rate):
+                yield [*start, name, value.value, value.low, value.high, "", value.count]
+            elif isinstance(value, Spread):
+                yield [*start, name, value.mean, "", "", value.deviation, ""]
+            elif name in ("items", "count"):
+                yield [*start, name, value, "", "", "", ""]
+
+    for where, summary in _summaries(findings):
+        yield from rows(where, summary)
+    for cell in findings.matrix:
+        yield from rows("matrix", cell, cell.trained_in, cell.shown_in)
+    for point in findings.new_store:
+        yield from rows("new store", point, "", point.store, point.corrections)
+    for few in findings.few_photos:
+        yield from rows("few photos", few, "", "", few.photos_per_item)
+    for errors in findings.errors:
+        yield from rows("errors", errors, "", "", "", errors.item)
+    for pair in findings.confusions:
+        yield from rows("confusions", pair, "", "", "", pair.item, pair.taken_for)
+
+
+def _text(value: Rate | Spread) -> str:
+    if isinstance(value, Spread):
+        return f"{_percent(value.mean)} ± {_percent(value.deviation)}"
+    return f"{_percent(value.value)} [{_percent(value.low)}, {_percent(value.high)}]"
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f}"

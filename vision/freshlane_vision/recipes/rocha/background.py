@@ -1,0 +1,48 @@
+"""Background subtraction on the saturation channel: the paper's Algorithm 1, or Otsu's method."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from freshlane_vision.arrays import Mask, Picture
+from freshlane_vision.cropping import resize, stretch_mask
+from freshlane_vision.recipes.rocha.settings import Background
+
+_DISK = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))
+_MIN_SHARE = 0.01
+_BACKGROUND_OF_BORDER = 0.9
+
+
+def foreground(picture: Picture, method: Background) -> Mask:
+    """The whole picture, if it does not fall into two parts."""
+    height, width = picture.shape[:2]
+    whole = np.ones((height, width), bool)
+    if method == "none":
+        return whole
+    small = resize(picture, max(width // 2, 1), max(height // 2, 1))
+    saturation = np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2HSV)[..., 1], np.uint8)
+    if method == "otsu":
+        threshold = cv2.threshold(saturation, 0, 1, cv2.THRESH_OTSU)[0]
+    else:
+        threshold = _between_two_means(saturation)
+    vivid = saturation > threshold
+    # Produce is the more vivid part, unless it is pale and lies on a coloured counter.
+    if (
+        np.r_[vivid[0], vivid[-1], vivid[:, 0], vivid[:, -1]].mean()
+        > _BACKGROUND_OF_BORDER
+        > vivid.mean()
+    ):
+        vivid = ~vivid
+    closed = cv2.morphologyEx(stretch_mask(vivid, picture).astype(np.uint8), cv2.MORPH_CLOSE, _DISK)
+    return closed.astype(bool) if closed.mean() >= _MIN_SHARE else whole
+
+
+def _between_two_means(values: NDArray[np.uint8]) -> float:
+    """k-means with k = 2. In one dimension it only moves a threshold, so a histogram is enough."""
+    counts, levels = np.bincount(values.ravel(), minlength=256), np.arange(256)
+    threshold, before = float(values.mean()), -1.0
+    while int(threshold) != int(before) and counts[levels > threshold].any():
+        sides = (levels <= threshold, levels > threshold)
+        means = [np.average(levels, weights=counts * side) for side in sides]
+        threshold, before = float(np.mean(means)), threshold
+    return threshold

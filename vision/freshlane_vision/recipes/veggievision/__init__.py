@@ -1,0 +1,1 @@
+"""VeggieVision (Bolle, Connell, Haas, Mohan and Taubin, 1996): histograms, nearest neighbour."""

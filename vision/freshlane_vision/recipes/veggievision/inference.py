@@ -1,0 +1,84 @@
+"""Weighted L1 nearest neighbour, and the paper's three qualifiers."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from freshlane_vision.arrays import Floats
+from freshlane_vision.models.parts import Model
+from freshlane_vision.recipes.interface import Judgement, Likeness
+from freshlane_vision.recipes.veggievision.describer import HistogramDescriber, histograms_of
+from freshlane_vision.recipes.veggievision.settings import Settings
+
+LIKENESS = Likeness(similar=0.985, same=0.992)
+SURE_ABOVE = 0.9
+
+_DISTANCE_PER_LOGIT = 0.04
+_FARTHEST = 2.0
+
+
+class Prototypes:
+    def __init__(self, vectors: Floats, settings: Settings) -> None:
+        self._weights = settings.weight_of
+        histograms = histograms_of(vectors)
+        self._histograms = {feature: histograms[feature] for feature in self._weights}
+        self._present = {feature: one.any(axis=1) for feature, one in self._histograms.items()}
+
+    def distances_from(self, vectors: Floats) -> Floats:
+        """Shape (vectors, prototypes). A cue counts only where both have it."""
+        shown = histograms_of(vectors)
+        total = weights = np.zeros(1)
+        for feature, known in self._histograms.items():
+            both = np.outer(shown[feature].any(axis=1), self._present[feature])
+            weight = self._weights[feature] * both
+            total = total + weight * np.abs(shown[feature][:, None] - known).sum(axis=2)
+            weights = weights + weight
+        means = np.divide(total, weights, out=np.full_like(total, _FARTHEST), where=weights > 0)
+        return np.asarray(means, np.float32)
+
+
+class NearestNeighbour:
+    likeness = LIKENESS
+
+    def __init__(
+        self, vectors: Floats, labels: NDArray[np.intp], item_count: int, settings: Settings
+    ) -> None:
+        self._prototypes = Prototypes(vectors, settings)
+        self._labels = labels
+        self._counts = np.bincount(labels, minlength=item_count)
+        self._settings = settings
+
+    def knows(self, item: int) -> bool:
+        return bool(self._counts[item])
+
+    def judge(self, vector: Floats) -> Judgement:
+        settings = self._settings
+        if not len(self._labels):
+            return Judgement(np.append(np.full(len(self._counts), -20), 0).astype(np.float32), 0)
+        away = self._prototypes.distances_from(vector[None])[0]
+        by_item = np.full(len(self._counts), _FARTHEST, np.float32)
+        np.minimum.at(by_item, self._labels, away)
+        nearest = np.argsort(away, kind="stable")[: 2 if settings.forced else settings.neighbours]
+        agree = self._labels[nearest] == self._labels[nearest[0]]
+        limit = _FARTHEST if settings.forced and agree.all() else settings.threshold
+
+        logits = -by_item / _DISTANCE_PER_LOGIT
+        # "None of these" passes one half just as the nearest prototype passes the threshold.
+        none = np.logaddexp.reduce(logits) + (away.min() - limit) / _DISTANCE_PER_LOGIT
+        room = 1 - float(away[nearest].max()) / limit
+        # The paper has no probability. This one orders the answers, so that a store can tighten.
+        confidence = SURE_ABOVE + room * (1 - SURE_ABOVE) if agree.all() and room >= 0 else 0
+        return Judgement(np.append(logits, none).astype(np.float32), confidence)
+
+
+def load_head(model: Model) -> NearestNeighbour:
+    vectors = model.part("prototypes").floats()["vectors"]
+    labels = model.part("labels").arrays()["labels"].astype(np.intp)
+    return NearestNeighbour(vectors, labels, len(model.manifest.items), _settings_of(model))
+
+
+def load_describer(model: Model) -> HistogramDescriber:
+    return HistogramDescriber(_settings_of(model).window)
+
+
+def _settings_of(model: Model) -> Settings:
+    return Settings.model_validate(model.manifest.settings["options"])
