@@ -13,9 +13,9 @@ from benchmarks.photo_sets import DATA, PRODUCE, counter, found, grocery, specie
 from benchmarks.situations import Situation, situations
 from benchmarks.weights import fit_logistic, fit_softmax, fit_units
 from freshlane_vision.cache import cached_vector
-from freshlane_vision.corrections import is_plausible
 from freshlane_vision.cropping import View, crop_produce
-from freshlane_vision.earning import SURE_AND_WRONG_BUDGET
+from freshlane_vision.learning.corrections import is_plausible
+from freshlane_vision.learning.earning import SURE_AND_WRONG_BUDGET
 from freshlane_vision.models.parts import Part
 from freshlane_vision.photos import decode_photo
 from freshlane_vision.progress import track

@@ -52,7 +52,7 @@ def situations(recipe: Recipe, rounds: int) -> Iterator[Situation]:
     cartons = grocery(recipe, "train", CARTONS), grocery(recipe, "val", CARTONS)
     rigs = counter(recipe, "supermarket-produce", "tuning"), counter(recipe, "bags", "tuning")
     for _ in range(rounds):
-        folds = _folds_of_similar_photos(train, random)
+        folds = folds_of_similar_photos(train, random)
         splits = [
             (train[folds != n], _sample(train[folds == n], 200, random) + val) for n in range(FOLDS)
         ]
@@ -99,7 +99,7 @@ def _in_aisles(
     yield store("small store", sold=6, photos=10)
     yield store("small store", sold=12, taught=6, photos=3)
     yield Situation("cartons, unsold", train.items, train, _sample(cartons[1], 40, random))
-    is_shown = _folds_of_similar_photos(cartons[0], random) == 0
+    is_shown = folds_of_similar_photos(cartons[0], random) == 0
     both = train + cartons[0][~is_shown]
     shelf = _sample(shown, 150, random) + _sample(cartons[0][is_shown], 150, random) + cartons[1]
     yield Situation("cartons, sold", both.items, both, shelf)
@@ -111,7 +111,7 @@ def _in_the_same_store(photos: PhotoSet, random: np.random.Generator) -> Iterato
         examples, rest = photos.draw(count, random)
         shown = _sample(rest.of(items), 300, random)
         yield Situation("same store", items, examples.of(items[:taught]), shown)
-    folds = _folds_of_similar_photos(photos, random)
+    folds = folds_of_similar_photos(photos, random)
     for fold, count in enumerate((1, 3, 8)):
         own, rest = photos[folds == fold].draw(count, random)
         examples = photos[folds != fold] + own
@@ -134,7 +134,7 @@ def _on_counters(
         yield Situation("own rig", items, taught.of(items), _sample(rest, 250, random))
 
 
-def _folds_of_similar_photos(photos: PhotoSet, random: np.random.Generator) -> np.ndarray:
+def folds_of_similar_photos(photos: PhotoSet, random: np.random.Generator) -> np.ndarray:
     """Photos of one visit resemble each other, so clusters stand in for stores."""
     folds = np.zeros(len(photos), int)
     for item in photos.items:

@@ -2,7 +2,7 @@
 
 from freshlane_lane.journal import Journal
 from freshlane_vision.arrays import unpack_vector
-from freshlane_vision.corrections import MAX_LESSONS, Lesson, witness_of
+from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson, witness_of
 from freshlane_vision.recognizer import Recognizer
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from freshlane_vision.arrays import unit
-from freshlane_vision.corrections import Lesson, Overlay, is_plausible
+from freshlane_vision.learning.corrections import Lesson, Overlay, is_plausible
 from freshlane_vision.recipes.interface import Judgement, Likeness
 
 ITEMS = {"avocado": 0, "lime": 1, "carrot": 2}

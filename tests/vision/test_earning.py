@@ -1,4 +1,4 @@
-from freshlane_vision.earning import CheckedAnswer, earned_bar
+from freshlane_vision.learning.earning import CheckedAnswer, earned_bar
 
 DEFAULT = 0.94
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from freshlane_vision.prototypes import (
+from freshlane_vision.learning.prototypes import (
     HALF_LIFE_SECONDS,
     MAX_PROTOTYPES,
     Sighting,

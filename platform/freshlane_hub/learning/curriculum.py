@@ -15,11 +15,11 @@ from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.learning.models import Example, Prototype, Snapshot, Trust, Vector
 from freshlane_hub.learning.snapshots import current_snapshot
 from freshlane_vision.arrays import Floats, pack_vector, unpack_vector
-from freshlane_vision.corrections import Lesson, with_confirmations, witness_of
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.items import Item
+from freshlane_vision.learning.corrections import Lesson, with_confirmations, witness_of
+from freshlane_vision.learning.prototypes import Sighting, select_prototypes
 from freshlane_vision.photos import decode_photo
-from freshlane_vision.prototypes import Sighting, select_prototypes
 from freshlane_vision.recipes.interface import Likeness, Recipe
 
 logger = logging.getLogger(__name__)

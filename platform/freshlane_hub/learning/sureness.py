@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from freshlane_hub.chain.models import Store
-from freshlane_vision.earning import CheckedAnswer, earned_bar
+from freshlane_vision.learning.earning import CheckedAnswer, earned_bar
 from freshlane_vision.recipes.interface import Recipe
 
 _WINDOW = timedelta(days=30)

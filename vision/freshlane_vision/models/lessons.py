@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from freshlane_vision.corrections import Lesson
+from freshlane_vision.learning.corrections import Lesson
 from freshlane_vision.models.parts import Model, Part
 
 _FACTS = ("event", "item", "trusted", "witness", "at")

@@ -6,7 +6,7 @@ A correction at once puts its item in the shortlist for similar photos, and stop
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -54,22 +54,9 @@ def is_plausible(judgement: Judgement, item: int, *, by_shopper: bool = False) -
     return bool(probabilities[item] >= _PLAUSIBLE_PROBABILITY and rank < _PLAUSIBLE_RANK)
 
 
-def with_confirmations(
-    lessons: Sequence[Lesson], confirming: Sequence[Lesson], likeness: Likeness
-) -> list[Lesson]:
-    """The lessons, trusted also where one of `confirming` says the same of a similar photo."""
-
-    def is_confirmed(lesson: Lesson) -> bool:
-        return any(
-            other.item == lesson.item
-            and (
-                other.witness != lesson.witness or abs(other.at - lesson.at) > _INDEPENDENT_SECONDS
-            )
-            and other.vector @ lesson.vector > likeness.similar
-            for other in confirming
-        )
-
-    return [replace(one, trusted=one.trusted or is_confirmed(one)) for one in lessons]
+def are_independent(first: Lesson, second: Lesson) -> bool:
+    """Two people's words, or one person's on two occasions."""
+    return first.witness != second.witness or abs(first.at - second.at) > _INDEPENDENT_SECONDS
 
 
 class Overlay:
@@ -82,7 +69,7 @@ class Overlay:
         lessons: Sequence[Lesson],
         logits_of: Callable[[Lesson], Floats],
     ) -> None:
-        known = with_confirmations(lessons[-MAX_LESSONS:], lessons[-MAX_LESSONS:], likeness)
+        known = lessons[-MAX_LESSONS:]
         self._likeness = likeness
         # An item that the model lacks counts as "none of these", which still stops a `sure`.
         self._items = np.array([positions.get(one.item, len(positions)) for one in known], np.intp)
@@ -91,7 +78,13 @@ class Overlay:
         # Each lift is only what its own photo still lacks. So a lesson that the head has learned
         # is not counted twice, and a later one overrules an earlier.
         for index, lesson in enumerate(known):
-            if lesson.trusted and lesson.item in positions:
+            is_believed = lesson.trusted or any(
+                other.item == lesson.item
+                and are_independent(other, lesson)
+                and other.vector @ lesson.vector > likeness.similar
+                for other in known
+            )
+            if is_believed and lesson.item in positions:
                 logits, _ = self.apply(lesson.vector, logits_of(lesson))
                 item = self._items[index]
                 rival = np.delete(logits, item).max()

@@ -1,0 +1,67 @@
+"""Whether a candidate may replace a store's model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from freshlane_vision.arrays import Floats
+from freshlane_vision.recognizer import Judge
+
+MIN_EVIDENCE = 20
+
+# What is held out was once answered rightly, which favours the model in use. So the bar is high.
+_SIGNIFICANCE = 0.01
+_MIN_LOSS = 0.02
+_SANITY_SAMPLE = 40
+_MIN_OWN_RECOGNISED = 0.25
+
+Examples = Sequence[tuple[str, Floats]]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Of two models on the same held-out weighings."""
+
+    weighings: int
+    lost: int
+    won: int
+
+    @property
+    def is_worse(self) -> bool:
+        """By a one-sided sign test."""
+        differing = self.lost + self.won
+        chance = sum(math.comb(differing, wins) for wins in range(self.won + 1)) / 2**differing
+        is_large = self.lost - self.won > _MIN_LOSS * self.weighings
+        return self.weighings >= MIN_EVIDENCE and is_large and chance < _SIGNIFICANCE
+
+    def __str__(self) -> str:
+        if self.weighings < MIN_EVIDENCE:
+            return "Too few checked weighings to compare it on. It passed the sanity checks."
+        return (
+            f"Of {self.weighings} checked weighings kept out of training, it got {self.lost} "
+            f"wrong that the model before it got right, and put {self.won} right."
+        )
+
+
+def compare(current: Sequence[bool], candidate: Sequence[bool]) -> Comparison:
+    pairs = list(zip(current, candidate, strict=True))
+    return Comparison(len(pairs), pairs.count((True, False)), pairs.count((False, True)))
+
+
+def first_choices_right(judge: Judge, examples: Examples) -> list[bool]:
+    return [
+        [candidate.item.id for candidate in judge.answer(vector).candidates[:1]] == [item]
+        for item, vector in examples
+    ]
+
+
+def defect_of(candidate: Judge, taught: Examples) -> str | None:
+    """What is plainly wrong with it, if anything is."""
+    sample = taught[:: max(len(taught) // _SANITY_SAMPLE, 1)]
+    answers = [(item, candidate.answer(vector).candidates) for item, vector in sample]
+    if not all(math.isfinite(one.probability) for _, candidates in answers for one in candidates):
+        return "It gives probabilities that are not numbers."
+    known = sum(item in [one.item.id for one in candidates] for item, candidates in answers)
+    if known < _MIN_OWN_RECOGNISED * len(sample):
+        return "It does not recognise the photos that it was trained on."
+    return None

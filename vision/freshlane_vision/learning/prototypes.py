@@ -1,0 +1,78 @@
+"""Which of an item's examples a store keeps, by VeggieVision's rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from freshlane_vision.arrays import Floats
+from freshlane_vision.recipes.interface import Likeness
+
+MAX_PROTOTYPES = 60
+MIN_PROTOTYPES = 6
+DEFAULT_HALF_LIFE_DAYS = 30
+
+_STALE_USES = 0.25
+_STALE_SHARE_OF_BEST = 1 / 8
+
+
+@dataclass(frozen=True)
+class Sighting:
+    vector: Floats
+    at: float
+    """Seconds since the epoch."""
+    answer: Literal["wrong", "doubtful", "sure", "none"]
+    """What the lane had made of it. A manager's photo had no answer."""
+    uses: float = 1
+
+
+def select_prototypes(
+    log: Sequence[Sighting], likeness: Likeness, *, half_life: float, now: float
+) -> dict[int, float]:
+    """Replay one item's log, oldest first. Maps each kept sighting's index to its use count.
+
+    Replaying the result as sightings at `now`, then the rest of a log, equals replaying it all.
+    """
+    vectors = np.array([sighting.vector for sighting in log])
+    # A right answer adds a prototype if it was no repeat or, being sure, fell in a thin region.
+    covered_within = {"doubtful": likeness.same, "sure": likeness.similar}
+    kept: dict[int, float] = {}
+    for index, sighting in enumerate(log):
+        # Counts are held as they will stand at `now`, so that none need decay at each step.
+        one_use = decay(now - sighting.at, half_life)
+        for stale in stale_among(kept, one_use=one_use):
+            del kept[stale]
+        if kept and sighting.answer in covered_within:
+            cosines = vectors[list(kept)] @ sighting.vector
+            kept[list(kept)[cosines.argmax()]] += one_use
+            if cosines.max() > covered_within[sighting.answer]:
+                continue
+        if len(kept) == MAX_PROTOTYPES:
+            del kept[_weakest(kept, vectors, one_use)]
+        kept[index] = sighting.uses * one_use
+    stale_now = stale_among(kept)
+    return {index: uses for index, uses in kept.items() if index not in stale_now}
+
+
+def decay(seconds: float, half_life: float) -> float:
+    return max(float(0.5 ** (max(seconds, 0) / half_life)), 1e-300)
+
+
+def stale_among(uses: dict[int, float], *, one_use: float = 1) -> list[int]:
+    """Long unused, while another of the item's was used. So an item out of season keeps its own."""
+    if len(uses) <= MIN_PROTOTYPES:
+        return []
+    limit = min(_STALE_USES * one_use, _STALE_SHARE_OF_BEST * max(uses.values()))
+    if min(uses.values()) >= limit:
+        return []
+    least_used = sorted(uses, key=uses.__getitem__)[:-MIN_PROTOTYPES]
+    return [key for key in least_used if uses[key] < limit]
+
+
+def _weakest(kept: dict[int, float], vectors: Floats, one_use: float) -> int:
+    """The least used; of equally used ones, the one most like another."""
+    uses = np.round(np.array(list(kept.values())) / one_use, 2)
+    tied = np.array(list(kept))[uses == uses.min()]
+    cosines = np.where(tied[:, None] == list(kept), -1, vectors[tied] @ vectors[list(kept)].T)
+    return int(tied[cosines.max(axis=1).argmax()])

@@ -1,0 +1,107 @@
+"""What a store's next model learns from, what it is tested on, and what waits for review."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson
+from freshlane_vision.learning.labels import Doubt, Label, doubts_among
+from freshlane_vision.learning.prototypes import Sighting, select_prototypes
+from freshlane_vision.recipes.interface import Likeness
+
+MAX_HELD_OUT = 300
+
+_DAY = 24 * 3600
+_LESSON_LIFE = 30 * _DAY
+_HELD_OUT_LIFE = 14 * _DAY
+_ONE_HELD_OUT_IN = 5
+_CONFIRMATIONS_BEFORE_HOLDING_OUT = 100
+_EXAMPLES_PER_ITEM = 40
+_MIN_FROM_THE_CHAIN = 10
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    prototypes: list[tuple[Label, float]]
+    """Each with its use count."""
+    lessons: list[Lesson]
+    held_out: list[Label]
+    doubts: dict[int, Doubt]
+
+
+def syllabus_of(
+    log: Sequence[Label], likeness: Likeness, *, half_life: float, now: float
+) -> Syllabus:
+    """`log` is oldest first."""
+    doubts = doubts_among(log, likeness)
+    believed = [label for label in log if label.id not in doubts]
+    held_out = _held_out(believed, now)
+    kept_out = {label.id for label in held_out}
+    taught = [label for label in believed if label.id not in kept_out]
+    lessons = [
+        replace(label, trusted=label.id not in doubts)
+        for label in log
+        if label.in_place_of
+        and label.by == "cashier"
+        and label.settled_uses is None
+        and now - label.at < _LESSON_LIFE
+        and doubts.get(label.id, "implausible") == "implausible"
+    ]
+    prototypes = prototypes_among(taught, likeness, half_life=half_life, now=now)
+    return Syllabus(prototypes, list(lessons[-MAX_LESSONS:]), held_out, doubts)
+
+
+def prototypes_among(
+    labels: Iterable[Label], likeness: Likeness, *, half_life: float, now: float
+) -> list[tuple[Label, float]]:
+    by_item = defaultdict(list)
+    for label in labels:
+        by_item[label.item].append(label)
+    return [
+        (own[index], uses)
+        for own in by_item.values()
+        for index, uses in select_prototypes(
+            [_sighting(label) for label in own], likeness, half_life=half_life, now=now
+        ).items()
+    ]
+
+
+def top_up(own: Iterable[str], from_chain: Iterable[tuple[str, T]]) -> list[tuple[str, T]]:
+    """The more prototypes of its own an item has, the fewer of the chain's examples it takes."""
+    counts, taken = Counter(own), Counter[str]()
+    chosen = []
+    for item, example in from_chain:
+        taken[item] += 1
+        if taken[item] <= max(_EXAMPLES_PER_ITEM - counts[item], _MIN_FROM_THE_CHAIN):
+            chosen.append((item, example))
+    return chosen
+
+
+def _held_out(believed: Sequence[Label], now: float) -> list[Label]:
+    """A store with few confirmations learns from them all: so few could prove nothing."""
+    confirmations = [
+        label
+        for label in believed
+        if label.by == "cashier"
+        and not label.in_place_of
+        and label.settled_uses is None
+        and now - label.at < _HELD_OUT_LIFE
+    ]
+    if len(confirmations) < _CONFIRMATIONS_BEFORE_HOLDING_OUT:
+        return []
+    drawn = [one for one in confirmations if zlib.crc32(one.event.encode()) % _ONE_HELD_OUT_IN == 0]
+    return drawn[-MAX_HELD_OUT:]
+
+
+def _sighting(label: Label) -> Sighting:
+    if label.settled_uses is not None:
+        return Sighting(label.vector, label.at, "none", label.settled_uses)
+    if label.by == "manager":
+        return Sighting(label.vector, label.at, "none")
+    if label.in_place_of:
+        return Sighting(label.vector, label.at, "wrong")
+    return Sighting(label.vector, label.at, "sure" if label.was_sure else "doubtful")
