@@ -17,7 +17,11 @@ LAST = 800
 SNAPSHOT_PHOTOS = 30
 # A simulated change of look: the first item's photos give way to the second's.
 CHANGES = [
-("Avocado", "Passion-Fruit"),("Green-Bell-Pepper", "Aubergine"),("Kiwi", "Ginger"),("Mango", "Papaya"),("Zucchini", "Leek"),
+    ("Avocado", "Passion-Fruit"),
+    ("Green-Bell-Pepper", "Aubergine"),
+    ("Kiwi", "Ginger"),
+    ("Mango", "Papaya"),
+    ("Zucchini", "Leek"),
 ]
 
 

@@ -71,7 +71,8 @@ class ReplayedStore:
                 replace(one, is_held_back=True) if one.id in new else one for one in self.log
             ]
             self.held_back += 1
-            return self.retrain(gated=False)
+            self.retrain(gated=False)
+            return
         self.model = self.lane = candidate
         self._lessons = list(candidate.lessons)
 

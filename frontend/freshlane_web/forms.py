@@ -14,12 +14,6 @@ class StoreField(forms.ModelChoiceField[Store]):
         return obj.name
 
 
-class StoreChoice(forms.Form):
-    def __init__(self, stores: QuerySet[Store], *data: Any) -> None:
-        super().__init__(*data)
-        self.fields["store"] = StoreField(stores, required=False, empty_label="All stores")
-
-
 class TrialForm(forms.Form):
     image = forms.FileField(error_messages={"required": "Choose a photo."})
 

@@ -1,14 +1,45 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from freshlane_web.views import account, corrections, stores, trial
+from freshlane_web.views import (
+    account,
+    catalogue,
+    evaluations,
+    items,
+    models,
+    overview,
+    people,
+    review,
+    stores,
+    trial,
+)
 
 urlpatterns = [
-    path("", stores.store_list, name="stores"),
-    path("corrections", corrections.recent_corrections, name="corrections"),
+    path("", overview.overview, name="overview"),
+    path("stores/<str:code>", stores.store_summary, name="store"),
+    path("stores/<str:code>/assortment", catalogue.assortment, name="assortment"),
+    path("stores/<str:code>/models", models.store_models, name="store-models"),
+    path("stores/<str:code>/settings", stores.store_settings, name="store-settings"),
+    path("open-store", stores.open_store, name="open-store"),
+    path("change-many", stores.change_many, name="change-many"),
+    path("review", review.review_queue, name="review"),
+    path("review/unusual", review.review_queue, {"shoppers_only": True}, name="unusual"),
+    path("corrections", review.recent_corrections, name="corrections"),
+    path("catalog", catalogue.catalogue, name="catalogue"),
+    path("catalog/import", catalogue.import_file, name="import"),
+    path("items/<int:pk>", items.item_page, name="item"),
+    path("teach", items.teach, name="teach"),
     path("try", trial.try_a_photo, name="try"),
-    path("sign-in", LoginView.as_view(template_name="freshlane/sign_in.html"), name="sign-in"),
+    path("models", models.chain_models, name="models"),
+    path("evaluations", evaluations.evaluation_list, name="evaluations"),
+    path("evaluations/<int:pk>", evaluations.evaluation_page, name="evaluation"),
+    path("people", people.people, name="people"),
+    path("people/new", people.person, name="invite"),
+    path("people/<int:pk>", people.person, name="person"),
+    path("audit", people.audit_log, name="audit"),
+    path("sign-in", account.SignInView.as_view(), name="sign-in"),
     path("sign-in/<str:secret>", account.follow_sign_in_link, name="sign-in-link"),
+    path("lost-password", account.lost_password, name="lost-password"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
     path("password", account.set_password, name="password"),
 ]

@@ -12,6 +12,7 @@ from freshlane_vision.files import replacing
 
 _HOME = platformdirs.user_data_path("freshlane", appauthor=False)
 DEFAULT_HUB_FOLDER = _HOME / "hub"
+DEFAULT_DEMO_FOLDER = _HOME / "demo"
 DEFAULT_LANE_FOLDER = _HOME / "lane"
 
 
@@ -21,9 +22,13 @@ def hub_folder() -> Path:
     return folder
 
 
+def secret_file(name: str) -> Path:
+    return hub_folder() / "secrets" / name
+
+
 def secret(name: str) -> str:
     """Thirty-two random bytes in hex, made on first use."""
-    path = hub_folder() / "secrets" / name
+    path = secret_file(name)
     if not path.exists():
         with FileLock(hub_folder() / "secrets.lock"):
             if not path.exists():

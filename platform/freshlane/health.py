@@ -1,3 +1,5 @@
+"""Liveness and readiness. Neither asks Redis: without it the hub still takes every upload."""
+
 import threading
 
 from django.contrib.auth.decorators import login_not_required
@@ -8,6 +10,11 @@ from freshlane_hub.chain.models import Store
 
 starting = threading.Event()
 """Set while `up` already serves, but its own lane is not ready."""
+
+
+@login_not_required
+def livez(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"status": "alive"})
 
 
 @login_not_required

@@ -19,15 +19,21 @@ from freshlane_vision.errors import FreshlaneError
 @contextmanager
 def open_hub(data_dir: Path | None, *, upgrade: bool = False) -> Iterator[None]:
     """A database server that others share is migrated only if it is empty or `upgrade` is set."""
+    with open_django(data_dir):
+        from freshlane_hub.releases.signing import signing_key
+
+        _migrate(upgrade)
+        signing_key()  # Stops a command that was given the wrong data folder.
+        yield
+
+
+@contextmanager
+def open_django(data_dir: Path | None) -> Iterator[None]:
     if data_dir:
         os.environ["FRESHLANE_DATA_DIR"] = str(data_dir)
     os.environ["DJANGO_SETTINGS_MODULE"] = "freshlane.settings"
     django.setup()
-    from freshlane_hub.releases.signing import signing_key
-
     try:
-        _migrate(upgrade)
-        signing_key()  # Stops a command that was given the wrong data folder.
         yield
     except OperationalError as error:
         raise FreshlaneError(f"The database cannot be used: {error}") from error

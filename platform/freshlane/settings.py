@@ -2,10 +2,11 @@
 
 import os
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 import django_stubs_ext
+from django.conf import global_settings
 
 from freshlane.data_folder import hub_folder, secret
 from freshlane_protocol.uploads import MAX_UPLOAD_BYTES
@@ -17,6 +18,9 @@ FRESHLANE_DATA_DIR = hub_folder()
 FRESHLANE_SIGNING_KEY = secret("signing-key")
 FRESHLANE_WAKE_HOOK = "freshlane_workers.tasks.wake"
 FRESHLANE_RETRAIN_DELAY = float(os.environ.get("FRESHLANE_RETRAIN_DELAY") or 3)
+# At least twice what lanes keep and may send again, or an old event could be counted twice.
+FRESHLANE_EVENT_DAYS = max(int(os.environ.get("FRESHLANE_EVENT_DAYS") or 180), 60)
+FRESHLANE_REQUESTS_PER_MINUTE = 3000
 
 SECRET_KEY = secret("secret-key")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
@@ -27,20 +31,30 @@ if _public.hostname:
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 if _public.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = ["^(livez|healthz|metrics)$", "^api/"]
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+# Whether HSTS covers subdomains, and is preloaded, is for the owner of the domain to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_UPLOAD_BYTES
 
 INSTALLED_APPS = [
     "freshlane_web",
     "freshlane_hub.accounts",
+    "freshlane_hub.audit",
     "freshlane_hub.catalog",
     "freshlane_hub.chain",
+    "freshlane_hub.evaluations",
     "freshlane_hub.events",
+    "freshlane_hub.figures",
     "freshlane_hub.jobs",
     "freshlane_hub.lanes",
     "freshlane_hub.learning",
     "freshlane_hub.releases",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
@@ -68,11 +82,15 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "freshlane_web.templatetags.dashboard",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
         },
     }
 ]
@@ -96,6 +114,14 @@ DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = FRESHLANE_DATA_DIR / "files"
+if _bucket := os.environ.get("FRESHLANE_S3_BUCKET"):
+    # boto3 reads the endpoint, region and credentials from its own AWS_ variables.
+    STORAGES = global_settings.STORAGES | {
+        "default": {
+            "BACKEND": "storages.backends.s3.S3Storage",
+            "OPTIONS": {"bucket_name": _bucket, "file_overwrite": False, "max_memory_size": 10**7},
+        }
+    }
 STATIC_URL = "/static/"
 # Served from the installed packages, so there is no `collectstatic` step.
 WHITENOISE_USE_FINDERS = True
@@ -109,7 +135,20 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
-LOGIN_REDIRECT_URL = "stores"
+LOGIN_REDIRECT_URL = "overview"
+
+_mail = urlsplit(os.environ.get("FRESHLANE_SMTP_URL", ""))
+EMAIL_HOST, EMAIL_PORT = (
+    _mail.hostname or "",
+    _mail.port or (465 if _mail.scheme == "smtps" else 587),
+)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+EMAIL_USE_SSL = _mail.scheme == "smtps"
+EMAIL_USE_TLS = not EMAIL_USE_SSL and EMAIL_HOST not in ("localhost", "127.0.0.1")
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = (
+    os.environ.get("FRESHLANE_MAIL_FROM") or f"freshlane@{_public.hostname or 'localhost'}"
+)
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -122,6 +161,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_THROTTLE_CLASSES": ["freshlane_hub.api.conventions.RateLimit"],
     "EXCEPTION_HANDLER": "freshlane_hub.api.conventions.explain_error",
 }
 SPECTACULAR_SETTINGS = {
@@ -131,6 +171,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "deepLinking": True},
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
@@ -139,27 +180,33 @@ CELERY_BROKER_URL = os.environ.get("REDIS_URL", "")
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BEAT_SCHEDULE_FILENAME = str(FRESHLANE_DATA_DIR / "beat-schedule")
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_TASK_IGNORE_RESULT = True
 # A busy worker must not sit on jobs that an idle one could take.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_TASK_ACKS_LATE = True
 
+_log_format = "json" if os.environ.get("FRESHLANE_LOG_FORMAT") == "json" else "plain"
+_log_level = os.environ.get("FRESHLANE_LOG_LEVEL", "INFO").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "formatters": {
+        "plain": {"()": "freshlane.logs.PlainFormatter"},
+        "json": {"()": "freshlane.logs.JsonFormatter"},
+    },
     "filters": {
         "not_health_checks": {
             "()": "django.utils.log.CallbackFilter",
             "callback": lambda record: not record.getMessage().endswith(" /healthz"),
         }
     },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django.request": {"level": "ERROR", "filters": ["not_health_checks"]},
-        "freshlane_lane": {"level": "INFO"},
-        "freshlane_workers": {"level": "INFO"},
+        "freshlane_lane": {"level": _log_level},
+        "freshlane_workers": {"level": _log_level},
         "waitress.queue": {"level": "ERROR"},
     },
 }

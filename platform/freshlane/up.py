@@ -18,16 +18,16 @@ from waitress.server import create_server
 from freshlane import health
 from freshlane.data_folder import hub_address, hub_folder, remember_address
 from freshlane.first_run import ensure_administrator, ensure_starter_store
-from freshlane.links import sign_in_link
 from freshlane.listening import address_of, listen
+from freshlane_hub.accounts.links import sign_in_link
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.leases import restart_open_jobs
-from freshlane_hub.lanes.enrollment import enroll_lane, invite_lane
+from freshlane_hub.lanes.enrollment import invite_lane
 from freshlane_hub.size_limit import MAX_REQUEST_BYTES
-from freshlane_lane.folder import Identity, LaneFolder
+from freshlane_lane.enrolling import enroll
+from freshlane_lane.folder import LaneFolder
 from freshlane_lane.lane import Lane, open_lane
 from freshlane_lane.serving import serve
-from freshlane_protocol.enrollment import EnrollmentRequest
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.recipes import get_recipe
 from freshlane_workers.embedded import run_due_jobs, work_forever
@@ -36,7 +36,8 @@ _LANE_PORT_OFFSET = 90
 _WEB_THREADS = 8
 
 
-def up(*, host: str, port: int) -> None:
+def up(*, host: str, port: int, fill: Callable[[str, ExitStack], None] | None = None) -> None:
+    """`fill` runs once the hub serves at the address that it is given."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
         try:
@@ -49,7 +50,10 @@ def up(*, host: str, port: int) -> None:
 
         listener = stack.enter_context(listen(port, host))
         health.starting.set()
-        _serve_hub(listener)
+        remember_address(address_of(listener))
+        serve_hub(listener)
+        if fill:
+            fill(address_of(listener), stack)
         if settings.CELERY_BROKER_URL:
             click.echo("REDIS_URL is set, so jobs are left to Celery workers.")
         else:
@@ -83,8 +87,7 @@ def _prepare() -> Store:
     return store
 
 
-def _serve_hub(listener: socket.socket) -> None:
-    remember_address(address_of(listener))
+def serve_hub(listener: socket.socket) -> None:
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
@@ -97,9 +100,7 @@ def _serve_hub(listener: socket.socket) -> None:
 def _local_lane(store: Store, hub_url: str) -> AbstractContextManager[Lane]:
     folder = LaneFolder(hub_folder() / "lane")
     if not folder.is_enrolled:
-        request = EnrollmentRequest(code=invite_lane(store=store), name="Local lane")
-        folder.create()
-        folder.write_identity(Identity(hub=hub_url, enrollment=enroll_lane(request)))
+        enroll(folder, url=hub_url, code=invite_lane(store=store), name="Local lane")
     return open_lane(folder, hub_url=hub_url)
 
 
@@ -112,9 +113,10 @@ def _listen_for_till(hub: socket.socket) -> socket.socket:
 
 def _announce(till_url: str) -> None:
     click.echo("\nFreshlane is up. Press Ctrl+C to stop it.")
-    click.echo(f"  Sign in:   {sign_in_link(ensure_administrator())}")
+    click.echo(f"  Sign in:   {sign_in_link(ensure_administrator(), hub_address())}")
     click.echo(f"  Hub API:   {hub_address()}{reverse('api-docs')}")
     click.echo(f"  Till API:  {till_url}/v1/status")
+    click.echo(f"  Cashier:   {till_url}/")
 
 
 def _in_background(name: str, work: Callable[[], object]) -> None:

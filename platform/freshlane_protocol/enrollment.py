@@ -17,3 +17,9 @@ class Enrollment(Message):
     token: str
     public_key: str
     """The hub's Ed25519 key, in hex. The lane accepts models signed with this key only."""
+
+
+class NewToken(Message):
+    """The old one works until this one is first used, so a lost reply strands no lane."""
+
+    token: str

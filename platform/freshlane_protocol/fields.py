@@ -13,6 +13,7 @@ Name = Annotated[
 Identifier = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64, pattern=PRINTABLE)
 ]
+Sentence = Annotated[str, StringConstraints(max_length=500, pattern=PRINTABLE)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Sequence = Annotated[int, Field(ge=1, lt=2**53)]
 Probability = Annotated[float, Field(ge=0, le=1)]

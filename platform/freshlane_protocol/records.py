@@ -47,6 +47,16 @@ class Check(Message):
     probability: Probability | None
 
 
+class PictureFacts(Message):
+    """Of the whole frame, so that the hub can notice a dead lamp, dirty glass or a moved camera."""
+
+    brightness: Probability
+    sharpness: Probability
+    across: Probability | None = None
+    down: Probability | None = None
+    """Where the produce lay, if it stood out."""
+
+
 class Evidence(Message):
     """Sent only with a weighing that is worth learning from."""
 
@@ -71,6 +81,9 @@ class Record(Message):
     confidence: Probability | None = None
     """Set when nothing but this figure decided between `sure` and `shortlist`."""
     weight_g: Grams | None = None
+    asked: Check | None = None
+    """Set when the till was not told `decision`: for a spot check, and in silent mode."""
+    picture: PictureFacts | None = None
     outcome: Outcome | None = None
     check: Check | None = None
     void: bool = False

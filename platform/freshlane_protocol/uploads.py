@@ -1,13 +1,15 @@
 """A batch of a lane's records, and the hub's receipt."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from freshlane_protocol.fields import Count, Identifier, Message, Sequence
+from freshlane_protocol.fields import Count, Identifier, Message, Moment, Sentence, Sequence
 
 MAX_ENTRIES = 500
 MAX_UPLOAD_BYTES = 16_000_000
+
+Mode = Literal["active", "silent", "off"]
 
 
 class Entry(Message):
@@ -26,6 +28,13 @@ class Upload(Message):
     """The watermark as the lane knows it. The entries are the next ones that the lane holds."""
     model: Identifier | None
     pending_events: Count
+    sent_at: Moment | None = None
+    """By the lane's clock, so that the hub can tell how wrong that is."""
+    version: Identifier | None = None
+    latency_ms: Count | None = None
+    """The median of its recent recognitions."""
+    problem: Sentence | None = None
+    """What a manager should know, such as why it refused a model."""
 
     @property
     def last_sequence(self) -> int:
@@ -42,3 +51,7 @@ class Receipt(Message):
     """The hub has every record of this lane up to here."""
     rejected: list[Rejection]
     """Records that the hub keeps but could not use. They count towards the watermark."""
+    mode: Mode = "active"
+    rotate_token: bool = False
+    model: str | None = None
+    """The store's released model. A lane that runs it need not ask for another."""

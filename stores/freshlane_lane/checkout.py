@@ -1,23 +1,31 @@
 """Answers the till and remembers what happened. Nothing here needs the network."""
 
 import hashlib
+import random
+import statistics
 import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from uuid import uuid4
 
+from freshlane_lane.camera import Camera
 from freshlane_lane.empty_scale import EmptyScale
-from freshlane_lane.journal import Journal, Weighing
-from freshlane_lane.outcomes import check_of, find_item
+from freshlane_lane.journal import DiskFullError, Journal, Weighing
+from freshlane_lane.outcomes import check_of, looks_right, outcome_of
 from freshlane_lane.own_lessons import with_own_lessons
 from freshlane_lane.shelf import InstalledModel
+from freshlane_lane.sight import Sight, sight_of
 from freshlane_lane.till_messages import Recognition, Sale, SaleReceipt, Unavailability
 from freshlane_protocol.answers import Suggestion
-from freshlane_protocol.records import Candidate, Evidence, Outcome, Record
-from freshlane_vision.answers import EMPTY, Answer
-from freshlane_vision.arrays import pack_vector, unpack_vector
+from freshlane_protocol.records import Candidate, Check, Outcome, Record
 from freshlane_vision.cropping import look_at
 from freshlane_vision.errors import FreshlaneError, PhotoError
-from freshlane_vision.photos import decode_photo, encode_jpeg
+from freshlane_vision.photos import decode_photo
 from freshlane_vision.recognizer import Recognizer
 
 _RETRY_WINDOW = timedelta(minutes=5)
@@ -27,46 +35,72 @@ class UnknownWeighingError(FreshlaneError):
     pass
 
 
+@dataclass
+class Surroundings:
+    """A simulation gives its own clock and dice."""
+
+    camera: Camera | None = None
+    clock: Callable[[], datetime] = field(default=partial(datetime.now, UTC))
+    dice: random.Random = field(default_factory=random.Random)
+
+
 class Checkout:
-    def __init__(self, lane_id: str, journal: Journal, empty_scale: EmptyScale) -> None:
+    def __init__(
+        self, lane_id: str, journal: Journal, empty_scale: EmptyScale, surroundings: Surroundings
+    ) -> None:
         self.empty_scale = empty_scale
+        self.surroundings = surroundings
+        self.model: InstalledModel | None = None
+        self.taught: Recognizer | None = None
         self._lane_id = lane_id
         self._journal = journal
         # One weighing at a time: a retry waits for the first try, and models swap in between.
         self._lock = threading.Lock()
-        self._taught: Recognizer | None = None
-        self.model: InstalledModel | None = None
+        self._seconds: deque[float] = deque(maxlen=100)
+
+    @property
+    def latency_ms(self) -> int | None:
+        recent = self._seconds.copy()
+        return round(1000 * statistics.median(recent)) if recent else None
 
     def use(self, model: InstalledModel) -> None:
+        self._journal.note_considered(model.recognizer.manifest.considered.get(self._lane_id, 0))
+        # Laid once outside the lock, where it may be slow, and again only if a sale came between.
+        revisions = self._journal.revisions_made
+        taught = with_own_lessons(model.recognizer, self._journal, self._lane_id)
         with self._lock:
-            self.model = model
-            self._relearn()
+            self.model, self.taught = model, taught
+            if self._journal.revisions_made != revisions:
+                self._relearn()
 
     def weigh(
-        self, photo: bytes | None, *, reference: str | None = None, weight_g: float | None = None
+        self,
+        photo: bytes | None,
+        *,
+        lamp_off: bytes | None = None,
+        reference: str | None = None,
+        weight_g: float | None = None,
     ) -> Recognition:
         digest = None if photo is None else hashlib.sha256(photo).hexdigest()
         with self._lock:
             earlier = self._journal.find(reference) if reference else None
-            if earlier and _is_retry(earlier, digest):
+            if earlier and self._is_retry(earlier, digest):
                 return Recognition.model_validate_json(earlier.reply)
             try:
-                answer, evidence = self._look_at(photo)
+                sight = self._look(photo, lamp_off, weight_g)
             except PhotoError:
                 # The sale goes on by the till's own lookup, and its outcome will need a weighing.
-                if reference and not (earlier and _is_retry(earlier, None)):
-                    self._record(None, Evidence(), reference, weight_g, digest=None)
+                if reference and not (earlier and self._is_retry(earlier, None)):
+                    self._record(Sight(), reference, weight_g, digest=None)
                 raise
-            return self._record(answer, evidence, reference, weight_g, digest)
+            return self._record(sight, reference, weight_g, digest)
 
     def settle(self, reference: str, sale: Sale) -> SaleReceipt:
         """Record the outcome. The same one again changes nothing; another replaces it."""
         with self._lock:
-            weighing = self._journal.find(reference)
-            if weighing is None:
-                raise UnknownWeighingError(f"This lane has no weighing with the id {reference!r}.")
-            record = weighing.record
-            outcome = None if sale.void else self._outcome_of(sale, record)
+            record = self.find(reference).record
+            evidence = self._journal.evidence_of(record)
+            outcome = None if sale.void else outcome_of(sale, record, evidence, self.taught)
             if record.void != sale.void or _as_told(record.outcome) != _as_told(outcome):
                 was_a_lesson = record.is_correction
                 record = record.model_copy(
@@ -77,91 +111,108 @@ class Checkout:
                         "void": sale.void,
                     }
                 )
-                self._journal.revise(record, datetime.now(UTC))
+                self._journal.revise(record, self.surroundings.clock())
                 if was_a_lesson or record.is_correction:
                     self._relearn()
-            return SaleReceipt(id=reference, correction=record.is_correction, void=record.void)
+            is_odd = record.is_correction and not looks_right(outcome, evidence, self.taught)
+            # A silent lane shows the till nothing, not even what it thought of the pick.
+            is_told = not (record.asked and record.asked.reason == "silent")
+            return SaleReceipt(
+                id=reference,
+                correction=is_told and record.is_correction,
+                implausible=is_told and is_odd,
+                void=record.void,
+            )
+
+    def find(self, reference: str) -> Weighing:
+        if weighing := self._journal.find(reference):
+            return weighing
+        raise UnknownWeighingError(f"This lane has no weighing with the id {reference!r}.")
+
+    def _look(self, photo: bytes | None, lamp_off: bytes | None, weight_g: float | None) -> Sight:
+        camera, started = self.surroundings.camera, time.perf_counter()
+        if self._journal.mode == "off":
+            return Sight()
+        picture = None if photo is None else decode_photo(photo)
+        if picture is None and camera:
+            picture = camera.settled_picture()
+        if picture is None:
+            return Sight()
+        dark = None if lamp_off is None else decode_photo(lamp_off)
+        view = look_at(picture, self.empty_scale.picture, lamp_off=dark, weight_g=weight_g)
+        sight = sight_of(picture, view, self.taught)
+        self._seconds.append(time.perf_counter() - started)
+        return sight
 
     def _record(
-        self,
-        answer: Answer | None,
-        evidence: Evidence,
-        reference: str | None,
-        weight_g: float | None,
-        digest: str | None,
+        self, sight: Sight, reference: str | None, weight_g: float | None, digest: str | None
     ) -> Recognition:
-        candidates = answer.candidates if answer else []
-        reason: Unavailability = "no_camera" if self.model else "no_model"
-        event = uuid4()
-        reply = Recognition(
-            id=reference or str(event),
-            decision=answer.decision if answer else "unavailable",
-            candidates=[Suggestion(**candidate.as_json()) for candidate in candidates],
-            model=self.model.id if self.model else None,
-            reason=None if answer else reason,
-        )
+        answer, event = sight.answer, uuid4()
         record = Record(
             event=event,
             revision=1,
-            reference=reply.id,
-            occurred_at=datetime.now(UTC),
-            model=reply.model,
-            decision=reply.decision,
+            reference=reference or str(event),
+            occurred_at=self.surroundings.clock(),
+            model=self.model.id if self.model else None,
+            decision=answer.decision if answer else "unavailable",
             candidates=[
                 Candidate(item_id=one.item.id, name=one.item.name, probability=one.probability)
-                for one in candidates
+                for one in (answer.candidates if answer else [])
             ],
             confidence=answer.confidence if answer else None,
             weight_g=weight_g,
+            asked=self._why_to_ask(sight),
+            picture=sight.facts,
         )
-        self._journal.add(Weighing(record, digest, reply.model_dump_json()), evidence)
-        return reply
+        if answer and self._journal.mode == "active":
+            reply = Recognition(
+                id=record.reference,
+                decision="shortlist" if record.asked else answer.decision,
+                candidates=[Suggestion(**candidate.as_json()) for candidate in answer.candidates],
+                model=record.model,
+            )
+        else:
+            reply = _unavailable(record, self._why_unavailable())
+        with suppress(DiskFullError):
+            self._journal.add(Weighing(record, digest, reply.model_dump_json()), sight.evidence)
+            return reply
+        return _unavailable(record, "disk_full")
 
-    def _look_at(self, photo: bytes | None) -> tuple[Answer | None, Evidence]:
-        if photo is None:
-            return None, Evidence()
-        view = look_at(decode_photo(photo), self.empty_scale.picture)
-        if view.is_empty:
-            # No evidence: whatever is sold after this must not be learned from a bare scale.
-            return EMPTY if self._taught else None, Evidence()
-        crop = view.crop
-        if self._taught is None:
-            return None, Evidence(crop=encode_jpeg(crop))
-        vector = self._taught.describe(crop)
-        descriptor = self._taught.manifest.descriptor
-        evidence = Evidence(
-            crop=encode_jpeg(crop), descriptor=descriptor, vector=pack_vector(vector)
-        )
-        return self._taught.answer(vector), evidence
+    def _why_to_ask(self, sight: Sight) -> Check | None:
+        if not (sight.answer and self.taught):
+            return None
+        if self._journal.mode == "silent":
+            return Check(reason="silent", probability=1)
+        share = self.taught.manifest.spot_check_share
+        if sight.answer.decision == "sure" and self.surroundings.dice.random() < share:
+            return Check(reason="spot_check", probability=share)
+        return None
 
-    def _outcome_of(self, sale: Sale, record: Record) -> Outcome:
-        item, plausible = None, True
-        if recognizer := self._taught:
-            item = find_item(sale, record, recognizer.manifest.items)
-            evidence = self._journal.evidence_of(record)
-            if item and evidence.vector and evidence.descriptor == recognizer.manifest.descriptor:
-                plausible = recognizer.finds_plausible(unpack_vector(evidence.vector), item.id)
-        return Outcome.model_validate(
-            {
-                **sale.model_dump(include={"code", "by", "operator"}),
-                "item_id": item and item.id,
-                "name": item.name if item else sale.item,
-                "group": item.group if item else sale.group,
-                "plausible": plausible,
-            }
-        )
+    def _why_unavailable(self) -> Unavailability:
+        if self._journal.mode != "active":
+            return self._journal.mode
+        return "no_camera" if self.model else "no_model"
+
+    def _is_retry(self, earlier: Weighing, digest: str | None) -> bool:
+        """Otherwise the till is using an old id for a new sale."""
+        is_recent = abs(self.surroundings.clock() - earlier.record.occurred_at) < _RETRY_WINDOW
+        return earlier.photo_sha256 == digest and (digest is not None or is_recent)
 
     def _relearn(self) -> None:
-        if self.model:
-            self._taught = with_own_lessons(self.model.recognizer, self._journal, self._lane_id)
+        if self.taught:
+            self.taught = with_own_lessons(self.taught, self._journal, self._lane_id)
 
 
-def _is_retry(earlier: Weighing, digest: str | None) -> bool:
-    """Otherwise the till is using an old id for a new sale."""
-    is_recent = abs(datetime.now(UTC) - earlier.record.occurred_at) < _RETRY_WINDOW
-    return earlier.photo_sha256 == digest and (digest is not None or is_recent)
+def _unavailable(record: Record, reason: Unavailability) -> Recognition:
+    return Recognition(
+        id=record.reference,
+        decision="unavailable",
+        candidates=[],
+        model=record.model,
+        reason=reason,
+    )
 
 
 def _as_told(outcome: Outcome | None) -> object:
-    """Without its plausibility, which a newer model may judge differently on a retry."""
-    return outcome and outcome.model_dump(exclude={"plausible"})
+    """Without what the lane adds, which a newer model may judge differently on a retry."""
+    return outcome and outcome.model_dump(exclude={"plausible", "item_id"})

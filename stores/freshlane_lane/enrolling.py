@@ -1,6 +1,8 @@
 """Joins a lane to its store."""
 
+import ssl
 from contextlib import closing
+from pathlib import Path
 
 import httpx
 from pydantic import ValidationError
@@ -13,7 +15,13 @@ from freshlane_vision.errors import FreshlaneError
 
 
 def enroll(
-    folder: LaneFolder, *, url: str, code: str, name: str | None = None, allow_http: bool = False
+    folder: LaneFolder,
+    *,
+    url: str,
+    code: str,
+    name: str | None = None,
+    allow_http: bool = False,
+    ca_file: Path | None = None,
 ) -> Identity:
     if folder.is_enrolled:
         raise FreshlaneError(
@@ -27,8 +35,13 @@ def enroll(
         raise FreshlaneError(f"Invalid {explain_invalid(error)}.") from error
     # A folder that cannot be made must not use up the code.
     folder.create()
-    with closing(HubClient(url)) as hub:
-        identity = Identity(hub=url, enrollment=hub.enroll(request))
+    try:
+        authority = ca_file.read_text("utf-8-sig") if ca_file else None
+        client = HubClient(url, authority)
+    except (ValueError, TypeError, ssl.SSLError) as error:
+        raise FreshlaneError(f"{ca_file} is not a certificate in PEM form.") from error
+    with closing(client) as hub:
+        identity = Identity(hub=url, enrollment=hub.enroll(request), authority=authority)
     folder.write_identity(identity)
     return identity
 

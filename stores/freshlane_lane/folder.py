@@ -16,6 +16,9 @@ class Identity(BaseModel, frozen=True):
     format: int = FORMAT
     hub: str
     enrollment: Enrollment
+    former_token: str | None = None
+    authority: str | None = None
+    """The PEM certificate of the CA that vouches for the hub, if it is the chain's own."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class LaneFolder:
     @property
     def empty_scale(self) -> Path:
         return self.path / "empty-scale"
+
+    @property
+    def pictures(self) -> Path:
+        return self.path / "pictures"
 
     @property
     def lock(self) -> Path:

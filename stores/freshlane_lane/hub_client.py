@@ -1,6 +1,7 @@
 """The lane's side of the hub's API."""
 
 import ipaddress
+import ssl
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -8,7 +9,7 @@ import httpx
 from pydantic import ValidationError
 
 from freshlane_protocol import paths
-from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest
+from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest, NewToken
 from freshlane_protocol.fields import Message
 from freshlane_protocol.uploads import Receipt, Upload
 from freshlane_vision.downloads import download
@@ -19,7 +20,9 @@ Reply = TypeVar("Reply", bound=Message)
 
 
 class HubError(FreshlaneError):
-    pass
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 def is_loopback(host: str) -> bool:
@@ -30,14 +33,18 @@ def is_loopback(host: str) -> bool:
 
 
 class HubClient:
-    def __init__(self, url: str, token: str | None = None) -> None:
+    def __init__(self, url: str, authority: str | None = None) -> None:
+        """`authority` is the PEM certificate of a chain's own CA."""
         self._http = httpx.Client(
             base_url=url,
-            headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=httpx.Timeout(60, connect=10),
+            verify=ssl.create_default_context(cadata=authority) if authority else True,
             # A proxy cannot reach this machine's own hub, and must not see its token.
             trust_env=not is_loopback(httpx.URL(url).host),
         )
+
+    def use_token(self, token: str) -> None:
+        self._http.headers["Authorization"] = f"Bearer {token}"
 
     def close(self) -> None:
         self._http.close()
@@ -45,24 +52,39 @@ class HubClient:
     def enroll(self, request: EnrollmentRequest) -> Enrollment:
         return self._post(paths.ENROLLMENT, request, Enrollment)
 
+    def next_token(self) -> str:
+        return self._post(paths.TOKEN, Message(), NewToken).token
+
     def upload(self, upload: Upload) -> Receipt:
         return self._post(paths.UPLOADS, upload, Receipt)
 
+    def poll(self, *, unless: str | None) -> httpx.Response:
+        headers = {"If-None-Match": f'"{unless}"'} if unless else {}
+        return self._request(
+            "GET", paths.MODEL, params={"formats": READABLE_FORMATS}, headers=headers
+        )
+
     def released_model(self, *, unless: str | None) -> SignedManifest | None:
         """The store's model, or None if it has none or it is the one named."""
-        response = self._request(
-            "GET",
-            paths.MODEL,
-            params={"formats": READABLE_FORMATS},
-            headers={"If-None-Match": f'"{unless}"'} if unless else {},
+        response = self.poll(unless=unless)
+        return (
+            SignedManifest.parse(response.content)
+            if response.status_code == httpx.codes.OK
+            else None
         )
-        is_new = response.status_code == httpx.codes.OK
-        return SignedManifest.parse(response.content) if is_new else None
 
     def download_part(self, part: PartReference, target: Path) -> None:
         url = f"{paths.PARTS}/{part.sha256}"
         title = "Downloading the model"
         download(self._http, url, target, sha256=part.sha256, size=part.size, title=title)
+
+    def picture_of(self, item_id: str) -> bytes | None:
+        try:
+            return self._request("GET", f"{paths.PICTURES}/{item_id}").content
+        except HubError as error:
+            if error.status == httpx.codes.NOT_FOUND:
+                return None
+            raise
 
     def _post(self, path: str, message: Message, reply: type[Reply]) -> Reply:
         headers = {"Content-Type": "application/json"}
@@ -85,4 +107,4 @@ class HubClient:
             reason = response.json()["detail"]
         except (ValueError, KeyError, TypeError):
             reason = f"{response.status_code} {response.reason_phrase} from {response.url}"
-        raise HubError(f"The hub refused: {reason}")
+        raise HubError(f"The hub refused: {reason}", response.status_code)

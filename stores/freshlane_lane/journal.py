@@ -1,55 +1,34 @@
 """The lane's weighings, and the outbox of their records. A write is on disk when it returns."""
 
 import json
+import shutil
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from freshlane_lane.journal_schema import MIGRATIONS
 from freshlane_protocol.records import Evidence, Record
-from freshlane_protocol.uploads import MAX_ENTRIES, MAX_UPLOAD_BYTES, Entry
+from freshlane_protocol.uploads import MAX_ENTRIES, Entry, Mode
 from freshlane_vision.errors import FreshlaneError
 
 RECORD_LIFE = timedelta(days=30)
 UNUSED_EVIDENCE_LIFE = timedelta(days=1)
+LEAST_FREE_BYTES = 200_000_000
 
-# Entry n takes a journal from format n to n + 1.
-_MIGRATIONS = [
-    """
-    CREATE TABLE weighing (
-        event TEXT PRIMARY KEY,
-        reference TEXT NOT NULL,
-        photo_sha256 TEXT,
-        reply TEXT NOT NULL,
-        latest_sequence INTEGER NOT NULL,
-        changed_at REAL NOT NULL,
-        teaches INTEGER NOT NULL,
-        is_correction INTEGER NOT NULL
-    );
-    CREATE INDEX weighing_by_reference ON weighing (reference);
-    CREATE INDEX weighing_by_sequence ON weighing (latest_sequence);
-    CREATE TABLE evidence (
-        event TEXT PRIMARY KEY REFERENCES weighing ON DELETE CASCADE,
-        descriptor TEXT,
-        vector BLOB,
-        crop BLOB
-    );
-    CREATE TABLE outbox (
-        sequence INTEGER PRIMARY KEY AUTOINCREMENT,
-        event TEXT NOT NULL REFERENCES weighing ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
-        record TEXT NOT NULL
-    );
-    CREATE INDEX outbox_by_event ON outbox (event);
-    CREATE TABLE progress (acknowledged INTEGER NOT NULL);
-    INSERT INTO progress VALUES (0);
-    INSERT INTO sqlite_sequence VALUES ('outbox', 0);
-    """
-]
+_PRUNE_SECONDS = 3600
+_PHOTOS_SHED_AT_ONCE = 200
+
 _ACKNOWLEDGED = "(SELECT acknowledged FROM progress)"
 _WEIGHINGS = "weighing JOIN outbox ON sequence = latest_sequence"
+
+
+class DiskFullError(FreshlaneError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -63,16 +42,21 @@ class Weighing:
 
 class Journal:
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._lock = threading.RLock()
+        self._prune_at = 0.0
+        self.revisions_made = 0
+        self.is_short_of_disk = False
         self._database = sqlite3.connect(path, check_same_thread=False)
         self._database.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
         )
         (version,) = self._database.execute("PRAGMA user_version").fetchone()
-        if version > len(_MIGRATIONS):
+        if version > len(MIGRATIONS):
             raise FreshlaneError(f"{path} was written by a newer Freshlane.")
-        for number, script in enumerate(_MIGRATIONS[version:], start=version + 1):
+        for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
             self._database.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+        self.mode: Mode = self._database.execute("SELECT mode FROM progress").fetchone()[0]
 
     def close(self) -> None:
         with self._lock:
@@ -81,7 +65,8 @@ class Journal:
     def add(self, weighing: Weighing, evidence: Evidence) -> None:
         record = weighing.record
         event = str(record.event)
-        with self._transaction() as database:
+
+        def write(database: sqlite3.Connection) -> None:
             database.execute(
                 "INSERT INTO weighing VALUES (?, ?, ?, ?, ?, ?, 0, 0)",
                 [
@@ -95,11 +80,18 @@ class Journal:
             )
             database.execute(
                 "INSERT INTO evidence VALUES (?, ?, ?, ?)",
-                [event, evidence.descriptor, evidence.vector, evidence.crop],
+                [
+                    event,
+                    evidence.descriptor,
+                    evidence.vector,
+                    None if self.is_short_of_disk else evidence.crop,
+                ],
             )
 
+        self._making_room_for(write)
+
     def revise(self, record: Record, now: datetime) -> None:
-        with self._transaction() as database:
+        def write(database: sqlite3.Connection) -> None:
             database.execute(
                 "UPDATE weighing SET latest_sequence = ?, changed_at = ?, teaches = ?,"
                 " is_correction = ? WHERE event = ?",
@@ -112,13 +104,17 @@ class Journal:
                 ],
             )
 
-    def find(self, reference: str) -> Weighing | None:
-        """The newest, since tills' counters wrap round."""
+        self._making_room_for(write)
+        self.revisions_made += 1
+
+    def find(self, reference: str | None = None) -> Weighing | None:
+        """The newest with this id, since tills' counters wrap round; or the newest of all."""
+        where = "" if reference is None else "WHERE reference = :reference"
         with self._transaction() as database:
             row = database.execute(
-                f"SELECT record, photo_sha256, reply FROM {_WEIGHINGS} WHERE reference = ?"
-                " ORDER BY weighing.rowid DESC",
-                [reference],
+                f"SELECT record, photo_sha256, reply FROM {_WEIGHINGS} {where}"
+                " ORDER BY weighing.rowid DESC LIMIT 1",
+                {"reference": reference},
             ).fetchone()
         return row and Weighing(Record.model_validate_json(row[0]), row[1], row[2])
 
@@ -129,16 +125,22 @@ class Journal:
             ).fetchone()
         return Evidence(descriptor=row[0], vector=row[1], crop=row[2]) if row else Evidence()
 
-    def corrections_since(
-        self, sequence: int, descriptor: str, limit: int
-    ) -> list[tuple[Record, bytes]]:
-        """The newest corrections, oldest first, each with its vector."""
+    def note_considered(self, sequence: int) -> None:
+        """It only rises, so that a rollback does not bring back what the hub has dealt with."""
+        with self._transaction() as database:
+            database.execute(
+                "UPDATE progress SET considered = :n WHERE considered < :n", {"n": sequence}
+            )
+
+    def unconsidered_corrections(self, descriptor: str, limit: int) -> list[tuple[Record, bytes]]:
+        """The newest that no model has considered, oldest first, each with its vector."""
         with self._transaction() as database:
             rows = database.execute(
                 f"SELECT record, vector FROM {_WEIGHINGS} JOIN evidence USING (event)"
-                " WHERE latest_sequence > ? AND is_correction AND descriptor = ?"
+                " WHERE latest_sequence > (SELECT considered FROM progress)"
+                " AND is_correction AND descriptor = ?"
                 " ORDER BY latest_sequence DESC LIMIT ?",
-                [sequence, descriptor, limit],
+                [descriptor, limit],
             ).fetchall()
         return [(Record.model_validate_json(record), vector) for record, vector in reversed(rows)]
 
@@ -151,49 +153,61 @@ class Journal:
             )
             return {event for (event,) in rows}
 
-    def unacknowledged(self) -> list[Entry]:
-        """The next batch for the hub."""
+    def unacknowledged(self, room: int) -> list[Entry]:
+        """The next batch, of about `room` bytes. A revision that has been replaced is left out."""
         with self._transaction() as database:
             rows = database.execute(
-                f"SELECT sequence, record FROM outbox WHERE sequence > {_ACKNOWLEDGED}"
-                " ORDER BY sequence LIMIT ?",
+                f"SELECT sequence, record, teaches, descriptor, vector, iif(teaches, crop, NULL) FROM {_WEIGHINGS}"
+                f" LEFT JOIN evidence USING (event) WHERE latest_sequence > {_ACKNOWLEDGED}"
+                " ORDER BY latest_sequence LIMIT ?",
                 [MAX_ENTRIES],
-            ).fetchall()
-        entries: list[Entry] = []
-        # A quarter of the limit leaves room for base64, and suits a slow line.
-        room = MAX_UPLOAD_BYTES // 4
-        for sequence, text in rows:
-            record = Record.model_validate_json(text)
-            evidence = self.evidence_of(record) if record.is_worth_learning else None
-            entries.append(Entry(sequence=sequence, record=record, evidence=evidence))
-            room -= len(text) + (len(evidence.crop or b"") if evidence else 0)
-            if room <= 0:
-                break
+            )
+            entries: list[Entry] = []
+            for sequence, text, teaches, descriptor, vector, crop in rows:
+                evidence = (
+                    Evidence(descriptor=descriptor, vector=vector, crop=crop) if teaches else None
+                )
+                entries.append(Entry(sequence=sequence, record=json.loads(text), evidence=evidence))
+                room -= len(text) + (len(vector or b"") + len(crop or b"") if teaches else 0)
+                if room <= 0:
+                    break
+            rows.close()
         return entries
 
     @property
     def acknowledged(self) -> int:
         return self._number(f"SELECT {_ACKNOWLEDGED}")
 
-    def acknowledge(self, sequence: int) -> None:
+    def acknowledge(self, sequence: int, *, hub_watermark: int) -> None:
         with self._transaction() as database:
             database.execute(
                 "UPDATE progress SET acknowledged = :n WHERE acknowledged != :n", {"n": sequence}
             )
-
-    def number_above(self, watermark: int) -> None:
-        """A journal restored from a backup must not give out numbers that the hub has seen."""
-        with self._transaction() as database:
+            # A journal restored from a backup must not give out numbers that the hub has seen.
             database.execute(
                 "UPDATE sqlite_sequence SET seq = :n WHERE name = 'outbox' AND seq < :n",
-                {"n": watermark},
+                {"n": hub_watermark},
             )
+
+    def set_mode(self, mode: Mode) -> None:
+        """Kept, so that a lane that was switched off stays off when it starts with no hub."""
+        if mode != self.mode:
+            self.mode = mode
+            with self._transaction() as database:
+                database.execute("UPDATE progress SET mode = ?", [mode])
 
     @property
     def pending_events(self) -> int:
-        return self._number(
-            f"SELECT count(*) FROM weighing WHERE latest_sequence > {_ACKNOWLEDGED}"
-        )
+        return self.pending_after(self.acknowledged)
+
+    def pending_after(self, sequence: int) -> int:
+        return self._number("SELECT count(*) FROM weighing WHERE latest_sequence > ?", sequence)
+
+    def tidy(self) -> None:
+        self.is_short_of_disk = shutil.disk_usage(self._path.parent).free < LEAST_FREE_BYTES
+        if time.monotonic() >= self._prune_at:
+            self.prune(datetime.now(UTC))
+            self._prune_at = time.monotonic() + _PRUNE_SECONDS
 
     def prune(self, now: datetime) -> None:
         """Forget what has had its time. What the hub lacks is kept, however old."""
@@ -208,17 +222,43 @@ class Journal:
                 [(now - RECORD_LIFE).timestamp()],
             )
 
+    def _making_room_for(self, write: Callable[[sqlite3.Connection], None]) -> None:
+        """When the disk is full, photos go before labels, and their pages are used again."""
+        while True:
+            try:
+                with self._transaction() as database:
+                    return write(database)
+            except DiskFullError:
+                self.is_short_of_disk = True
+                if not self._shed_photos():
+                    raise
+
+    def _shed_photos(self) -> int:
+        """First those that teach nothing or that the hub has, and of each kind the oldest."""
+        with self._transaction() as database:
+            return database.execute(
+                "UPDATE evidence SET crop = NULL WHERE event IN (SELECT event FROM weighing"
+                " JOIN evidence USING (event) WHERE typeof(crop) = 'blob'"
+                f" ORDER BY teaches AND latest_sequence > {_ACKNOWLEDGED}, latest_sequence LIMIT ?)",
+                [_PHOTOS_SHED_AT_ONCE],
+            ).rowcount
+
     def _append(self, record: Record) -> int | None:
         return self._database.execute(
             "INSERT INTO outbox (event, record) VALUES (?, ?)",
             [str(record.event), record.model_dump_json()],
         ).lastrowid
 
-    def _number(self, query: str) -> int:
+    def _number(self, query: str, *values: int) -> int:
         with self._transaction() as database:
-            return int(database.execute(query).fetchone()[0])
+            return int(database.execute(query, values).fetchone()[0])
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._database:
-            yield self._database
+        try:
+            with self._lock, self._database:
+                yield self._database
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
+                raise DiskFullError("The lane's disk is full, so this was not recorded.") from error
+            raise

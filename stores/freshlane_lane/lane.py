@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
-from freshlane_lane.checkout import Checkout
+from freshlane_lane.checkout import Checkout, Surroundings
+from freshlane_lane.credentials import Credentials
 from freshlane_lane.empty_scale import EmptyScale
 from freshlane_lane.folder import LaneFolder
 from freshlane_lane.hub_client import HubClient
+from freshlane_lane.item_pictures import ItemPictures
 from freshlane_lane.journal import Journal
 from freshlane_lane.shelf import Shelf
 from freshlane_lane.sync import Sync
@@ -24,20 +26,25 @@ class Lane:
     journal: Journal
     checkout: Checkout
     sync: Sync
+    pictures: ItemPictures
 
     def status(self) -> Status:
-        model = self.checkout.model
+        model, camera = self.checkout.model, self.checkout.surroundings.camera
         return Status(
             lane=self.enrollment.name,
             store=self.enrollment.store,
             model=model.id if model else None,
+            mode=self.journal.mode,
+            camera=camera.is_connected if camera else None,
             pending_events=self.journal.pending_events,
             sync_problem=self.sync.problem,
         )
 
 
 @contextmanager
-def open_lane(folder: LaneFolder, *, hub_url: str | None = None) -> Iterator[Lane]:
+def open_lane(
+    folder: LaneFolder, *, hub_url: str | None = None, surroundings: Surroundings | None = None
+) -> Iterator[Lane]:
     """`hub_url` stands in for the address that the lane enrolled at."""
     identity = folder.read_identity()
     enrollment = identity.enrollment
@@ -48,10 +55,17 @@ def open_lane(folder: LaneFolder, *, hub_url: str | None = None) -> Iterator[Lan
     with (
         lock,
         closing(Journal(folder.journal)) as journal,
-        closing(HubClient(hub_url or identity.hub, enrollment.token)) as hub,
+        closing(HubClient(hub_url or identity.hub, identity.authority)) as hub,
     ):
         shelf = Shelf(folder.models, enrollment)
-        checkout = Checkout(str(enrollment.lane), journal, EmptyScale(folder.empty_scale))
+        checkout = Checkout(
+            str(enrollment.lane),
+            journal,
+            EmptyScale(folder.empty_scale),
+            surroundings or Surroundings(),
+        )
         if model := shelf.load():
             checkout.use(model)
-        yield Lane(enrollment, journal, checkout, Sync(hub, journal, shelf, checkout))
+        pictures = ItemPictures(folder.pictures)
+        sync = Sync(hub, Credentials(folder, identity, hub), journal, shelf, checkout, pictures)
+        yield Lane(enrollment, journal, checkout, sync, pictures)

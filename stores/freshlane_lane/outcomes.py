@@ -3,16 +3,51 @@
 from collections.abc import Sequence
 
 from freshlane_lane.till_messages import Sale
-from freshlane_protocol.records import Check, Outcome, Record
+from freshlane_protocol.records import Check, Evidence, Outcome, Record
+from freshlane_vision.arrays import unpack_vector
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.items import Item, matching_items
+from freshlane_vision.recognizer import Recognizer
 
 
 class AmbiguousItemError(FreshlaneError):
     pass
 
 
-def find_item(sale: Sale, record: Record, assortment: Sequence[Item]) -> Item | None:
+def outcome_of(sale: Sale, record: Record, evidence: Evidence, model: Recognizer | None) -> Outcome:
+    item = _find_item(sale, record, model.items) if model else None
+    outcome = Outcome.model_validate(
+        {
+            **sale.model_dump(include={"code", "by", "operator"}),
+            "item_id": item and item.id,
+            "name": item.name if item else sale.item,
+            "group": item.group if item else sale.group,
+        }
+    )
+    is_first_choice = bool(record.candidates) and outcome.item_id == record.candidates[0].item_id
+    if is_first_choice or looks_right(outcome, evidence, model, by_shopper=sale.by == "shopper"):
+        return outcome
+    return outcome.model_copy(update={"plausible": False})
+
+
+def looks_right(
+    outcome: Outcome | None,
+    evidence: Evidence,
+    model: Recognizer | None,
+    *,
+    by_shopper: bool = False,
+) -> bool:
+    """With no way to judge it, staff are believed and a shopper is not."""
+    if not (
+        outcome and model and evidence.vector and evidence.descriptor == model.manifest.descriptor
+    ):
+        return not by_shopper
+    return model.finds_plausible(
+        unpack_vector(evidence.vector), outcome.item_id or "", by_shopper=by_shopper
+    )
+
+
+def _find_item(sale: Sale, record: Record, assortment: Sequence[Item]) -> Item | None:
     named = matching_items(assortment, name=sale.item, group=sale.group, code=sale.code)
     if len(named) <= 1:
         return next(iter(named), None)
@@ -28,6 +63,8 @@ def check_of(record: Record, outcome: Outcome) -> Check | None:
     """Accepting a `sure` is no check: nobody was asked to look."""
     if outcome.by == "auto" or not record.candidates:
         return None
+    if record.asked:
+        return record.asked
     if record.decision != "sure":
         return Check(reason="shortlist", probability=1)
     if outcome.contradicts(record.candidates[0]):

@@ -1,26 +1,51 @@
 """What a lane has learned since its model was trained."""
 
+import hashlib
+
 from freshlane_lane.journal import Journal
+from freshlane_protocol.records import Outcome
 from freshlane_vision.arrays import unpack_vector
+from freshlane_vision.items import Item, item_key, matching_items
 from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson, witness_of
 from freshlane_vision.recognizer import Recognizer
 
 
 def with_own_lessons(model: Recognizer, journal: Journal, lane_id: str) -> Recognizer:
     """Add the corrections that training had not seen, and drop those that were since changed."""
-    considered = model.manifest.considered.get(lane_id, 0)
-    revised = journal.revised_since(considered, [lesson.event for lesson in model.lessons])
-    corrections = journal.corrections_since(considered, model.manifest.descriptor, MAX_LESSONS)
-    own = [
-        Lesson(
-            event=str(record.event),
-            item=outcome.item_id or f"named {outcome.name}",
-            vector=unpack_vector(vector),
-            trusted=outcome.plausible,
-            witness=witness_of(lane_id, outcome.operator or ""),
-            at=record.occurred_at.timestamp(),
+    manifest = model.manifest
+    listed = {item.id: item for item in manifest.items}
+    revised = journal.revised_since(
+        manifest.considered.get(lane_id, 0), [one.event for one in model.lessons]
+    )
+    lessons = [one for one in model.lessons if one.event not in revised]
+    new_items: dict[str, Item] = {}
+    for record, vector in journal.unconsidered_corrections(manifest.descriptor, MAX_LESSONS):
+        outcome = record.outcome
+        if outcome is None or outcome.by != "cashier":
+            continue
+        item = listed.get(outcome.item_id or "") or next(
+            iter(matching_items(manifest.items, name=outcome.name, group=outcome.group, code=None)),
+            None,
         )
-        for record, vector in corrections
-        if (outcome := record.outcome) and outcome.by == "cashier"
-    ]
-    return model.with_lessons([one for one in model.lessons if one.event not in revised] + own)
+        # An id that the model lacks is of an item since delisted, which must not come back.
+        if item is None and not (outcome.item_id or "").isdecimal():
+            item = new_items.setdefault((named := _named_in(outcome)).id, named)
+        lessons.append(
+            Lesson(
+                event=str(record.event),
+                item=item.id if item else "",
+                vector=unpack_vector(vector),
+                trusted=outcome.plausible,
+                witness=witness_of(lane_id, outcome.operator or ""),
+                at=record.occurred_at.timestamp(),
+            )
+        )
+    return model.with_lessons(lessons, list(new_items.values()))
+
+
+def _named_in(outcome: Outcome) -> Item:
+    """An item that a cashier has taught, until the hub gives it an id."""
+    name = outcome.name or ""
+    digest = hashlib.sha256(item_key(name, outcome.group).encode()).hexdigest()
+    codes = (outcome.code,) if outcome.code else ()
+    return Item(id=f"new-{digest[:16]}", name=name, group=outcome.group, codes=codes)

@@ -6,13 +6,26 @@ import threading
 import uvicorn
 
 from freshlane_lane.lane import Lane
+from freshlane_lane.sync import POLL_SECONDS
 from freshlane_lane.till_api import create_app
 
 
-def serve(lane: Lane, listener: socket.socket) -> None:
+def serve(
+    lane: Lane,
+    listener: socket.socket,
+    *,
+    key: str | None = None,
+    poll_seconds: float = POLL_SECONDS,
+) -> None:
     # A daemon, so that a download cannot hold up the exit. Every step of sync survives a kill.
-    threading.Thread(target=lane.sync.run, name="sync", daemon=True).start()
-    config = uvicorn.Config(create_app(lane), log_config=None, log_level="warning", lifespan="off")
+    threading.Thread(target=lane.sync.run, args=[poll_seconds], name="sync", daemon=True).start()
+    config = uvicorn.Config(
+        create_app(lane, key),
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        lifespan="off",
+    )
     try:
         uvicorn.Server(config).run([listener])
     finally:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from freshlane_protocol.enrollment import Enrollment
+from freshlane_vision.cropping import View
 from freshlane_vision.encoders.golden import FLOAT_GRAPH
 from freshlane_vision.errors import ModelError
 from freshlane_vision.files import replacing
@@ -83,8 +84,11 @@ class Shelf:
         return manifest
 
     def _try(self, signed: SignedManifest, model: Model) -> InstalledModel:
-        recognizer = Recognizer(model)
-        answer = recognizer.answer(recognizer.describe(_TRIAL_PICTURE))
+        try:
+            recognizer = Recognizer(model)
+            answer = recognizer.answer(recognizer.describe(View(_TRIAL_PICTURE)))
+        except (ValueError, LookupError, TypeError) as error:
+            raise ModelError(f"it failed its trial ({error!r})") from error
         if not all(np.isfinite(candidate.probability) for candidate in answer.candidates):
             raise ModelError("it failed its trial")
         return InstalledModel(signed, recognizer)

@@ -1,107 +1,186 @@
 """Keeps a lane and its hub in step: the outbox goes up, then the model comes down."""
 
 import logging
+import math
 import random
 import threading
 import time
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
+from http import HTTPStatus
+from importlib.metadata import version
 
 from freshlane_lane.checkout import Checkout
+from freshlane_lane.credentials import Credentials
 from freshlane_lane.hub_client import HubClient, HubError
+from freshlane_lane.item_pictures import ItemPictures
 from freshlane_lane.journal import Journal
 from freshlane_lane.shelf import Shelf
-from freshlane_protocol.uploads import Upload
-from freshlane_vision.errors import FreshlaneError, ModelError
+from freshlane_protocol.uploads import MAX_UPLOAD_BYTES, Upload
+from freshlane_vision.errors import DownloadError, FreshlaneError, ModelError
 
 logger = logging.getLogger(__name__)
 
-_POLL_SECONDS = 15.0
+POLL_SECONDS = 15.0
+
+_VERSION = version("freshlane")
 _POLL_SECONDS_WITHOUT_MODEL = 3.0
-_PRUNE_SECONDS = 3600
+_LONGEST_BACK_OFF = 60.0
+_GATHER_SECONDS = 0.25
+_RETRY_REFUSED_SECONDS = 600
 
 
+def back_off(failures: int) -> float:
+    """Jitter keeps a chain's lanes from falling into step after an outage."""
+    return min(2.0 ** min(failures, 10), _LONGEST_BACK_OFF) * random.uniform(0.5, 1)
+
+
+@dataclass
 class Sync:
-    def __init__(self, hub: HubClient, journal: Journal, shelf: Shelf, checkout: Checkout) -> None:
-        self._hub = hub
-        self._journal = journal
-        self._shelf = shelf
-        self._checkout = checkout
-        self._nudged = threading.Event()
-        self._stopped = False
-        self._prune_at = 0.0
-        self.problem: str | None = None
+    hub: HubClient
+    credentials: Credentials
+    journal: Journal
+    shelf: Shelf
+    checkout: Checkout
+    pictures: ItemPictures
+    problem: str | None = None
+    """Why the last exchange failed."""
 
-    def run(self) -> None:
-        while not self._stopped:
+    _nudged: threading.Event = field(default_factory=threading.Event)
+    _stopped: threading.Event = field(default_factory=threading.Event)
+    _failures: int = 0
+    # A quarter of the limit leaves room for base64, and suits a slow line.
+    _batch_bytes: int = MAX_UPLOAD_BYTES // 4
+    _released: str | None = None
+    _refusal: str | None = None
+    _refused: tuple[str | None, float] = (None, -math.inf)
+
+    def run(self, poll_seconds: float = POLL_SECONDS) -> None:
+        while not self._stopped.is_set():
             self._nudged.clear()
             self.exchange()
-            wait = _POLL_SECONDS if self._checkout.model else _POLL_SECONDS_WITHOUT_MODEL
-            # Jitter keeps a chain's lanes from falling into step after an outage.
+            if self._failures:
+                self._stopped.wait(back_off(self._failures))
+                continue
+            wait = (
+                poll_seconds
+                if self.checkout.model
+                else min(poll_seconds, _POLL_SECONDS_WITHOUT_MODEL)
+            )
             self._nudged.wait(wait * random.uniform(0.8, 1))
+            self._stopped.wait(_GATHER_SECONDS)
 
     def nudge(self) -> None:
         """There is news that should not wait for the next poll."""
         self._nudged.set()
 
     def stop(self) -> None:
-        self._stopped = True
+        self._stopped.set()
         self.nudge()
 
     def exchange(self) -> None:
         """Each step is tried even if the one before failed, and none may end the loop."""
         problem = None
-        for step in (self._upload, self._update_model, self._prune):
+        for step in (self.journal.tidy, self._upload, self._update_model, self._fetch_pictures):
             try:
                 step()
             except FreshlaneError as error:
                 problem = problem or str(error)
             except Exception as error:
-                if self._stopped:
+                if self._stopped.is_set():
                     return  # The journal or the connection was closed under it.
                 logger.exception("Sync failed.")
                 problem = problem or repr(error)
+        problem = problem or self._refusal
         if problem and problem != self.problem:
             logger.warning("%s", problem)
         self.problem = problem
 
     def _upload(self) -> None:
-        while True:
-            model = self._checkout.model
-            upload = Upload(
-                follows=self._journal.acknowledged,
-                entries=self._journal.unacknowledged(),
-                model=model.id if model else None,
-                pending_events=self._journal.pending_events,
+        self._failures, self._released = self._failures + 1, None
+        while self._send_a_batch():
+            pass
+        self._failures = 0
+
+    def _send_a_batch(self) -> bool:
+        """Whether there is more to send."""
+        model, journal = self.checkout.model, self.journal
+        upload = Upload(
+            follows=journal.acknowledged,
+            entries=journal.unacknowledged(self._batch_bytes),
+            model=model.id if model else None,
+            pending_events=0,
+            version=_VERSION,
+            latency_ms=self.checkout.latency_ms,
+            problem=self._trouble(),
+        )
+        news = {
+            "pending_events": journal.pending_after(upload.last_sequence),
+            "sent_at": datetime.now(UTC),
+        }
+        try:
+            receipt = self.credentials.signed_in(
+                partial(self.hub.upload, upload.model_copy(update=news))
             )
-            receipt = self._hub.upload(upload)
-            for rejection in receipt.rejected:
-                logger.warning(
-                    "The hub set record %d aside: %s", rejection.sequence, rejection.reason
-                )
-            # A restored hub's watermark is lower, and the lane resends from there. A restored
-            # lane's is higher, and must not pass for records that were never sent.
-            acknowledged = min(receipt.watermark, upload.last_sequence)
-            self._journal.acknowledge(acknowledged)
-            self._journal.number_above(receipt.watermark)
-            if acknowledged == upload.follows:
-                if upload.entries:
-                    raise HubError("The hub did not acknowledge the upload.")
-                return
+        except HubError as error:
+            # A proxy on the way may take less than the hub does.
+            if error.status != HTTPStatus.REQUEST_ENTITY_TOO_LARGE or len(upload.entries) < 2:
+                raise
+            self._batch_bytes //= 2
+            return True
+        for rejection in receipt.rejected:
+            logger.warning("The hub set record %d aside: %s", rejection.sequence, rejection.reason)
+        # A restored hub's watermark is lower, and the lane resends from there. A restored lane's
+        # is higher, and must not pass for records that were never sent.
+        acknowledged = min(receipt.watermark, upload.last_sequence)
+        journal.acknowledge(acknowledged, hub_watermark=receipt.watermark)
+        journal.set_mode(receipt.mode)
+        self._released = receipt.model
+        if receipt.rotate_token:
+            self.credentials.rotate()
+        if upload.entries and acknowledged == upload.follows:
+            raise HubError("The hub did not acknowledge the upload.")
+        return acknowledged < upload.last_sequence or bool(news["pending_events"])
 
     def _update_model(self) -> None:
-        running = self._checkout.model
+        running = self.checkout.model
+        if running and running.id == self._released:
+            self._refusal = None
+            return
+        refused, when = self._refused
+        if self._released == refused and time.monotonic() - when < _RETRY_REFUSED_SECONDS:
+            return
         try:
-            signed = self._hub.released_model(unless=running.id if running else None)
+            signed = self.hub.released_model(unless=running.id if running else None)
             if signed is None:
                 return
-            installed = self._shelf.install(signed, self._hub.download_part, running=running)
-        except ModelError as error:
-            raise ModelError(f"The hub's model was refused: {error}.") from error
-        self._checkout.use(installed)
-        logger.info("Installed model %s.", installed.id)
+            installed = self.shelf.install(signed, self.hub.download_part, running=running)
+        except (ModelError, DownloadError) as error:
+            self._refusal = f"The hub's model was refused: {error}."
+            # A download may well go through at the next try, and resumes where it stopped.
+            if isinstance(error, ModelError):
+                self._refused = self._released, time.monotonic()
+        else:
+            self.checkout.use(installed)
+            self._refusal = None
+            logger.info("Installed model %s.", installed.id)
         self._upload()
 
-    def _prune(self) -> None:
-        if time.monotonic() >= self._prune_at:
-            self._journal.prune(datetime.now(UTC))
-            self._prune_at = time.monotonic() + _PRUNE_SECONDS
+    def _fetch_pictures(self) -> None:
+        if self.checkout.model and not self._failures:
+            self.pictures.fetch_some(
+                self.checkout.model.recognizer.manifest.items, self.hub.picture_of
+            )
+
+    def _trouble(self) -> str | None:
+        camera = self.checkout.surroundings.camera
+        troubles = [
+            self._refusal,
+            "Its camera gives no picture." if camera and not camera.is_connected else None,
+            "Its disk is nearly full, so it keeps no photos."
+            if self.journal.is_short_of_disk
+            else None,
+        ]
+        text = " ".join(filter(None, troubles))
+        return "".join(filter(str.isprintable, text))[:500] or None

@@ -7,8 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from freshlane_protocol.answers import Answer
 from freshlane_protocol.fields import Identifier, Name
 from freshlane_protocol.records import Chooser
+from freshlane_protocol.uploads import Mode
 
-Unavailability = Literal["no_model", "no_camera"]
+Unavailability = Literal["no_model", "no_camera", "silent", "off", "disk_full"]
 
 
 class Recognition(Answer):
@@ -49,13 +50,30 @@ class Sale(BaseModel):
 class SaleReceipt(BaseModel):
     id: str
     correction: bool = Field(description="Whether the item sold was not the first candidate.")
+    implausible: bool = Field(description="Whether the photo looks nothing like that item.")
     void: bool
+
+
+class Weighed(Recognition):
+    """A weighing as it now stands, from which a till learns what was picked on the screen."""
+
+    sold: Sale | None
+    picture: str | None = Field(description="The path of its crop, while the lane keeps that.")
+
+
+class ListedItem(BaseModel):
+    item: str
+    group: str | None
+    codes: list[str]
+    picture: str | None
 
 
 class Status(BaseModel):
     lane: str
     store: str
     model: str | None = Field(description="Null until a model is installed.")
+    mode: Mode
+    camera: bool | None = Field(description="Whether it gives pictures. Null if the lane has none.")
     pending_events: int = Field(description="Weighings that the hub has not acknowledged.")
     sync_problem: str | None = Field(description="Why the last exchange with the hub failed.")
 

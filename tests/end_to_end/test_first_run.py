@@ -38,8 +38,9 @@ def test_a_newcomer_drops_a_banana_on_the_page(tmp_path, real_recipe, grocery, c
         page.set_input_files("[type=file]", {"name": "a.jpg", "mimeType": "", "buffer": b"text"})
         expect(page.get_by_role("alert")).to_contain_text("not a JPEG", timeout=30_000)
 
-        page.get_by_role("link", name="Stores").click()
-        expect(page.get_by_role("row", name="Starter store")).to_contain_text("1 of 1 up to date")
+        page.get_by_role("link", name="Overview").click()
+        page.get_by_role("link", name="Starter store").click()
+        expect(page.get_by_role("row", name="Local lane")).to_contain_text("Up to date")
         page.goto(f"{hub}/api/docs")
         expect(page.get_by_text("/api/v1/lane/uploads")).to_be_visible(timeout=30_000)
 

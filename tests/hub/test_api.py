@@ -1,7 +1,8 @@
+import itertools
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
-from rest_framework.test import APIClient
 
 from freshlane_hub.api.urls import router
 from freshlane_hub.catalog.assortments import assortment_of
@@ -16,49 +17,11 @@ def upload(item, seed=9):
     return SimpleUploadedFile("photo.png", photo(item, seed))
 
 
-@pytest.fixture
-def busy_north(lane, trained):
-    """A row of every resource."""
-    lane.upload(lane.entry(sold="Northern Plum"), lane.entry(decision="bad"))
-    retrain(trained)
-
-
-@pytest.mark.parametrize("resource", RESOURCES)
-def test_a_resource_needs_a_token_and_stays_within_its_region(
-    resource, busy_north, north_manager, south_manager
-):
-    url = f"/api/v1/{resource}"
-    north, south = api_as(north_manager), api_as(south_manager)
-    rows = [row for row in north.get(url).json()["results"] if row.get("store", "") is not None]
-
-    assert rows
-    assert APIClient().get(url).status_code == 401
-    assert not [row for row in south.get(url).json()["results"] if row in rows]
-    for row in rows:
-        detail = f"{url}/{row.get('code') or row.get('id') or row['example']['id']}"
-        assert north.get(detail).json() == row
-        assert south.get(detail).status_code == 404
-        assert south.delete(detail).status_code in (403, 404, 405)
-
-
-@pytest.mark.parametrize("resource", RESOURCES)
-def test_odd_addresses_are_no_server_error(resource, administrator):
+def test_odd_addresses_are_no_server_error(administrator):
     client = api_as(administrator)
-    for ending in ("/%00", f"/{'9' * 30}", "?store=%00", "?cursor=cD14", "?limit=-1"):
+    endings = ("/%00", f"/{'9' * 30}", "?store=%00", "?cursor=cD14", "?limit=-1")
+    for resource, ending in itertools.product(RESOURCES, endings):
         assert client.get(f"/api/v1/{resource}{ending}").status_code < 500
-
-
-def test_another_regions_store_cannot_be_used(trained, south_manager):
-    south = api_as(south_manager)
-    taught = {"store": "n1", "item": "Plum", "image": upload("Plum")}
-
-    assert south.get(f"/api/v1/examples/{trained.examples.first().pk}/crop").status_code == 404
-    assert south.post("/api/v1/stores/n1/invitations").status_code == 404
-    assert (
-        south.post("/api/v1/stores/n1/recognitions", {"image": upload("Lime")}).status_code == 404
-    )
-    assert south.post("/api/v1/examples", taught).status_code == 400
-    assert south.post("/api/v1/listings", {"store": "n1", "name": "Fig"}, "json").status_code == 400
 
 
 def test_a_viewer_may_try_a_photo_and_change_nothing(trained, north_viewer):

@@ -5,11 +5,11 @@ from rest_framework.test import APIClient
 from freshlane_hub.lanes.enrollment import invite_lane
 from freshlane_hub.lanes.models import Invitation, Lane
 from freshlane_protocol import paths
-from freshlane_vision.models.manifest import SignedManifest
+from freshlane_vision.models.manifest import FORMAT, SignedManifest
 from tests.support.cast import api_as
 from tests.support.lanes import FakeLane
 
-MODEL = f"/{paths.MODEL}?formats=1"
+MODEL = f"/{paths.MODEL}?formats={FORMAT}"
 
 
 def enroll(code):
@@ -46,8 +46,8 @@ def test_the_model_is_signed_and_polled_by_etag(lane):
 
 
 def test_only_formats_that_the_lane_reads_are_offered(lane):
-    assert lane.client.get(f"/{paths.MODEL}?formats=2").status_code == 204
-    assert lane.client.get(f"/{paths.MODEL}?formats=2&formats=1").status_code == 200
+    assert lane.client.get(f"/{paths.MODEL}?formats=99").status_code == 204
+    assert lane.client.get(f"/{paths.MODEL}?formats=99&formats={FORMAT}").status_code == 200
 
 
 def test_a_part_can_be_resumed_and_is_for_its_own_store_only(lane, trained, south):

@@ -7,21 +7,17 @@ from django.utils import timezone
 from freshlane_hub.catalog.assortments import assortment_of, delist_item, list_item
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.learning.from_photos import import_photos
-from freshlane_hub.learning.retention import prune_crops
+from freshlane_hub.learning.retention import prune_examples
 from freshlane_hub.releases.models import StoredPart
 from freshlane_hub.releases.parts import RELEASES_KEPT_WHOLE, prune_parts
 from freshlane_hub.releases.signing import public_key
 from freshlane_hub.releases.trying import try_photo
 from freshlane_vision.folders import find_labelled_photos
-from tests.support.cast import import_folder, retrain
+from tests.support.cast import first_choice, import_folder, retrain
 from tests.support.lanes import FakeLane
 from tests.support.pictures import photo, photo_folder
 
 IMPLAUSIBLE = {"said": "Lime", "sold": "Tomato", "shows": "Lime"}
-
-
-def first_choice(store, image):
-    return try_photo(store=store, photo=image).candidates[0].item.name
 
 
 def test_importing_again_changes_nothing(trained, tmp_path):
@@ -87,7 +83,7 @@ def test_a_delisted_item_leaves_the_model_and_comes_back_with_its_examples(train
     delist_item(trained.listings.get(name="Lime"))
     retrain(trained)
     assert first_choice(trained, photo("Lime", 9)) != "Lime"
-    prune_crops(now=timezone.now() + timedelta(days=200))
+    prune_examples(trained, now=timezone.now() + timedelta(days=200))
 
     list_item(store=trained, name="Lime", share=True)
     retrain(trained)
@@ -110,9 +106,9 @@ def test_a_withdrawn_crop_goes_after_the_undo_window(lane, trained):
     lane.upload(lane.revision_of(entry, sold=None, void=True))
     file = Path(trained.examples.get(is_correction=True).crop.path)
 
-    prune_crops(now=timezone.now() + timedelta(days=29))
+    prune_examples(trained, now=timezone.now() + timedelta(days=29))
     assert file.exists()
-    prune_crops(now=timezone.now() + timedelta(days=31))
+    prune_examples(trained, now=timezone.now() + timedelta(days=31))
     assert not file.exists()
     assert trained.examples.exclude(crop="").count() == 12
 
@@ -142,8 +138,8 @@ def test_sure_is_earned_from_the_stores_own_checks(lane, trained):
         "confidence": first.sure_above - 0.01,
         "check": {"reason": "shortlist", "probability": 1},
     }
-    lane.upload(*(lane.entry(**checked, outcome={"by": "shopper"}) for _ in range(80)))
+    lane.upload(*(lane.entry(**checked, outcome={"by": "shopper"}) for _ in range(300)))
     assert retrain(trained).model.sure_above == first.sure_above
 
-    lane.upload(*(lane.entry(**checked) for _ in range(80)))
+    lane.upload(*(lane.entry(**checked) for _ in range(300)))
     assert retrain(trained).model.sure_above == pytest.approx(first.sure_above - 0.02)

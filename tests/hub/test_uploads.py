@@ -25,7 +25,7 @@ def test_a_correction_becomes_a_prototype_of_the_next_release(lane, trained):
     receipt = lane.upload(lane.entry(said="Lime", sold="Lemon", outcome={"operator": "op-7"}))
     release = retrain(trained)
 
-    assert receipt == {"watermark": 1, "rejected": []}
+    assert (receipt["watermark"], receipt["rejected"]) == (1, [])
     example = trained.prototypes.get(example__is_correction=True).example
     assert (example.item.name, example.trust, example.operator) == ("Lemon", "cashier", "op-7")
     assert example.lane == lane.row

@@ -7,6 +7,7 @@ from rest_framework.test import APIClient
 from freshlane_hub.accounts.people import invite_user, issue_api_token
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.learning.from_photos import import_photos
+from freshlane_hub.releases.trying import try_photo
 from freshlane_vision.folders import find_labelled_photos
 from freshlane_workers.embedded import run_due_jobs
 from tests.support.lanes import FakeLane
@@ -23,11 +24,17 @@ def import_folder(store, folder):
 
 
 def retrain(store):
-    store.jobs.filter(state="queued").update(due_at=timezone.now())
-    run_due_jobs()
+    # A model that is held back is followed by another.
+    for _ in range(3):
+        store.jobs.filter(state="queued").update(due_at=timezone.now())
+        run_due_jobs()
     store.refresh_from_db()
     assert store.trained_revision == store.revision, store.jobs.latest("pk").error
     return store.release
+
+
+def first_choice(store, image):
+    return try_photo(store=store, photo=image).candidates[0].item.name
 
 
 def api_as(user):
@@ -41,12 +48,12 @@ def hub(db, tiny_encoder, settings, tmp_path):
 
 @pytest.fixture
 def north(hub):
-    return add_store(code="n1", name="North Street", region="North")
+    return add_store(code="n1", name="North Street", region="North", first_spot_check_share=0)
 
 
 @pytest.fixture
 def south(hub):
-    return add_store(code="s1", name="South Street", region="South")
+    return add_store(code="s1", name="South Street", region="South", first_spot_check_share=0)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import itertools
 import uuid
+from datetime import timedelta
 
 from django.utils import timezone
 from rest_framework.test import APIClient
@@ -12,10 +13,13 @@ from freshlane_protocol import paths
 from freshlane_protocol.enrollment import EnrollmentRequest
 from freshlane_protocol.records import Evidence
 from freshlane_vision.arrays import pack_vector
-from freshlane_vision.cropping import crop_produce
+from freshlane_vision.cropping import look_at
 from freshlane_vision.photos import encode_jpeg
 from freshlane_vision.recipes import get_recipe
 from tests.support.pictures import picture
+
+# In order, since an event's id decides whether it is held out.
+_EVENTS = itertools.count(1)
 
 
 class FakeLane:
@@ -23,6 +27,9 @@ class FakeLane:
         self.store = store
         self.enrollment = enroll_lane(EnrollmentRequest(code=invite_lane(store=store)))
         self.client = APIClient(headers={"Authorization": f"Bearer {self.enrollment.token}"})
+        Lane.objects.filter(pk=self.enrollment.lane).update(
+            enrolled_at=timezone.now() - timedelta(days=400)
+        )
         self._sequences = itertools.count(1)
 
     @property
@@ -34,17 +41,17 @@ class FakeLane:
         return listing and str(listing.item_id)
 
     def entry(self, *, said="Lime", sold="Lemon", shows="Lemon", seed=50, outcome=None, **record):
-        crop, recipe = crop_produce(picture(shows, seed)), get_recipe("fusion")
+        view, recipe = look_at(picture(shows, seed)), get_recipe(self.store.recipe)
         evidence = Evidence(
-            crop=encode_jpeg(crop),
+            crop=encode_jpeg(view.crop),
             descriptor=recipe.descriptor,
-            vector=pack_vector(recipe.describe(crop)),
+            vector=pack_vector(recipe.describe(view)),
         )
         sale = {"item_id": self.item_id(sold), "name": sold, "by": "cashier", **(outcome or {})}
         return {
             "sequence": next(self._sequences),
             "record": {
-                "event": str(uuid.uuid4()),
+                "event": str(uuid.UUID(int=next(_EVENTS))),
                 "revision": 1,
                 "reference": "till-1",
                 "occurred_at": timezone.now().isoformat(),
@@ -61,9 +68,18 @@ class FakeLane:
         earlier = entry["record"]
         return self.entry(event=earlier["event"], revision=earlier["revision"] + 1, **changes)
 
-    def upload(self, *entries, follows=None):
+    def confirmations(self, count, *, first_seed=100, **options):
+        """Of shortlists, for each of the store's first three items in turn."""
+        names = itertools.cycle(("Tomato", "Lime", "Lemon"))
+        checked = {"check": {"reason": "shortlist", "probability": 1}} | options
+        return [
+            self.entry(said=name, sold=name, shows=name, seed=seed, **checked)
+            for seed, name in zip(range(first_seed, first_seed + count), names, strict=False)
+        ]
+
+    def upload(self, *entries, follows=None, **heartbeat):
         follows = self.row.watermark if follows is None else follows
         body = {"entries": entries, "follows": follows, "model": None, "pending_events": 0}
-        response = self.client.post(f"/{paths.UPLOADS}", body, format="json")
+        response = self.client.post(f"/{paths.UPLOADS}", body | heartbeat, format="json")
         assert response.status_code == 200, response.content
         return response.json()

@@ -1,6 +1,7 @@
 """What a test may need from the machine. Without it, the test skips and says why."""
 
 import os
+import re
 import shutil
 import uuid
 from pathlib import Path
@@ -8,19 +9,21 @@ from urllib.parse import urlsplit
 
 import psycopg
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from freshlane_vision.errors import EncoderUnavailableError
 from freshlane_vision.recipes import get_recipe
+from tests.support.processes import Machine, free_port, is_listening, wait_for
 
 REPOSITORY = Path(__file__).parents[2]
+DATA = Path(os.environ.get("FRESHLANE_TEST_DATA") or REPOSITORY.parent / "shared" / "data")
 
 
 @pytest.fixture(scope="session")
 def grocery():
-    data = Path(os.environ.get("FRESHLANE_TEST_DATA") or REPOSITORY.parent / "shared" / "data")
-    if not (data / "grocery" / "train").is_dir():
-        pytest.skip(f"The Grocery Store photos are not in {data}. Set FRESHLANE_TEST_DATA.")
-    return data.resolve() / "grocery"
+    if not (DATA / "grocery" / "train").is_dir():
+        pytest.skip(f"The Grocery Store photos are not in {DATA}. Set FRESHLANE_TEST_DATA.")
+    return DATA.resolve() / "grocery"
 
 
 @pytest.fixture(scope="session")
@@ -49,11 +52,14 @@ def empty_postgres_database(postgres_server):
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-@pytest.fixture(scope="session")
-def redis_url():
-    if not (url := os.environ.get("FRESHLANE_TEST_REDIS_URL")):
-        pytest.skip("Redis is needed. Set FRESHLANE_TEST_REDIS_URL to one that nothing else uses.")
-    return url
+@pytest.fixture
+def redis_url(program, tmp_path):
+    """A server of the test's own, since workers take whatever is on theirs."""
+    port = free_port()
+    with Machine(tmp_path, quiet=True) as machine:
+        machine.start(program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", "")
+        wait_for(lambda: is_listening(port), "Redis")
+        yield f"redis://127.0.0.1:{port}/0"
 
 
 @pytest.fixture(scope="session")
@@ -62,3 +68,40 @@ def chromium():
         if path := shutil.which(name):
             return path
     pytest.skip("Chromium is needed, and is not on the PATH.")
+
+
+@pytest.fixture(scope="session")
+def plu_lists():
+    if not (DATA / "plu").is_dir():
+        pytest.skip(f"The PLU lists are not in {DATA}. Set FRESHLANE_TEST_DATA.")
+    return DATA / "plu"
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(name):
+        return shutil.which(name) or pytest.skip(f"{name} is needed, and is not on the PATH.")
+
+    return find
+
+
+@pytest.fixture
+def page(chromium):
+    """A browser tab that fails its test on a script's error, or a request beyond this machine."""
+    problems = []
+    # Playwright keeps an event loop in this thread, which Django would take for an async view's.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        tab = playwright.chromium.launch(executable_path=chromium).new_page()
+        tab.on("pageerror", lambda error: problems.append(error))
+        tab.on(
+            "request",
+            lambda asked: (
+                re.match(r"data:|http://(127.0.0.1|localhost):", asked.url)
+                or problems.append(asked.url)
+            ),
+        )
+        tab.on("dialog", lambda dialog: dialog.accept())
+        expect.set_options(timeout=30_000)
+        yield tab
+    assert problems == []

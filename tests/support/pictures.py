@@ -41,3 +41,12 @@ def photo_folder(folder, items=("Tomato", "Lime", "Lemon"), count=4):
         for seed in range(count):
             (folder / item / f"{seed}.png").write_bytes(photo(item, seed))
     return folder
+
+
+def store_folder(folder, looks, first_seed=0, count=6):
+    """`looks` says what each item's photos show."""
+    for item, look in looks.items():
+        (folder / item).mkdir(parents=True)
+        for seed in range(first_seed, first_seed + count):
+            (folder / item / f"{seed}.png").write_bytes(photo(look, seed))
+    return folder

@@ -16,6 +16,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def wait_for(condition, what, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -61,7 +66,7 @@ class Machine(AbstractContextManager):
         return self.run(*arguments).stdout.splitlines()[-1]
 
     def start(self, program, *arguments):
-        log = self.folder / f"{len(self._started)}-{program}.log"
+        log = self.folder / f"{len(self._started)}-{Path(program).name}.log"
         with log.open("wb") as output:
             process = subprocess.Popen(
                 [self._scripts / program, *map(str, arguments)],

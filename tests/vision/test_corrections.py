@@ -10,11 +10,8 @@ LOGITS = np.array([10, 7, -5, 0], np.float32)
 PHOTO, SIMILAR, UNRELATED = unit([[1, 0], [1, 0.2], [1, 1]])
 
 
-class AlwaysAvocado:
-    likeness = Likeness(similar=0.9, same=0.95)
-
-    def judge(self, vector):
-        return Judgement(LOGITS, confidence=0.99)
+def overlay(lessons):
+    return Overlay(Likeness(similar=0.9, same=0.95), ITEMS, lessons, lambda lesson: LOGITS)
 
 
 def lesson(item, *, trusted=False, witness="a", at=0, vector=PHOTO):
@@ -22,7 +19,7 @@ def lesson(item, *, trusted=False, witness="a", at=0, vector=PHOTO):
 
 
 def outcome(*lessons, photo=SIMILAR):
-    logits, taught = Overlay(AlwaysAvocado(), ITEMS, lessons).apply(photo, LOGITS)
+    logits, taught = overlay(lessons).apply(photo, LOGITS)
     return [*ITEMS][logits.argmax()], [[*ITEMS, "none"][index] for index in taught]
 
 
@@ -56,11 +53,15 @@ def test_a_later_correction_overrules_an_earlier():
 
 
 def test_repeating_a_lesson_adds_nothing():
-    once, thrice = (
-        Overlay(AlwaysAvocado(), ITEMS, [lesson("lime", trusted=True)] * n) for n in (1, 3)
-    )
+    once, thrice = (overlay([lesson("lime", trusted=True)] * n) for n in (1, 3))
     assert np.allclose(once.apply(PHOTO, LOGITS)[0], thrice.apply(PHOTO, LOGITS)[0])
 
 
 def test_a_lesson_about_an_item_that_the_model_lacks_only_objects():
     assert outcome(lesson("fig", trusted=True)) == ("avocado", ["none"])
+
+
+def test_a_shopper_gets_no_benefit_of_the_doubt():
+    unfamiliar = Judgement(np.array([3, 0, -9, 9], np.float32), 0)
+    assert not is_plausible(unfamiliar, 2, by_shopper=True)
+    assert is_plausible(Judgement(np.array([3, 2, -9, 0], np.float32), 0), 1, by_shopper=True)

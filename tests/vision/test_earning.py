@@ -1,4 +1,4 @@
-from freshlane_vision.learning.earning import CheckedAnswer, earned_bar
+from freshlane_vision.learning.earning import CheckedAnswer, earned_bar, spot_check_share
 
 DEFAULT = 0.94
 
@@ -9,7 +9,7 @@ def checks(count, confidence, *, right=True, probability=1):
 
 def test_a_new_store_keeps_the_cautious_bar():
     assert earned_bar(DEFAULT, [], weighings=0) == DEFAULT
-    assert earned_bar(DEFAULT, checks(30, 0.91), weighings=1000) == DEFAULT
+    assert earned_bar(DEFAULT, checks(15, 0.91), weighings=1000) == DEFAULT
 
 
 def test_the_bar_falls_as_far_as_checks_have_shown_safe():
@@ -30,3 +30,14 @@ def test_overrides_beyond_the_budget_raise_the_bar():
 
 def test_an_error_found_by_a_rare_check_stands_for_many():
     assert earned_bar(DEFAULT, checks(5, 0.96, right=False, probability=0.1), weighings=2000) > 0.96
+
+
+def test_a_store_may_set_its_own_budget():
+    errors = checks(5, 0.96, right=False)
+    assert earned_bar(DEFAULT, errors, weighings=1000) == DEFAULT
+    assert earned_bar(DEFAULT, errors, weighings=1000, budget=0.002) > 0.96
+
+
+def test_spot_checks_taper_to_a_floor():
+    assert [spot_check_share(count) for count in (0, 15, 30, 1000)] == [0.5, 0.25, 0.125, 0.02]
+    assert spot_check_share(1000, first=0) == 0

@@ -41,7 +41,7 @@ def test_arrays_come_back_as_they_went_in():
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("manifest", "signature"), ("looks", "'looks' is damaged")]
+    ("name", "cause"), [("manifest", "signature"), ("ridge", "'ridge' is damaged")]
 )
 def test_an_edited_file_is_refused(name, cause, model, file):
     with zipfile.ZipFile(file) as archive:
@@ -68,7 +68,7 @@ def test_a_file_cut_anywhere_is_refused(file):
 
 def test_a_newer_format_asks_for_an_upgrade(model):
     key = Ed25519PrivateKey.generate()
-    signed = SignedManifest.sign(model.manifest.model_copy(update={"format": 2}), key)
+    signed = SignedManifest.sign(model.manifest.model_copy(update={"format": 99}), key)
     with pytest.raises(ModelError, match="newer Freshlane"):
         signed.verify(public_key_of(key))
 

@@ -1,39 +1,92 @@
 import numpy as np
 import pytest
 
+from freshlane_vision.arrays import unit
 from freshlane_vision.learning.prototypes import (
-    HALF_LIFE_SECONDS,
     MAX_PROTOTYPES,
+    MIN_PROTOTYPES,
     Sighting,
     select_prototypes,
 )
 from freshlane_vision.recipes.interface import Likeness
 
-LIKENESS = Likeness(similar=0.9, same=0.95)
 LOOKS = np.eye(100, dtype=np.float32)
+DAY = 24 * 3600
+HALF_LIFE = 30 * DAY
+
+
+def select(log, now):
+    return select_prototypes(log, Likeness(similar=0.9, same=0.95), half_life=HALF_LIFE, now=now)
 
 
 def test_a_repeat_counts_as_a_use_which_decays():
-    log = [Sighting(LOOKS[0], 0, False), Sighting(LOOKS[0], HALF_LIFE_SECONDS, False)]
-    assert select_prototypes(log, LIKENESS, now=2 * HALF_LIFE_SECONDS) == {0: pytest.approx(0.75)}
+    log = [Sighting(LOOKS[0], 0, "doubtful"), Sighting(LOOKS[0], HALF_LIFE, "doubtful")]
+    assert select(log, now=2 * HALF_LIFE) == {0: pytest.approx(0.75)}
 
 
-def test_a_correction_is_kept_even_if_it_is_a_repeat():
-    log = [Sighting(LOOKS[0], 0, False), Sighting(LOOKS[0], 0, True)]
-    assert list(select_prototypes(log, LIKENESS, now=0)) == [0, 1]
+@pytest.mark.parametrize(
+    ("answer", "cosine", "is_kept"),
+    [
+        ("wrong", 1, True),
+        ("doubtful", 0.97, False),
+        ("doubtful", 0.92, True),
+        ("sure", 0.92, False),
+        ("sure", 0.8, True),
+    ],
+)
+def test_what_was_wrong_doubtful_or_in_a_thin_region_is_kept(answer, cosine, is_kept):
+    near = cosine * LOOKS[0] + np.sqrt(1 - cosine**2) * LOOKS[1]
+    assert (
+        1 in select([Sighting(LOOKS[0], 0, "none"), Sighting(near, 0, answer)], now=0)
+    ) == is_kept
 
 
 def test_at_the_cap_the_least_used_goes():
-    looks = [0, 0, 0, *range(1, MAX_PROTOTYPES + 1)]
-    log = [Sighting(LOOKS[look], 3600 * hour, False) for hour, look in enumerate(looks)]
-    log[3] = Sighting(LOOKS[1], -HALF_LIFE_SECONDS, False)
-    log.sort(key=lambda sighting: sighting.at)
-
-    kept = select_prototypes(log, LIKENESS, now=log[-1].at)
-    assert {int(log[index].vector.argmax()) for index in kept} == set(looks) - {1}
+    log = [Sighting(LOOKS[0], 0, "none", uses=3), Sighting(LOOKS[1], 0, "none", uses=0.5)]
+    log += [Sighting(LOOKS[look], 60, "wrong") for look in range(2, MAX_PROTOTYPES + 1)]
+    assert set(select(log, now=60)) == set(range(MAX_PROTOTYPES + 1)) - {1}
 
 
 def test_among_equals_a_duplicate_goes_first():
     looks = [*range(MAX_PROTOTYPES - 1), 7, 99]
-    kept = select_prototypes([Sighting(LOOKS[look], 0, True) for look in looks], LIKENESS, now=0)
+    kept = select([Sighting(LOOKS[look], 0, "wrong") for look in looks], now=0)
     assert sorted(looks[index] for index in kept) == sorted(set(looks))
+
+
+def test_an_old_look_ages_out_once_a_new_one_is_in_use():
+    old = [Sighting(LOOKS[look], 0, "none") for look in range(20)]
+    new = [
+        Sighting(LOOKS[50 + day % MIN_PROTOTYPES], day * DAY, "doubtful") for day in range(1, 90)
+    ]
+
+    assert set(range(20)) <= set(select(old + new[:30], now=31 * DAY))
+    assert min(select(old + new, now=90 * DAY)) >= 20
+
+
+def test_an_item_out_of_season_keeps_its_prototypes():
+    log = [Sighting(LOOKS[look], look * DAY, "wrong") for look in range(20)]
+    assert len(select(log, now=400 * DAY)) == 20
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_year_stays_bounded_and_may_be_replayed_from_any_point(seed):
+    random = np.random.default_rng(seed)
+    drifting = unit(
+        np.cumsum(random.normal(0, 0.02, (2000, 30)), axis=0)
+        + random.normal(0, 0.2, (2000, 30))
+        + 1
+    )
+    answers = random.choice(["wrong", "doubtful", "sure"], 2000)
+    log = [Sighting(drifting[n], n * DAY * 365 / 2000, answers[n]) for n in range(2000)]
+    end, middle = log[-1].at, log[1200].at
+
+    whole = select(log, end)
+    settled = select(log[:1200], middle)
+    resumed = select(
+        [Sighting(log[n].vector, middle, "none", uses) for n, uses in settled.items()] + log[1200:],
+        end,
+    )
+
+    assert MIN_PROTOTYPES <= len(whole) <= MAX_PROTOTYPES
+    originals = [*settled, *range(1200, 2000)]
+    assert {originals[index]: uses for index, uses in resumed.items()} == pytest.approx(whole)

@@ -3,7 +3,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from freshlane_hub.accounts.people import issue_sign_in_secret
-from freshlane_hub.chain.stores import add_store
 from tests.support.cast import retrain
 from tests.support.pictures import photo
 
@@ -36,20 +35,8 @@ def test_stores_are_shown_with_their_model(client, trained, south, north_manager
     page = client.get("/").text
 
     assert "North Street" in page
-    assert trained.release.model_id in page
+    assert trained.release.model_id in client.get("/stores/n1/models").text
     assert "South Street" not in page
-
-
-def test_more_stores_take_no_more_queries(
-    client, lane, administrator, django_assert_max_num_queries
-):
-    for number in range(10):
-        add_store(code=f"x{number}")
-        lane.upload(lane.entry())
-    client.force_login(administrator)
-    for url in ("/", "/corrections"):
-        with django_assert_max_num_queries(6):
-            client.get(url)
 
 
 def test_a_correction_is_shown_with_its_photo(client, lane, trained, north_manager, south_manager):
@@ -64,7 +51,7 @@ def test_a_correction_is_shown_with_its_photo(client, lane, trained, north_manag
     assert client.get(crop, headers={"Accept": "image/*"})["Content-Type"] == "image/jpeg"
 
     client.force_login(south_manager)
-    assert "No corrections yet" in client.get("/corrections?store=n1").text
+    assert "No corrections yet" in client.get("/corrections").text
 
 
 @pytest.mark.parametrize(

@@ -30,8 +30,8 @@ def unpack_vector(data: bytes | memoryview) -> Floats:
 
 
 def is_valid_vector(data: bytes, length: int) -> bool:
-    """Every descriptor's values lie within [-1, 1], which also rules out NaN and infinity."""
+    """Every descriptor's vectors have length 1, which also rules out NaN and infinity."""
     if len(data) != length * STORED_FLOAT.itemsize:
         return False
-    largest = np.abs(unpack_vector(data)).max()
-    return bool(0 < largest <= 1)
+    with np.errstate(invalid="ignore"):
+        return bool(abs(np.linalg.norm(unpack_vector(data)) - 1) < 0.01)

@@ -45,6 +45,12 @@ def item_key(name: str, group: str | None) -> str:
     return f"{name_key(group)}/{name_key(name)}"
 
 
+def same_across_stores(item: Item) -> str:
+    """`Mushroom/Brown Mushroom` in one store is `Brown Mushroom` in another."""
+    name, group = name_key(item.name), name_key(item.group)
+    return name if group in name.split() else f"{name} {group}".strip()
+
+
 def code_key(code: str) -> str:
     """Equal for codes that differ only in a till's padding."""
     return code.strip().lstrip("0") or "0"

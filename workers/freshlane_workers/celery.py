@@ -9,6 +9,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "freshlane.settings")
 SCHEDULE_SECONDS = {
     "freshlane_workers.tasks.sweep": 15,
     "freshlane_workers.tasks.pool_knowledge": 120,
+    "freshlane_workers.tasks.watch": 900,
+    "freshlane_workers.tasks.start_regular_jobs": 3600,
     "freshlane_workers.tasks.tidy": 3600,
 }
 

@@ -2,31 +2,46 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from django.db import DatabaseError, connection
+from django.utils import timezone
 
 from freshlane_hub.jobs.leases import LEASE_LIFE, Lease
 from freshlane_hub.jobs.models import Kind
+from freshlane_hub.learning.ageing import age_store
+from freshlane_hub.learning.retention import prune_events, prune_examples
+from freshlane_hub.learning.vectors import OutOfTimeError
 from freshlane_vision.errors import FreshlaneError
+from freshlane_workers.evaluating import evaluate
 from freshlane_workers.retraining import retrain
 
 logger = logging.getLogger(__name__)
-
-_WORK: dict[str, Callable[[Lease], None]] = {Kind.RETRAIN: retrain}
 
 
 def run_leased(lease: Lease) -> None:
     job = lease.job
     try:
-        with _kept_alive(lease):
-            _WORK[job.kind](lease)
+        with _kept_alive(lease), suppress(OutOfTimeError):
+            _work_on(lease)
     except Exception as error:
-        logger.exception("The %s of store %s failed.", job.kind, job.store)
+        logger.exception("Job %d (%s, store %s) failed.", job.pk, job.kind, job.store)
         lease.fail(str(error) if isinstance(error, FreshlaneError) else repr(error))
     else:
         lease.finish()
+
+
+def _work_on(lease: Lease) -> None:
+    store, now = lease.job.store, timezone.now()
+    if store is None:
+        evaluate(lease)
+    elif lease.job.kind == Kind.RETRAIN:
+        retrain(lease, store)
+    else:
+        prune_examples(store, now=now)
+        prune_events(store, now=now)
+        age_store(store, now=now)
 
 
 @contextmanager

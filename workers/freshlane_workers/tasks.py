@@ -4,13 +4,24 @@ import logging
 from datetime import datetime
 
 from django.conf import settings
+from django.core.management import call_command
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from freshlane_hub.jobs.leases import claim, due_jobs, prune_jobs, retry_stale_stores
-from freshlane_hub.learning.retention import prune_crops
+from freshlane_hub.accounts.throttling import prune_attempts
+from freshlane_hub.catalog.seasons import turn_seasons
+from freshlane_hub.evaluations.starting import start_weekly_evaluations
+from freshlane_hub.figures.drift import flag_drift
+from freshlane_hub.jobs.leases import (
+    claim,
+    due_jobs,
+    prune_jobs,
+    request_daily_ageing,
+    retry_stale_stores,
+)
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.releases.parts import prune_parts
+from freshlane_hub.releases.rollouts import advance_rollouts
 from freshlane_workers.celery import app
 from freshlane_workers.running import run_leased
 
@@ -47,9 +58,25 @@ def pool_knowledge() -> None:
 
 
 @app.task
-def tidy() -> None:
+def watch() -> None:
+    now = timezone.now()
+    turn_seasons(now=now)
+    advance_rollouts(now=now)
+    flag_drift(now=now)
+
+
+@app.task
+def start_regular_jobs() -> None:
     now = timezone.now()
     retry_stale_stores()
+    request_daily_ageing(now=now)
+    start_weekly_evaluations(now=now)
+
+
+@app.task
+def tidy() -> None:
+    now = timezone.now()
     prune_jobs(now=now)
-    prune_crops(now=now)
     prune_parts(now=now)
+    prune_attempts(now=now)
+    call_command("clearsessions")

@@ -1,1 +1,1 @@
-"""One module for each page."""
+"""One module for each part of the dashboard. Pages only read: their forms call the REST API."""

@@ -1,17 +1,50 @@
+from http import HTTPStatus
+from typing import Any
+
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
+from freshlane_hub.accounts.links import mail_link, sign_in_link
+from freshlane_hub.accounts.models import ApiToken, User
 from freshlane_hub.accounts.people import redeem_sign_in_secret
+from freshlane_hub.accounts.throttling import forgive, may_try
+from freshlane_hub.audit.log import record
 from freshlane_hub.events.models import Event
 from freshlane_web.requests import SignedInRequest
 
 _CAME_BY_LINK = "came_by_link"
+
+
+class SignInView(LoginView):
+    template_name = "freshlane/sign_in.html"
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        who = _who(request, request.POST.get("username", ""))
+        if not may_try(**who):
+            return render(request, self.template_name, {"is_throttled": True}, status=429)
+        response = super().post(request, *args, **kwargs)
+        if response.status_code == HTTPStatus.FOUND:
+            forgive(**who)
+        return response
+
+
+@login_not_required
+def lost_password(request: HttpRequest) -> HttpResponse:
+    """The reply is the same whether or not the address is known."""
+    email = request.POST.get("email", "").strip().lower()
+    if settings.EMAIL_HOST and email.isprintable() and email and may_try(**_who(request, email)):
+        for user in User.objects.filter(email=email, is_active=True):
+            mail_link(user, sign_in_link(user, request.build_absolute_uri("/")))
+    context = {"has_mail": bool(settings.EMAIL_HOST), "is_sent": bool(email)}
+    return render(request, "freshlane/lost_password.html", context)
 
 
 @login_not_required
@@ -21,12 +54,12 @@ def follow_sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
     user = redeem_sign_in_secret(secret)
     if user is None:
         if request.user.is_authenticated:
-            return redirect("stores")
+            return redirect("overview")
         return render(request, "freshlane/sign_in.html", {"link_is_spent": True}, status=403)
     login(request, user)
     request.session[_CAME_BY_LINK] = True
     is_trading = Event.objects.filter(store__in=user.visible_stores()).exists()
-    return redirect("stores" if is_trading else "try")
+    return redirect("overview" if is_trading else "try")
 
 
 def set_password(request: SignedInRequest) -> HttpResponse:
@@ -36,6 +69,19 @@ def set_password(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         request.session.pop(_CAME_BY_LINK, None)
+        record("Set a new password.", by=request.user.email)
         messages.success(request, "Your password is set.")
-        return redirect("stores")
-    return render(request, "freshlane/password.html", {"form": form})
+        return redirect("overview")
+    token = ApiToken.objects.filter(user=request.user).first()
+    return render(request, "freshlane/password.html", {"form": form, "token": token})
+
+
+def _who(request: HttpRequest, email: str) -> dict[str, str]:
+    """Behind the TLS proxy, the last address in its header is the one that it saw itself."""
+    forwarded = (
+        request.headers.get("X-Forwarded-For", "") if settings.SECURE_PROXY_SSL_HEADER else ""
+    )
+    return {
+        "email": email,
+        "address": forwarded.rpartition(",")[2].strip() or request.META["REMOTE_ADDR"],
+    }

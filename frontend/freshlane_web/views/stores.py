@@ -1,31 +1,67 @@
-from django.core.paginator import Paginator
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
-from freshlane_hub.jobs.models import Job
-from freshlane_hub.lanes.models import Lane
-from freshlane_web.requests import SignedInRequest
+from freshlane_hub.catalog.items import items_seen_from
+from freshlane_hub.chain.models import TIME_ZONES, Mode, Store
+from freshlane_hub.figures.reports import report_on_store
+from freshlane_hub.learning.interventions import interventions_for
+from freshlane_hub.learning.models import UNDO_WINDOW
+from freshlane_vision.recipes import RECIPES
+from freshlane_web.requests import SignedInRequest, store_coded, store_options
 
-_STORES_A_PAGE = 100
+_SETTINGS = {
+    "zones": sorted(TIME_ZONES),
+    "modes": Mode.choices,
+    "recipes": list(RECIPES),
+    "months": range(1, 13),
+}
+_MOST_INTERVENTIONS = 30
 
 
-def store_list(request: SignedInRequest) -> HttpResponse:
-    last_job = Job.objects.filter(store=OuterRef("pk")).order_by("-pk")
-    lanes = Lane.objects.filter(store=OuterRef("pk"), revoked_at=None).values("store")
-    current = Q(model=OuterRef("release__model"))
-    stores = (
-        request.user.visible_stores()
-        .select_related("region", "release__model")
-        .defer("release__model__manifest")
-        .annotate(
-            lane_count=Subquery(lanes.annotate(count=Count("pk")).values("count")),
-            current_lane_count=Subquery(
-                lanes.filter(current).annotate(count=Count("pk")).values("count")
-            ),
-            training_error=Subquery(last_job.values("error")[:1]),
-        )
-        .order_by("region__name", "name", "pk")
+def store_summary(request: SignedInRequest, code: str) -> HttpResponse:
+    store = store_coded(request, code)
+    report = report_on_store(store, now=timezone.now())
+    lanes = store.lanes.filter(revoked_at=None)
+    context = {"store": store, "report": report, "lanes": lanes, "modes": Mode.choices}
+    return render(request, "freshlane/store.html", context)
+
+
+def store_settings(request: SignedInRequest, code: str) -> HttpResponse:
+    store = store_coded(request, code)
+    recent = interventions_for(request.user).filter(
+        stores=store, made_at__gt=timezone.now() - UNDO_WINDOW
     )
-    page = Paginator(stores, _STORES_A_PAGE).get_page(request.GET.get("page"))
-    return render(request, "freshlane/stores.html", {"page": page})
+    context = _SETTINGS | {
+        "store": store,
+        "lanes": store.lanes.all(),
+        "interventions": recent[:_MOST_INTERVENTIONS],
+        "may_close": request.user.manages_region(store.region.name),
+    }
+    return render(request, "freshlane/store_settings.html", context)
+
+
+def open_store(request: SignedInRequest) -> HttpResponse:
+    if not request.user.is_senior:
+        raise PermissionDenied
+    regions = request.user.visible_regions()
+    context = _SETTINGS | {
+        "regions": regions,
+        "stores": store_options(request),
+        "store": Store(mode=Mode.SILENT),
+    }
+    return render(request, "freshlane/open_store.html", context)
+
+
+def change_many(request: SignedInRequest) -> HttpResponse:
+    if not request.user.may_write:
+        raise PermissionDenied
+    stores = request.user.visible_stores().filter(closed_at=None)
+    context = _SETTINGS | {
+        "stores": stores.order_by("region__name", "name").values_list(
+            "code", "name", "region__name", named=True
+        ),
+        "items": items_seen_from(Store.objects.none()).options(),
+    }
+    return render(request, "freshlane/change_many.html", context)

@@ -8,9 +8,12 @@ from typing import Any
 import click
 
 from freshlane.cli.evaluate import evaluate
-from freshlane.cli.hub import migrate, photos, store, up, user
+from freshlane.cli.hub import backup, migrate, restore, up
 from freshlane.cli.lane import lane
 from freshlane.cli.offline import recognize, train
+from freshlane.cli.people import user
+from freshlane.cli.simulated import demo, simulate
+from freshlane.cli.stores import catalog, photos, store
 from freshlane_vision.errors import FreshlaneError
 
 
@@ -26,7 +29,22 @@ class _ExplainingGroup(click.Group):
 
 @click.group(
     cls=_ExplainingGroup,
-    commands=[up, migrate, store, photos, user, lane, train, recognize, evaluate],
+    commands=[
+        up,
+        demo,
+        migrate,
+        backup,
+        restore,
+        store,
+        catalog,
+        photos,
+        user,
+        lane,
+        train,
+        recognize,
+        evaluate,
+        simulate,
+    ],
 )
 @click.version_option(package_name="freshlane")
 def main() -> None:

@@ -36,6 +36,11 @@ class User(AbstractBaseUser):
         return self.role == Role.ADMINISTRATOR
 
     @property
+    def is_senior(self) -> bool:
+        """Whether they may open stores and invite people."""
+        return self.role in (Role.ADMINISTRATOR, Role.REGIONAL_MANAGER)
+
+    @property
     def may_write(self) -> bool:
         return self.role != Role.VIEWER
 
@@ -44,6 +49,34 @@ class User(AbstractBaseUser):
         if self.is_administrator:
             return Store.objects.all()
         return Store.objects.filter(Q(region__in=self.regions.all()) | Q(pk__in=self.stores.all()))
+
+    def hidden_stores(self) -> QuerySet[Store]:
+        """What spans several stores is shown only if it touches none of these."""
+        return Store.objects.exclude(pk__in=self.visible_stores())
+
+    def visible_regions(self) -> QuerySet[Region]:
+        if self.is_administrator:
+            return Region.objects.all()
+        return Region.objects.filter(
+            Q(pk__in=self.regions.all()) | Q(pk__in=self.stores.values("region"))
+        )
+
+    def manages_region(self, name: str) -> bool:
+        """Whether they may open and close its stores."""
+        is_theirs = self.regions.filter(name__iexact=name.strip()).exists()
+        return self.is_administrator or (self.role == Role.REGIONAL_MANAGER and is_theirs)
+
+    def manageable_users(self) -> QuerySet["User"]:
+        """A regional manager looks after the store managers and viewers who see only their stores."""
+        if self.is_administrator:
+            return User.objects.all()
+        if self.role != Role.REGIONAL_MANAGER:
+            return User.objects.none()
+        juniors = User.objects.filter(role__in=[Role.STORE_MANAGER, Role.VIEWER])
+        ours = Q(stores__in=self.visible_stores()) | Q(regions__in=self.regions.all())
+        others = Region.objects.exclude(pk__in=self.regions.all())
+        beyond = User.objects.filter(Q(stores__in=self.hidden_stores()) | Q(regions__in=others))
+        return juniors.filter(pk__in=User.objects.filter(ours)).exclude(pk__in=beyond)
 
 
 class SignInLink(OneUseSecret):
@@ -54,3 +87,8 @@ class ApiToken(models.Model):
     user = models.OneToOneField(User, models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now=True)
+
+
+class SignInAttempt(models.Model):
+    key = models.CharField(max_length=64, db_index=True, help_text="Of an email or an address.")
+    made_at = models.DateTimeField(auto_now_add=True)

@@ -1,7 +1,10 @@
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 
-from freshlane_hub.api.scoping import ByStoreViewSet, StoreField, StoreFilter
+from freshlane_hub.api.fields import (
+    StoreField,
+)
+from freshlane_hub.api.scoping import ByStoreViewSet, StoreFilter
 from freshlane_hub.events.models import Event, RejectedRecord
 
 
@@ -18,12 +21,14 @@ class EventSerializer(serializers.ModelSerializer[Event]):
             "revision",
             "reference",
             "occurred_at",
+            "day",
             "received_at",
             "weight_g",
             "model",
             "decision",
             "candidates",
             "confidence",
+            "asked",
             "item",
             "sold_name",
             "sold_group",
@@ -31,6 +36,7 @@ class EventSerializer(serializers.ModelSerializer[Event]):
             "chosen_by",
             "operator",
             "is_correction",
+            "is_plausible",
             "is_void",
             "check_reason",
             "check_probability",

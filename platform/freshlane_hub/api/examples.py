@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.http import FileResponse, Http404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
@@ -9,9 +9,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from freshlane_hub.api.access import user_of
-from freshlane_hub.api.scoping import ByStoreViewSet, StoreField
+from freshlane_hub.api.changes import tell
+from freshlane_hub.api.fields import (
+    ItemField,
+    StoreField,
+    given,
+)
+from freshlane_hub.api.scoping import ByStoreViewSet, StoreFilter
 from freshlane_hub.learning.from_photos import log_photos, prepare_photo
-from freshlane_hub.learning.models import Example, Prototype
+from freshlane_hub.learning.models import Doubt, Example, Prototype
 from freshlane_vision.items import Item
 
 
@@ -29,6 +35,7 @@ class ExampleSerializer(serializers.ModelSerializer[Example]):
             "operator",
             "trust",
             "is_correction",
+            "in_place_of",
             "is_plausible",
             "seen_at",
             "withdrawn_at",
@@ -52,9 +59,7 @@ class ExampleViewSet(ByStoreViewSet[Example]):
     @extend_schema(request=LabelledPhotoSerializer, responses={201: ExampleSerializer})
     def create(self, request: Request) -> Response:
         """Teach a store from one photo. A retrain follows."""
-        given = LabelledPhotoSerializer(data=request.data, context={"request": request})
-        given.is_valid(raise_exception=True)
-        fields, user = given.validated_data, user_of(request)
+        fields, user = given(LabelledPhotoSerializer, request), user_of(request)
         item = Item(id="", name=fields["item"], group=fields["group"])
         photo = prepare_photo(fields["image"].read(), item, vectors={})
         store = fields["store"]
@@ -62,6 +67,7 @@ class ExampleViewSet(ByStoreViewSet[Example]):
             store=store, photos=[photo], share_new_items=user.is_administrator, operator=user.email
         )
         example = store.examples.filter(photo_sha256=photo.sha256).latest("pk")
+        tell(request, f"Taught {store.name} a photo of {item}.", store)
         return Response(ExampleSerializer(example).data, 201)
 
     @extend_schema(responses={(200, "image/jpeg"): bytes})
@@ -81,11 +87,33 @@ class PrototypeSerializer(serializers.ModelSerializer[Prototype]):
 
     class Meta:
         model = Prototype
-        fields = ["store", "example", "uses", "counted_at"]
+        fields = ["store", "example", "uses", "counted_at", "oddness", "resembles"]
 
 
+class PrototypeFilter(StoreFilter):
+    item = ItemField(required=False)
+
+
+@extend_schema_view(list=extend_schema(parameters=[PrototypeFilter]))
 class PrototypeViewSet(ByStoreViewSet[Prototype]):
     """The examples that each store's current model was trained on."""
 
     queryset = Prototype.objects.select_related("example__store")
     serializer_class = PrototypeSerializer
+    filters = PrototypeFilter
+
+
+class DoubtSerializer(serializers.ModelSerializer[Doubt]):
+    store = StoreField(read_only=True)
+    example = ExampleSerializer(read_only=True)
+
+    class Meta:
+        model = Doubt
+        fields = ["store", "example", "reason"]
+
+
+class DoubtViewSet(ByStoreViewSet[Doubt]):
+    """The review queue: examples that are not learned from until a manager has looked."""
+
+    queryset = Doubt.objects.select_related("example__store")
+    serializer_class = DoubtSerializer

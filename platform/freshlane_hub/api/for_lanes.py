@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from django.http import FileResponse, HttpResponse
+from django.db.models import Exists
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
@@ -13,11 +14,16 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from freshlane_hub.api.access import IsLane, LaneToken, lane_of
+from freshlane_hub.chain.models import Store
 from freshlane_hub.events.uploads import receive_upload
-from freshlane_hub.lanes.enrollment import enroll_lane
+from freshlane_hub.lanes.enrollment import enroll_lane, issue_next_token
+from freshlane_hub.learning.models import Example
+from freshlane_hub.learning.pictures import pictures_of
+from freshlane_hub.learning.vectors import read_crop
 from freshlane_hub.releases.models import StoredPart, TrainedModel
-from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest
+from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest, NewToken
 from freshlane_protocol.uploads import Receipt, Upload
+from freshlane_vision.errors import PhotoError
 from freshlane_vision.models.manifest import SignedManifest
 
 
@@ -55,14 +61,17 @@ class ModelView(LaneView):
     @extend_schema(parameters=[ModelQuery], responses={200: SignedManifest, 204: None, 304: None})
     def get(self, request: Request) -> HttpResponse:
         """The store's latest release in a format that the lane reads. Its id is the ETag."""
+        lane, held = lane_of(request), request.headers.get("If-None-Match")
+        if held == f'"{lane.released_model}"':
+            return HttpResponse(status=304, headers={"ETag": held})
         query = ModelQuery(data=request.query_params)
         query.is_valid(raise_exception=True)
-        releases = lane_of(request).store.releases.exclude(model__manifest="").order_by("-number")
+        releases = lane.store.releases.exclude(model__manifest="").order_by("-number")
         readable = releases.filter(model__format__in=query.validated_data["formats"])
         model_id = readable.values_list("model", flat=True).first()
         if model_id is None:
             return HttpResponse(status=204)
-        if request.headers.get("If-None-Match") == f'"{model_id}"':
+        if held == f'"{model_id}"':
             response = HttpResponse(status=304)
         else:
             response = _reply(TrainedModel.objects.get(pk=model_id).signed)
@@ -74,8 +83,8 @@ class PartView(LaneView):
     @extend_schema(responses={(status, "application/octet-stream"): bytes for status in (200, 206)})
     def get(self, request: Request, sha256: str) -> FileResponse:
         """A part of one of the store's models. `Range: bytes=N-` resumes a download."""
-        own = StoredPart.objects.filter(trained_models__store=lane_of(request).store).distinct()
-        part = get_object_or_404(own, pk=sha256)
+        own = lane_of(request).store.trained_models.exclude(manifest="").filter(parts=sha256)
+        part = get_object_or_404(StoredPart.objects.filter(Exists(own)), pk=sha256)
         asked = re.fullmatch(r"bytes=([0-9]{1,18})-", request.headers.get("Range", ""))
         start = int(asked[1]) if asked and int(asked[1]) < part.size else 0
         file = part.file.open("rb")
@@ -86,6 +95,28 @@ class PartView(LaneView):
             response.status_code = 206
             response["Content-Range"] = f"bytes {start}-{part.size - 1}/{part.size}"
         return response
+
+
+class TokenView(LaneView):
+    @extend_schema(request=None, responses={201: NewToken})
+    def post(self, request: Request) -> HttpResponse:
+        """Get the lane's next token."""
+        return _reply(NewToken(token=issue_next_token(lane_of(request))), 201)
+
+
+class PictureView(LaneView):
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    def get(self, request: Request, item: str) -> HttpResponse:
+        """A photo of an item, for the cashier's screen: the store's own, or one from its region."""
+        store = lane_of(request).store
+        found = pictures_of([int(item)], [store]) or pictures_of(
+            [int(item)], Store.objects.filter(region=store.region_id)
+        )
+        try:
+            crop = read_crop(get_object_or_404(Example, pk__in=found.values()))
+        except PhotoError as error:
+            raise Http404 from error
+        return HttpResponse(crop, content_type="image/jpeg")
 
 
 def _reply(message: BaseModel, status: int = 200) -> HttpResponse:

@@ -1,18 +1,21 @@
 from typing import Any
 
-from django.db.models import F, Prefetch, Q, QuerySet
-from rest_framework import mixins, serializers, viewsets
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from freshlane_hub.api.access import AdministratorsWrite, user_of
-from freshlane_hub.api.scoping import StoreField
-from freshlane_hub.catalog.items import save_item
-from freshlane_hub.catalog.models import Code, Item
-from freshlane_protocol.fields import PRINTABLE
-
-
-def codes_field(**options: Any) -> serializers.ListField:
-    code = serializers.RegexField(PRINTABLE, max_length=64)
-    return serializers.ListField(child=code, max_length=100, required=False, **options)
+from freshlane_hub.accounts.models import User
+from freshlane_hub.api.access import AdministratorsWrite, ManagersWrite, user_of
+from freshlane_hub.api.changes import tell
+from freshlane_hub.api.fields import ItemField, StoreField, codes_field, given
+from freshlane_hub.api.scoping import ScopedViewSet
+from freshlane_hub.catalog.items import items_seen_from, save_item
+from freshlane_hub.catalog.merging import merge_items
+from freshlane_hub.catalog.models import Item
 
 
 class ItemSerializer(serializers.ModelSerializer[Item]):
@@ -27,25 +30,39 @@ class ItemSerializer(serializers.ModelSerializer[Item]):
         return self.update(Item(), validated_data)
 
     def update(self, instance: Item, validated_data: dict[str, Any]) -> Item:
-        return save_item(
+        item = save_item(
             instance,
             name=validated_data.get("name", instance.name),
             group=validated_data.get("group", instance.group),
             description=validated_data.get("description", instance.description),
             codes=validated_data.get("code_values"),
         )
+        codes = ", ".join(item.code_values) or "none"
+        tell(self.context["request"], f"Saved the item {item} (codes: {codes}).", item.store)
+        return item
 
 
-class ItemViewSet(
-    mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Item]
-):
+class MergeSerializer(serializers.Serializer[Any]):
+    into = ItemField()
+
+
+class ItemViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewSet[Item]):
     queryset = Item.objects.none()
     serializer_class = ItemSerializer
     permission_classes = [AdministratorsWrite]
     ordering = "pk"
 
-    def get_queryset(self) -> QuerySet[Item]:
-        stores = user_of(self.request).visible_stores()
-        items = Item.objects.filter(Q(store=None) | Q(store__in=stores)).select_related("store")
-        codes = Code.objects.filter(Q(store=None) | Q(store=F("item__store")))
-        return items.prefetch_related(Prefetch("codes", codes)) if self.action == "list" else items
+    def visible_to(self, user: User) -> QuerySet[Item]:
+        items = items_seen_from(user.visible_stores()).select_related("store")
+        return items if self.detail else items.with_codes()
+
+    @extend_schema(request=MergeSerializer)
+    @action(methods=["post"], detail=True, permission_classes=[ManagersWrite])
+    def merge(self, request: Request, pk: str) -> Response:
+        """Make this item and another one. A manager may so map a store's own item to a shared one."""
+        source, target = self.get_object(), given(MergeSerializer, request)["into"]
+        if source.store is None and not user_of(request).is_administrator:
+            raise PermissionDenied("Only an administrator may merge a shared item.")
+        merge_items(source=source, target=target)
+        tell(request, f"Merged {source} into {target}.", source.store)
+        return Response(ItemSerializer(target).data)

@@ -1,7 +1,17 @@
-from rest_framework import mixins, serializers
+from typing import Any
 
-from freshlane_hub.api.scoping import ByStoreViewSet, StoreField
-from freshlane_hub.lanes.enrollment import revoke_lane
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from freshlane_hub.api.changes import listed, tell
+from freshlane_hub.api.fields import (
+    StoreField,
+)
+from freshlane_hub.api.scoping import ByStoreViewSet
+from freshlane_hub.lanes.enrollment import ask_for_rotation, revoke_lane
 from freshlane_hub.lanes.models import Lane
 
 
@@ -10,20 +20,21 @@ class LaneSerializer(serializers.ModelSerializer[Lane]):
 
     class Meta:
         model = Lane
-        fields = [
-            "id",
-            "store",
-            "name",
-            "model",
-            "pending_events",
-            "watermark",
-            "seen_at",
-            "enrolled_at",
-            "revoked_at",
+        read_only_fields = [
+            *("id", "store", "model", "version", "pending_events", "latency_ms", "watermark"),
+            *("problem", "drift", "seen_at", "enrolled_at", "revoked_at"),
         ]
+        fields = ["name", "mode", *read_only_fields]
+
+    def update(self, instance: Lane, validated_data: dict[str, Any]) -> Lane:
+        Lane.objects.filter(pk=instance.pk).update(**validated_data)
+        text = f"Changed {instance} ({listed(validated_data.items())})."
+        tell(self.context["request"], text, instance.store)
+        instance.refresh_from_db()
+        return instance
 
 
-class LaneViewSet(mixins.DestroyModelMixin, ByStoreViewSet[Lane]):
+class LaneViewSet(mixins.UpdateModelMixin, mixins.DestroyModelMixin, ByStoreViewSet[Lane]):
     """Deleting a lane revokes its token. Its events stay."""
 
     queryset = Lane.objects.all()
@@ -33,3 +44,13 @@ class LaneViewSet(mixins.DestroyModelMixin, ByStoreViewSet[Lane]):
 
     def perform_destroy(self, instance: Lane) -> None:
         revoke_lane(instance)
+        tell(self.request, f"Revoked {instance}.", instance.store)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(methods=["post"], detail=True)
+    def rotation(self, request: Request, pk: str) -> Response:
+        """Have the lane change its token at its next contact. It does so monthly by itself."""
+        lane = self.get_object()
+        ask_for_rotation(lane)
+        tell(request, f"Asked {lane} to change its token.", lane.store)
+        return Response(status=204)

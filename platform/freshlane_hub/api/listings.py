@@ -1,12 +1,25 @@
 from typing import Any
 
+from django.db import transaction
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from freshlane_hub.api.access import user_of
-from freshlane_hub.api.items import codes_field
-from freshlane_hub.api.scoping import ByStoreViewSet, StoreField
+from freshlane_hub.api.changes import listed, tell
+from freshlane_hub.api.fields import (
+    StoreField,
+    codes_field,
+)
+from freshlane_hub.api.scoping import ByStoreViewSet
 from freshlane_hub.catalog.assortments import codes_in, delist_item, list_item, revise_listing
+from freshlane_hub.catalog.merging import keep_apart
 from freshlane_hub.catalog.models import Listing
+from freshlane_hub.catalog.seasons import set_season
+from freshlane_hub.learning.progress import Progress, progress_of
 
 
 class ListingSerializer(serializers.ModelSerializer[Listing]):
@@ -15,8 +28,18 @@ class ListingSerializer(serializers.ModelSerializer[Listing]):
 
     class Meta:
         model = Listing
-        fields = ["id", "store", "item", "name", "group", "description", "codes"]
-        read_only_fields = ["item"]
+        read_only_fields = ["item", "in_season"]
+        fields = [
+            "id",
+            "store",
+            "name",
+            "group",
+            "description",
+            "codes",
+            "first_month",
+            "last_month",
+            *read_only_fields,
+        ]
         validators: list[Any] = []
 
     def to_representation(self, instance: Listing) -> dict[str, Any]:
@@ -26,18 +49,44 @@ class ListingSerializer(serializers.ModelSerializer[Listing]):
         codes = by_store[instance.store_id][instance.item_id]
         return super().to_representation(instance) | {"codes": codes}
 
+    @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Listing:
-        return list_item(**validated_data, share=user_of(self.context["request"]).is_administrator)
+        request, fields = self.context["request"], _without_season(validated_data)
+        listing = list_item(**fields, share=user_of(request).is_administrator)
+        _set_season(listing, validated_data)
+        tell(request, f"{listing.store.name} now sells {listing}.", listing.store)
+        return listing
 
 
 class ListingChangeSerializer(ListingSerializer):
     store = StoreField(read_only=True)
 
     class Meta(ListingSerializer.Meta):
-        read_only_fields = ["item", "name", "group"]
+        read_only_fields = ["item", "in_season", "name", "group"]
 
+    @transaction.atomic
     def update(self, instance: Listing, validated_data: dict[str, Any]) -> Listing:
-        return revise_listing(instance, **validated_data)
+        revise_listing(instance, **_without_season(validated_data))
+        _set_season(instance, validated_data)
+        tell(
+            self.context["request"],
+            f"Changed {instance} ({listed(validated_data.items())}).",
+            instance.store,
+        )
+        return instance
+
+
+def _without_season(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if not name.endswith("_month")}
+
+
+def _set_season(listing: Listing, fields: dict[str, Any]) -> None:
+    set_season(
+        listing,
+        first_month=fields.get("first_month", listing.first_month),
+        last_month=fields.get("last_month", listing.last_month),
+        now=timezone.now(),
+    )
 
 
 class ListingViewSet(
@@ -56,3 +105,19 @@ class ListingViewSet(
 
     def perform_destroy(self, instance: Listing) -> None:
         delist_item(instance)
+        tell(self.request, f"{instance.store.name} no longer sells {instance}.", instance.store)
+
+    @extend_schema(responses=Progress)
+    @action(detail=True)
+    def progress(self, request: Request, pk: str) -> Response:
+        """Whether the store has been taught this item well enough."""
+        return Response(progress_of(self.get_object()).model_dump())
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def separation(self, request: Request, pk: str) -> Response:
+        """Make it the store's own item, which neither gives photos to the chain nor takes any."""
+        listing = self.get_object()
+        keep_apart(listing)
+        tell(request, f"{listing.store.name} now keeps its {listing} apart.", listing.store)
+        return Response(self.get_serializer(listing).data)

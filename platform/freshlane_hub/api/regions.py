@@ -1,9 +1,12 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import mixins, serializers
 
-from freshlane_hub.api.access import AdministratorsWrite, user_of
+from freshlane_hub.accounts.models import User
+from freshlane_hub.api.access import AdministratorsWrite
+from freshlane_hub.api.changes import tell
+from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.chain.models import Region
 from freshlane_hub.chain.stores import add_region
 
@@ -14,17 +17,16 @@ class RegionSerializer(serializers.ModelSerializer[Region]):
         fields = ["id", "name"]
 
     def create(self, validated_data: dict[str, Any]) -> Region:
-        return add_region(**validated_data)
+        region = add_region(**validated_data)
+        tell(self.context["request"], f"Added the region {region}.")
+        return region
 
 
-class RegionViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Region]):
+class RegionViewSet(mixins.CreateModelMixin, ScopedViewSet[Region]):
     queryset = Region.objects.none()
     serializer_class = RegionSerializer
     permission_classes = [AdministratorsWrite]
     ordering = "name"
 
-    def get_queryset(self) -> QuerySet[Region]:
-        user = user_of(self.request)
-        if user.is_administrator:
-            return Region.objects.all()
-        return Region.objects.filter(pk__in=user.visible_stores().values("region"))
+    def visible_to(self, user: User) -> QuerySet[Region]:
+        return user.visible_regions()

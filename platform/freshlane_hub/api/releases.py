@@ -1,6 +1,16 @@
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from freshlane_hub.api.scoping import ByStoreViewSet, StoreField
+from freshlane_hub.api.access import user_of
+from freshlane_hub.api.changes import tell
+from freshlane_hub.api.fields import (
+    StoreField,
+)
+from freshlane_hub.api.scoping import ByStoreViewSet
+from freshlane_hub.releases.history import roll_back
 from freshlane_hub.releases.models import Release, TrainedModel
 
 
@@ -22,6 +32,9 @@ class TrainedModelSerializer(serializers.ModelSerializer[TrainedModel]):
             "prototype_count",
             "key_id",
             "trained_at",
+            "changes",
+            "verdict",
+            "is_held_back",
         ]
 
 
@@ -37,7 +50,7 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
 
     class Meta:
         model = Release
-        fields = ["id", "store", "number", "model", "released_at"]
+        fields = ["id", "store", "number", "model", "released_at", "rolled_back_by"]
 
 
 class ReleaseViewSet(ByStoreViewSet[Release]):
@@ -45,3 +58,16 @@ class ReleaseViewSet(ByStoreViewSet[Release]):
 
     queryset = Release.objects.all()
     serializer_class = ReleaseSerializer
+
+    @extend_schema(request=None, responses={201: ReleaseSerializer})
+    @action(methods=["post"], detail=True)
+    def rollback(self, request: Request, pk: str) -> Response:
+        """Release this one's model again, and pin the store to it."""
+        old = self.get_object()
+        release = roll_back(to=old, by=user_of(request).email)
+        tell(
+            request,
+            f"Rolled {old.store.name} back to release {old.number}, and pinned it.",
+            old.store,
+        )
+        return Response(ReleaseSerializer(release).data, 201)

@@ -1,34 +1,82 @@
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import mixins, serializers
 from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from freshlane_hub.api.access import AdministratorsWrite, ManagersWrite, user_of
+from freshlane_hub.accounts.models import User
+from freshlane_hub.api.access import user_of
+from freshlane_hub.api.changes import listed, tell
+from freshlane_hub.api.fields import RecipeField, StoreField, given
+from freshlane_hub.api.scoping import ScopedViewSet
+from freshlane_hub.catalog.assortments import copy_assortment
 from freshlane_hub.chain.models import Store
-from freshlane_hub.chain.stores import add_store
+from freshlane_hub.chain.stores import DEFAULT_REGION, add_store, change_store
+from freshlane_hub.figures.reports import StoreReport, report_on_store
 from freshlane_hub.lanes.enrollment import invite_lane
+from freshlane_hub.releases.history import pin, unpin
 from freshlane_hub.releases.trying import try_photo
 from freshlane_protocol.answers import Answer
 
 
 class StoreSerializer(serializers.ModelSerializer[Store]):
     region = serializers.CharField(max_length=120, required=False, help_text="Made if it is new.")
+    recipe = RecipeField(required=False)
     model = serializers.CharField(source="release.model_id", read_only=True, allow_null=True)
+    copy_from = StoreField(
+        write_only=True,
+        required=False,
+        allow_null=True,
+        help_text="A store whose assortment it starts with.",
+    )
 
     class Meta:
         model = Store
-        fields = ["code", "name", "region", "recipe", "model", "revision", "trained_revision"]
-        read_only_fields = ["revision", "trained_revision"]
+        read_only_fields = ["revision", "trained_revision", "pinned_at", "pinned_by", "closed_at"]
+        fields = [
+            *("code", "name", "region", "recipe", "model", "time_zone", "mode", "copy_from"),
+            *("half_life_days", "sure_and_wrong_budget", "first_spot_check_share"),
+            *read_only_fields,
+        ]
         extra_kwargs = {"name": {"required": False}}
 
+    @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Store:
-        return add_store(**validated_data)
+        request = self.context["request"]
+        _require_region(request, validated_data.get("region", DEFAULT_REGION))
+        source = validated_data.pop("copy_from", None)
+        store = add_store(**validated_data)
+        if source:
+            copy_assortment(source=source, target=store)
+        tell(request, f"Opened {store.name}.", store)
+        return store
+
+
+class StoreChangeSerializer(StoreSerializer):
+    recipe = RecipeField(read_only=True, help_text="A rollout changes it.")
+    copy_from = None  # type: ignore[assignment]
+
+    class Meta(StoreSerializer.Meta):
+        fields = [name for name in StoreSerializer.Meta.fields if name != "copy_from"]
+        read_only_fields = ["code", *StoreSerializer.Meta.read_only_fields]
+
+    def update(self, instance: Store, validated_data: dict[str, Any]) -> Store:
+        request = self.context["request"]
+        changes = {k: v for k, v in validated_data.items() if str(getattr(instance, k)) != str(v)}
+        if "region" in changes:
+            _require_region(request, instance.region.name)
+            _require_region(request, changes["region"])
+        store = change_store(instance, **changes)
+        tell(request, f"Changed {store.name} ({listed(changes.items()) or 'nothing new'}).", store)
+        return store
 
 
 class InvitationSerializer(serializers.Serializer[Any]):
@@ -39,22 +87,56 @@ class PhotoSerializer(serializers.Serializer[Any]):
     image = serializers.FileField()
 
 
-class StoreViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Store]):
+class StoreViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewSet[Store]):
     queryset = Store.objects.none()
-    serializer_class = StoreSerializer
-    permission_classes = [AdministratorsWrite]
     lookup_field = "code"
     lookup_value_regex = r"[\w-]+"
     ordering = "code"
 
-    def get_queryset(self) -> QuerySet[Store]:
-        return user_of(self.request).visible_stores().select_related("region", "release")
+    def visible_to(self, user: User) -> QuerySet[Store]:
+        return user.visible_stores().select_related("region", "release")
+
+    def get_serializer_class(self) -> type[StoreSerializer]:
+        return StoreChangeSerializer if self.detail else StoreSerializer
+
+    @extend_schema(responses=StoreReport)
+    @action(detail=True)
+    def report(self, request: Request, code: str) -> Response:
+        """Its rates day by day, its weak spots, and whether it is ready to go live."""
+        return Response(
+            report_on_store(self.get_object(), now=timezone.now()).model_dump(mode="json")
+        )
+
+    @extend_schema(request=None, responses={204: None})
+    @action(methods=["put", "delete"], detail=True)
+    def closure(self, request: Request, code: str) -> Response:
+        """PUT closes the store, which turns its lanes off and keeps its data. DELETE reopens it."""
+        store, is_closing = self.get_object(), request.method == "PUT"
+        _require_region(request, store.region.name)
+        change_store(store, closed_at=timezone.now() if is_closing else None)
+        tell(request, f"{'Closed' if is_closing else 'Reopened'} {store.name}.", store)
+        return Response(status=204)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(methods=["put", "delete"], detail=True, url_path="pin", url_name="pin")
+    def pinning(self, request: Request, code: str) -> Response:
+        """PUT keeps the store on its present model. DELETE lets new ones reach it again."""
+        store = self.get_object()
+        if request.method == "PUT":
+            pin(store, by=user_of(request).email)
+            tell(request, f"Pinned {store.name} to its present model.", store)
+        else:
+            unpin(store)
+            tell(request, f"Lifted the pin on {store.name}.", store)
+        return Response(status=204)
 
     @extend_schema(request=None, responses={201: InvitationSerializer})
-    @action(methods=["post"], detail=True, permission_classes=[ManagersWrite])
+    @action(methods=["post"], detail=True)
     def invitations(self, request: Request, code: str) -> Response:
         """Make a code with which one lane can enrol."""
-        return Response({"code": invite_lane(store=self.get_object())}, 201)
+        store = self.get_object()
+        tell(request, f"Invited a lane to {store.name}.", store)
+        return Response({"code": invite_lane(store=store)}, 201)
 
     @extend_schema(request=PhotoSerializer, responses=Answer)
     @action(
@@ -66,7 +148,10 @@ class StoreViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Store]
     def recognitions(self, request: Request, code: str) -> Response:
         """Try the store's current model on a photo. Nothing is recorded or learned."""
         store = self.get_object()
-        photo = PhotoSerializer(data=request.data)
-        photo.is_valid(raise_exception=True)
-        answer = try_photo(store=store, photo=photo.validated_data["image"].read())
+        answer = try_photo(store=store, photo=given(PhotoSerializer, request)["image"].read())
         return Response(answer.as_json())
+
+
+def _require_region(request: Request, name: str) -> None:
+    if not user_of(request).manages_region(name):
+        raise PermissionDenied(f"Only an administrator or the manager of {name} may do this.")

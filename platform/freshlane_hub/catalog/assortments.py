@@ -10,6 +10,7 @@ from freshlane_hub.catalog.items import items_open_to, named, set_codes
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
+from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.requests import note_change
 from freshlane_vision import items as vision
 
@@ -38,13 +39,45 @@ def list_item(
             owner = None if share else store
             item, _ = Item.objects.get_or_create(store=owner, key=fields["key"], defaults=fields)
         listing, _ = store.listings.get_or_create(
-            item=item, defaults={**fields, "added_at_till": at_till}
+            item=item.merged_into or item, defaults={**fields, "added_at_till": at_till}
         )
-        note_change(store.pk)
+        note_change(store.pk, ungated=not at_till)
     elif listing.added_at_till and not at_till:
         listing.added_at_till = False
         listing.save(update_fields=["added_at_till"])
     return revise_listing(listing, codes=codes, description=description)
+
+
+@transaction.atomic
+def list_known_item(*, store: Store, item: Item, at_till: bool = False) -> Listing:
+    """Join it to the assortment under its own name, unless it is there already."""
+    lock_store(store.pk)
+    if listing := store.listings.filter(item=item).first():
+        return listing
+    if item.store_id not in (None, store.pk):
+        raise RefusedError(f"{item} is another store's own item.")
+    if store.listings.filter(key=item.key).exists():
+        raise RefusedError(f"{store.name} already sells another item called {item}.")
+    note_change(store.pk, ungated=True)
+    return store.listings.create(item=item, added_at_till=at_till, **named(item.name, item.group))
+
+
+def copy_assortment(*, source: Store, target: Store) -> None:
+    """With its names, codes and seasons, into a store that sells nothing yet."""
+    own_items = {}
+    for item in Item.objects.filter(store=source, listings__store=source):
+        fields = named(item.name, item.group)
+        own_items[item.pk] = Item.objects.create(
+            store=target, description=item.description, **fields
+        ).pk
+    listings = list(source.listings.all())
+    codes = list(Code.objects.filter(store=source, item__listings__store=source))
+    rows: list[Listing | Code] = [*listings, *codes]
+    for row in rows:
+        row.pk, row.store, row.item_id = None, target, own_items.get(row.item_id, row.item_id)
+    Listing.objects.bulk_create(listings)
+    Code.objects.bulk_create(codes)
+    note_change(target.pk, ungated=True)
 
 
 @transaction.atomic
@@ -53,7 +86,7 @@ def revise_listing(
 ) -> Listing:
     """Set the store's own codes or plain words for an item. Empty ones give way to the chain's."""
     if codes is not None or description is not None:
-        note_change(listing.store_id)
+        note_change(listing.store_id, ungated=True)
     if codes is not None:
         set_codes(item=listing.item, store=listing.store, codes=codes)
     if description is not None:
@@ -65,7 +98,7 @@ def revise_listing(
 @transaction.atomic
 def delist_item(listing: Listing) -> None:
     """Its examples stay, so an item that comes back in season is recognised at once."""
-    note_change(listing.store_id)
+    note_change(listing.store_id, ungated=True)
     listing.delete()
 
 
@@ -91,7 +124,7 @@ def assortment_of(store: Store) -> list[vision.Item]:
             codes=tuple(codes[listing.item_id]),
             description=listing.description or listing.item.description,
         )
-        for listing in store.listings.select_related("item")
+        for listing in store.listings.filter(in_season=True).select_related("item")
     ]
 
 

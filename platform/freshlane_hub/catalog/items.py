@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from freshlane_hub.catalog.models import Code, Item, Listing
+from freshlane_hub.catalog.models import Code, Item, ItemQuerySet, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.requests import note_change
@@ -26,6 +26,17 @@ def items_open_to(store: Store) -> QuerySet[Item]:
     return items.order_by(F("store").asc(nulls_last=True))
 
 
+def items_seen_from(stores: QuerySet[Store]) -> ItemQuerySet:
+    return Item.objects.filter(Q(store=None) | Q(store__in=stores), merged_into=None)
+
+
+def items_sold_in(store: Store | None) -> ItemQuerySet:
+    """With no store, those that any store may sell."""
+    return Item.objects.filter(
+        Q(listings__store=store) if store else Q(store=None, merged_into=None)
+    )
+
+
 @transaction.atomic
 def save_item(
     item: Item, *, name: str, group: str, description: str, codes: Sequence[str] | None
@@ -37,7 +48,7 @@ def save_item(
     # Stores are locked before the item, as an upload locks them.
     listings = Listing.objects.filter(item=item.pk).order_by("store")
     for store_id in listings.values_list("store", flat=True):
-        note_change(store_id)
+        note_change(store_id, ungated=True)
     item.name, item.group, item.key = fields["name"], fields["group"], fields["key"]
     item.description = description
     item.save()

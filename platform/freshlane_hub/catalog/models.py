@@ -1,8 +1,14 @@
+from typing import Self
+
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Prefetch, Q
+from django.db.models.functions import Lower
 
 from freshlane_hub.chain.models import Store
 from freshlane_vision.items import MAX_NAME_LENGTH
+
+_MONTH = [MinValueValidator(1), MaxValueValidator(12)]
 
 
 class Named(models.Model):
@@ -32,10 +38,32 @@ def _unique_in_chain_or_store(model: str) -> list[models.BaseConstraint]:
     ]
 
 
+class ItemQuerySet(models.QuerySet["Item"]):
+    def with_codes(self) -> Self:
+        """For `code_values`, without fetching every store's own codes."""
+        codes = Code.objects.filter(Q(store=None) | Q(store=F("item__store")))
+        return self.prefetch_related(Prefetch("codes", codes))
+
+    def options(self) -> list[tuple[int, str]]:
+        """For a list to choose from, in which people type the name first."""
+        rows = self.order_by(Lower("name")).values_list("pk", "name", "group")
+        return [(pk, f"{name} ({group})" if group else name) for pk, name, group in rows]
+
+
 class Item(Named):
     """Shared by the chain, unless it is one store's own."""
 
     store = models.ForeignKey(Store, models.CASCADE, null=True, blank=True, related_name="+")
+    merged_into = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Its name and id then stand for that item.",
+    )
+
+    objects = ItemQuerySet.as_manager()
 
     class Meta(Named.Meta):
         constraints = _unique_in_chain_or_store("item")
@@ -67,9 +95,17 @@ class Listing(Named):
     added_at_till = models.BooleanField(
         default=False, help_text="A cashier named it, so it goes again if that sale is withdrawn."
     )
+    first_month = models.PositiveSmallIntegerField(default=1, validators=_MONTH)
+    last_month = models.PositiveSmallIntegerField(
+        default=12, validators=_MONTH, help_text="A season may run over the new year."
+    )
+    in_season = models.BooleanField(default=True, help_text="Only then is it in the assortment.")
 
     class Meta(Named.Meta):
         constraints = [
             models.UniqueConstraint(fields=["store", "item"], name="one_listing_per_item"),
             models.UniqueConstraint(fields=["store", "key"], name="one_listing_per_name"),
         ]
+
+    def is_sold_in(self, month: int) -> bool:
+        return (month - self.first_month) % 12 <= (self.last_month - self.first_month) % 12

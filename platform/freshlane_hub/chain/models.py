@@ -1,8 +1,27 @@
-from django.core.validators import RegexValidator
+import zoneinfo
+from datetime import date, datetime
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
 
+from freshlane_vision.learning.earning import FIRST_SPOT_CHECK_SHARE, SURE_AND_WRONG_BUDGET
+from freshlane_vision.learning.prototypes import DEFAULT_HALF_LIFE_DAYS
 from freshlane_vision.recipes import DEFAULT_RECIPE
+
+TIME_ZONES = zoneinfo.available_timezones() - {"localtime"}
+
+
+class Mode(models.TextChoices):
+    ACTIVE = "active"
+    SILENT = "silent"
+    OFF = "off"
+
+
+def validate_time_zone(name: str) -> None:
+    if name not in TIME_ZONES:
+        raise ValidationError("A time zone is a name such as Europe/Stockholm.")
 
 
 class Region(models.Model):
@@ -33,11 +52,42 @@ class Store(models.Model):
     )
     name = models.CharField(max_length=120)
     region = models.ForeignKey(Region, models.PROTECT, related_name="stores")
-    recipe = models.CharField(max_length=40, default=DEFAULT_RECIPE)
+    recipe = models.CharField(max_length=300, default=DEFAULT_RECIPE)
+    time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
+    mode = models.CharField(
+        max_length=8,
+        choices=Mode,
+        default=Mode.ACTIVE,
+        help_text="A silent lane learns and is scored, but shows the till nothing.",
+    )
+    half_life_days = models.FloatField(
+        default=DEFAULT_HALF_LIFE_DAYS,
+        validators=[MinValueValidator(1), MaxValueValidator(3650)],
+        help_text="The time in which a prototype's use count halves.",
+    )
+    sure_and_wrong_budget = models.FloatField(
+        default=SURE_AND_WRONG_BUDGET,
+        validators=[MinValueValidator(0.001), MaxValueValidator(0.1)],
+        help_text="As a share of all weighings. Beyond it, `sure` tightens.",
+    )
+    first_spot_check_share = models.FloatField(
+        default=FIRST_SPOT_CHECK_SHARE,
+        validators=[MinValueValidator(0), MaxValueValidator(1)],
+        help_text="The share of `sure` answers that is put to a person, before it tapers.",
+    )
     revision = models.PositiveBigIntegerField(
         default=0, help_text="Goes up with every change to what the store's model is trained on."
     )
     trained_revision = models.PositiveBigIntegerField(default=0)
+    ungated_revision = models.PositiveBigIntegerField(
+        default=0, help_text="The last change that must reach the lanes whatever the gate says."
+    )
+    refused_snapshot = models.PositiveBigIntegerField(
+        null=True, blank=True, help_text="The id of a snapshot that made its model worse."
+    )
+    pinned_at = models.DateTimeField(null=True, blank=True)
+    pinned_by = models.CharField(max_length=254, blank=True)
+    closed_at = models.DateTimeField(null=True, blank=True)
     release = models.OneToOneField(
         "releases.Release", models.SET_NULL, null=True, blank=True, related_name="+"
     )
@@ -55,3 +105,11 @@ class Store(models.Model):
 
     def __str__(self) -> str:
         return self.code
+
+    @property
+    def half_life(self) -> float:
+        """In seconds."""
+        return self.half_life_days * 24 * 3600
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(zoneinfo.ZoneInfo(self.time_zone)).date()

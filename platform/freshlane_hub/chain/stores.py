@@ -2,22 +2,50 @@ from django.db import transaction
 
 from freshlane_hub.chain.models import Region, Store
 from freshlane_hub.errors import RefusedError
+from freshlane_hub.jobs.requests import note_change
 from freshlane_vision.recipes import DEFAULT_RECIPE, get_recipe
 
 DEFAULT_REGION = "Main"
 
+_LEARNING_SETTINGS = {"half_life_days", "sure_and_wrong_budget", "first_spot_check_share"}
+
 
 @transaction.atomic
 def add_store(
-    *, code: str, name: str | None = None, region: str | None = None, recipe: str = DEFAULT_RECIPE
+    *,
+    code: str,
+    name: str | None = None,
+    region: str | None = None,
+    recipe: str = DEFAULT_RECIPE,
+    **settings: object,
 ) -> Store:
     """The region is made if it is new."""
     get_recipe(recipe)
     store = Store(
-        code=code, recipe=recipe, name=name or code, region=_region_named(region or DEFAULT_REGION)
+        code=code,
+        recipe=recipe,
+        name=name or code,
+        region=_region_named(region or DEFAULT_REGION),
+        **settings,
     )
     store.full_clean()
     store.save()
+    return store
+
+
+@transaction.atomic
+def change_store(store: Store, **changes: object) -> Store:
+    """Only the fields given are written, since uploads and workers write the others."""
+    store = lock_store(store.pk)
+    if "region" in changes:
+        changes["region"] = _region_named(str(changes["region"]))
+    changed = [name for name, value in changes.items() if getattr(store, name) != value]
+    for name in changed:
+        setattr(store, name, changes[name])
+    store.full_clean()
+    store.save(update_fields=changed)
+    if _LEARNING_SETTINGS.intersection(changed):
+        note_change(store.pk, ungated=True)
     return store
 
 

@@ -18,7 +18,10 @@ class Event(models.Model):
     revision = models.PositiveIntegerField()
     sequence = models.PositiveBigIntegerField(help_text="The lane's number for this revision.")
     reference = models.CharField(max_length=64, help_text="The id that the till knows it by.")
-    occurred_at = models.DateTimeField(help_text="By the lane's clock.")
+    occurred_at = models.DateTimeField(
+        help_text="By the lane's clock, put right where it was wrong."
+    )
+    day = models.DateField(null=True, help_text="In the store's time zone.")
     received_at = models.DateTimeField()
     weight_g = models.FloatField(null=True)
 
@@ -26,6 +29,14 @@ class Event(models.Model):
     decision = models.CharField(max_length=16, choices={one: one for one in get_args(Decision)})
     candidates = models.JSONField(help_text="Each one's item id, name and probability, best first.")
     confidence = models.FloatField(null=True, help_text="What decided whether it was `sure`.")
+    asked = models.CharField(
+        max_length=16,
+        blank=True,
+        help_text="Why the till was not told the decision, if it was not.",
+    )
+    picture = models.JSONField(
+        null=True, help_text="Its brightness and sharpness, and where it lay."
+    )
 
     item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="+")
     sold_name = models.CharField(max_length=120, blank=True)
@@ -36,6 +47,7 @@ class Event(models.Model):
     )
     operator = models.CharField(max_length=64, blank=True)
     is_correction = models.BooleanField()
+    is_plausible = models.BooleanField(default=True)
     is_void = models.BooleanField()
     check_reason = models.CharField(
         max_length=16, blank=True, help_text="Why a person checked the answer. Blank if none did."
@@ -50,6 +62,11 @@ class Event(models.Model):
             models.Index(fields=["store", "-id"], name="events_of_store"),
             models.Index(
                 fields=["store", "-id"], condition=Q(is_correction=True), name="corrections"
+            ),
+            models.Index(
+                fields=["store", "-id"],
+                condition=Q(item=None) & ~Q(sold_code=""),
+                name="unknown_codes",
             ),
         ]
 

@@ -1,12 +1,15 @@
 """Finds the item that an outcome names."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 
-from freshlane_hub.catalog.assortments import assortment_of, delist_item, list_item
+from freshlane_hub.catalog.assortments import assortment_of, delist_item, list_item, revise_listing
 from freshlane_hub.catalog.items import items_open_to
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.chain.models import Store
+from freshlane_hub.errors import RefusedError
 from freshlane_protocol.records import Outcome
 from freshlane_vision import items as vision
 
@@ -14,15 +17,23 @@ from freshlane_vision import items as vision
 class SoldItems:
     """Reads the catalogue once for a whole upload."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, outcomes: Iterable[Outcome]) -> None:
         self._store = store
+        # Nearly every outcome has an id from the lane's model, and needs no more than this.
+        ids = {one.item_id for one in outcomes if _is_an_id(one.item_id)}
+        listed = store.listings.filter(item__in=ids).order_by().values_list("item", "name")
+        self._names = {str(item_id): name for item_id, name in listed}
 
     def id_of(self, outcome: Outcome) -> int | None:
         """A cashier who names something new adds it, as the store's own. A bare code cannot."""
-        if matches := self._matches(outcome):
+        if outcome.item_id in self._names and _goes_by(self._names[outcome.item_id], outcome):
+            return int(outcome.item_id)
+        if matches := vision.matching_items(
+            self._assortment, name=outcome.name, group=outcome.group, code=outcome.code
+        ):
             return int(matches[0].id) if len(matches) == 1 else None
         if delisted := self._delisted(outcome):
-            return delisted.pk
+            return delisted.merged_into_id or delisted.pk
         if outcome.by != "cashier" or not outcome.name:
             return None
         name, group = outcome.name, outcome.group
@@ -31,6 +42,9 @@ class SoldItems:
         if vision.name_problem(name) or vision.name_problem(group or name):
             return None
         listing = list_item(store=self._store, name=name, group=group, share=False, at_till=True)
+        if outcome.code and listing.added_at_till and not listing.item.codes.exists():
+            with suppress(RefusedError):
+                revise_listing(listing, codes=[outcome.code])
         del self._assortment
         return listing.item_id
 
@@ -40,24 +54,20 @@ class SoldItems:
         if listing and not self._store.events.filter(item=item_id).exists():
             delist_item(listing)
 
-    def _matches(self, outcome: Outcome) -> list[vision.Item]:
-        item = self._assortment.get(outcome.item_id or "")
-        if item and _goes_by(item.name, outcome):
-            return [item]
-        return vision.matching_items(
-            self._assortment.values(), name=outcome.name, group=outcome.group, code=outcome.code
-        )
-
     def _delisted(self, outcome: Outcome) -> Item | None:
         """Sales made before the lane heard of a delisting must not bring the item back."""
-        if not re.fullmatch("[0-9]{1,18}", item_id := outcome.item_id or ""):
+        if not _is_an_id(outcome.item_id):
             return None
-        item = items_open_to(self._store).filter(pk=int(item_id)).first()
+        item = items_open_to(self._store).filter(pk=int(outcome.item_id or 0)).first()
         return item if item and _goes_by(item.name, outcome) else None
 
     @cached_property
-    def _assortment(self) -> dict[str, vision.Item]:
-        return {item.id: item for item in assortment_of(self._store)}
+    def _assortment(self) -> list[vision.Item]:
+        return assortment_of(self._store)
+
+
+def _is_an_id(item_id: str | None) -> bool:
+    return bool(re.fullmatch("[0-9]{1,18}", item_id or ""))
 
 
 def _goes_by(name: str, outcome: Outcome) -> bool:

@@ -1,21 +1,26 @@
 """Takes in a lane's records. Sending one twice, or out of order, changes nothing."""
 
 import json
-from datetime import datetime
+import logging
 from typing import Any
 
-from django.db import transaction
+from django.db import DataError, IntegrityError, transaction
 from django.utils import timezone
 from pydantic import ValidationError
 
 from freshlane_hub.chain.stores import lock_store
+from freshlane_hub.errors import RefusedError
+from freshlane_hub.events.clocks import LaneClock
 from freshlane_hub.events.models import Event, RejectedRecord
 from freshlane_hub.events.sold_items import SoldItems
+from freshlane_hub.figures.counting import recount
 from freshlane_hub.lanes.models import Lane
-from freshlane_hub.learning.from_events import follow_event
+from freshlane_hub.learning.from_events import EventFollower
 from freshlane_protocol.fields import explain_invalid
 from freshlane_protocol.records import Record
 from freshlane_protocol.uploads import Entry, Receipt, Rejection, Upload
+
+logger = logging.getLogger(__name__)
 
 
 @transaction.atomic
@@ -25,47 +30,105 @@ def receive_upload(*, lane: Lane, upload: Upload) -> Receipt:
     if upload.entries:
         # Training reads examples and watermarks under this lock, so it sees both or neither.
         lock_store(lane.store_id)
-        rejected = _store_entries(lane, upload.entries, now)
+        rejected = _store_entries(
+            lane, upload.entries, LaneClock(lane.enrolled_at, upload.sent_at, now)
+        )
 
-    lane = Lane.objects.select_for_update(no_key=True).get(pk=lane.pk)
-    if upload.follows <= lane.watermark:
-        lane.watermark = max(lane.watermark, upload.last_sequence)
-    lane.seen_at, lane.model, lane.pending_events = now, upload.model or "", upload.pending_events
-    lane.save(update_fields=["watermark", "seen_at", "model", "pending_events"])
-    return Receipt(watermark=lane.watermark, rejected=rejected)
+    row = Lane.objects.filter(pk=lane.pk)
+    row.update(
+        seen_at=now,
+        model=upload.model or "",
+        pending_events=upload.pending_events,
+        version=upload.version or "",
+        latency_ms=upload.latency_ms,
+        problem=upload.problem or "",
+    )
+    if upload.last_sequence > lane.watermark:
+        row.filter(watermark__range=(upload.follows, upload.last_sequence)).update(
+            watermark=upload.last_sequence
+        )
+        lane.watermark = row.values_list("watermark", flat=True).get()
+    return Receipt.model_validate(
+        {
+            "watermark": lane.watermark,
+            "rejected": rejected,
+            "mode": lane.mode_in_force,
+            "rotate_token": lane.token_due_at <= now,
+            "model": lane.released_model,
+        }
+    )
 
 
-def _store_entries(lane: Lane, entries: list[Entry], now: datetime) -> list[Rejection]:
+def _store_entries(lane: Lane, entries: list[Entry], clock: LaneClock) -> list[Rejection]:
     rejected, valid = [], []
     for entry in entries:
         try:
             valid.append((Record.model_validate(entry.record), entry))
         except ValidationError as error:
-            rejected.append(_set_aside(lane, entry, error))
-    valid.sort(key=lambda pair: pair[0].revision)
-    latest = {record.event: (record, entry) for record, entry in valid}
+            rejected.append(_set_aside(lane, entry, explain_invalid(error)))
+    return rejected + _store_what_can_be(lane, valid, clock)
+
+
+def _store_what_can_be(
+    lane: Lane, valid: list[tuple[Record, Entry]], clock: LaneClock
+) -> list[Rejection]:
+    """A record that the hub chokes on is found by halving. A failing disk or database is no fault
+    of a record's, so those errors pass, and the lane sends the batch again."""
+    try:
+        with transaction.atomic():
+            _store_records(lane, valid, clock)
+    except (DataError, IntegrityError, RefusedError, ValueError, OverflowError) as error:
+        if len(valid) > 1:
+            halves = valid[: len(valid) // 2], valid[len(valid) // 2 :]
+            return [one for half in halves for one in _store_what_can_be(lane, half, clock)]
+        logger.exception("A record of lane %s could not be stored.", lane.pk)
+        return [
+            _set_aside(lane, entry, f"the hub could not store it ({type(error).__name__})")
+            for _, entry in valid
+        ]
+    return []
+
+
+def _store_records(lane: Lane, valid: list[tuple[Record, Entry]], clock: LaneClock) -> None:
+    # A lane restored from a backup may use a revision twice, and then the later sequence wins.
+    ordered = sorted(valid, key=lambda pair: (pair[0].revision, pair[1].sequence))
+    latest = {record.event: (record, entry) for record, entry in ordered}
     stored = {event.uuid: event for event in lane.events.filter(uuid__in=latest)}
 
-    sold_items = SoldItems(lane.store)
+    sold_items = SoldItems(lane.store, [one.outcome for one, _ in latest.values() if one.outcome])
     changes = []
     for record, entry in sorted(latest.values(), key=lambda pair: pair[1].sequence):
         earlier = stored.get(record.event)
-        if earlier is None or earlier.revision < record.revision:
-            fields = _fields_of(record, sold_items)
-            event = Event(
-                store=lane.store, lane=lane, sequence=entry.sequence, received_at=now, **fields
+        if earlier and (earlier.revision, earlier.sequence) >= (record.revision, entry.sequence):
+            continue
+        fields = _fields_of(record, sold_items)
+        event = Event(store_id=lane.store_id, lane_id=lane.pk, sequence=entry.sequence, **fields)
+        if earlier:
+            event.pk, event.received_at = earlier.pk, earlier.received_at
+            event.occurred_at, event.day = earlier.occurred_at, earlier.day
+            event.save(force_update=True)
+        else:
+            event.received_at, event.occurred_at = (
+                clock.received_at,
+                clock.true_time(record.occurred_at),
             )
-            if earlier:
-                event.pk, event.received_at = earlier.pk, earlier.received_at
-                event.save(force_update=True)
-            changes.append((event, record, entry, earlier))
+            event.day = lane.store.day_of(event.occurred_at)
+        changes.append((event, record, entry, earlier))
     Event.objects.bulk_create(event for event, *_, earlier in changes if earlier is None)
+    recount(
+        lane,
+        added=[event for event, *_ in changes],
+        removed=[earlier for *_, earlier in changes if earlier],
+    )
+
+    follower = EventFollower(lane.store)
     for event, record, entry, earlier in changes:
-        if record.is_worth_learning or (earlier and earlier.chosen_by):
-            follow_event(event=event, record=record, evidence=entry.evidence)
+        follower.follow(
+            event, record, entry.evidence, had_outcome=bool(earlier and earlier.chosen_by)
+        )
         if earlier and earlier.item_id and earlier.item_id != event.item_id:
             sold_items.forget_if_unsold(earlier.item_id)
-    return rejected
+    follower.finish()
 
 
 def _fields_of(record: Record, sold_items: SoldItems) -> dict[str, Any]:
@@ -73,12 +136,13 @@ def _fields_of(record: Record, sold_items: SoldItems) -> dict[str, Any]:
         "uuid": record.event,
         "revision": record.revision,
         "reference": record.reference,
-        "occurred_at": record.occurred_at,
         "weight_g": record.weight_g,
         "model": record.model or "",
         "decision": record.decision,
         "candidates": [candidate.model_dump() for candidate in record.candidates],
         "confidence": record.confidence,
+        "asked": record.asked.reason if record.asked else "",
+        "picture": record.picture and record.picture.model_dump(),
         "is_correction": False,
         "is_void": record.void,
     }
@@ -95,13 +159,13 @@ def _fields_of(record: Record, sold_items: SoldItems) -> dict[str, Any]:
         "chosen_by": outcome.by,
         "operator": outcome.operator or "",
         "is_correction": record.is_correction and first_choice != str(item_id),
+        "is_plausible": outcome.plausible,
         "check_reason": record.check.reason if record.check else "",
         "check_probability": record.check.probability if record.check else None,
     }
 
 
-def _set_aside(lane: Lane, entry: Entry, error: ValidationError) -> Rejection:
-    reason = explain_invalid(error)
+def _set_aside(lane: Lane, entry: Entry, reason: str) -> Rejection:
     body = json.dumps(entry.record)
     evidence = json.dumps(entry.evidence) if entry.evidence else ""
     RejectedRecord.objects.get_or_create(

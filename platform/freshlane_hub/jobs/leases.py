@@ -9,13 +9,16 @@ from django.utils import timezone
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
-from freshlane_hub.jobs.models import OPEN, Job, State
-from freshlane_hub.jobs.requests import request_retrain, wake_on_commit
+from freshlane_hub.evaluations.models import Evaluation
+from freshlane_hub.jobs.models import OPEN, Job, Kind, State
+from freshlane_hub.jobs.requests import request_evaluation, request_job, wake_on_commit
 
 LEASE_LIFE = timedelta(seconds=60)
 MAX_ATTEMPTS = 4
 _FIRST_RETRY = timedelta(seconds=10)
-_FINISHED_JOB_LIFE = timedelta(days=30)
+_FAILED_JOB_LIFE = timedelta(days=30)
+_DONE_JOB_LIFE = timedelta(days=2)
+_AGEING_STAGGER = timedelta(seconds=3)
 
 
 @dataclass(frozen=True)
@@ -29,21 +32,29 @@ class Lease:
 
     @transaction.atomic
     def finish(self) -> None:
-        store = lock_store(self.job.store_id)
-        ended = self._held().update(state=State.DONE, finished_at=timezone.now(), error="")
-        if ended and store.revision > store.trained_revision:
-            request_retrain(store.pk)
+        """Work that is left over gets a new job, at the back of the queue."""
+        store = lock_store(self.job.store_id) if self.job.store_id else None
+        if not self._held().update(state=State.DONE, finished_at=timezone.now(), error=""):
+            return
+        if store and store.revision > store.trained_revision:
+            request_job(Kind.RETRAIN, store.pk)
+        if evaluation := self._running_evaluation().first():
+            request_evaluation(evaluation.pk)
 
     @transaction.atomic
     def fail(self, error: str) -> None:
         """Try again later, or set the job aside so that other stores go on."""
         now = timezone.now()
         if self.job.attempts >= MAX_ATTEMPTS:
-            self._held().update(state=State.FAILED, finished_at=now, error=error)
+            if self._held().update(state=State.FAILED, finished_at=now, error=error):
+                self._running_evaluation().update(state="failed", error=error)
             return
         self.job.due_at = now + _FIRST_RETRY * 3 ** (self.job.attempts - 1)
         if self._held().update(state=State.QUEUED, due_at=self.job.due_at, error=error):
             wake_on_commit(self.job)
+
+    def _running_evaluation(self) -> QuerySet[Evaluation]:
+        return Evaluation.objects.filter(pk=self.job.evaluation_id or 0, state="running").only("pk")
 
     def _held(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, state=State.RUNNING, attempts=self.job.attempts)
@@ -77,8 +88,19 @@ def retry_stale_stores() -> None:
     behind = Store.objects.filter(revision__gt=F("trained_revision"))
     for store_id in behind.values_list("pk", flat=True):
         with transaction.atomic():
-            request_retrain(lock_store(store_id).pk)
+            request_job(Kind.RETRAIN, lock_store(store_id).pk)
+
+
+def request_daily_ageing(*, now: datetime) -> None:
+    """A store that has had its turn in the last day is passed over, so this may run hourly."""
+    aged = Job.objects.filter(kind=Kind.AGE, created_at__gt=now - timedelta(days=1)).values("store")
+    for place, store_id in enumerate(
+        Store.objects.exclude(pk__in=aged).values_list("pk", flat=True)
+    ):
+        with transaction.atomic():
+            request_job(Kind.AGE, lock_store(store_id).pk, wait=_AGEING_STAGGER * place)
 
 
 def prune_jobs(*, now: datetime) -> None:
-    Job.objects.filter(finished_at__lt=now - _FINISHED_JOB_LIFE).delete()
+    Job.objects.filter(finished_at__lt=now - _FAILED_JOB_LIFE).delete()
+    Job.objects.filter(state=State.DONE, finished_at__lt=now - _DONE_JOB_LIFE).delete()

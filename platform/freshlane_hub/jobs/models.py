@@ -6,6 +6,8 @@ from freshlane_hub.chain.models import Store
 
 class Kind(models.TextChoices):
     RETRAIN = "retrain"
+    AGE = "age"
+    EVALUATE = "evaluate"
 
 
 class State(models.TextChoices):
@@ -22,7 +24,10 @@ class Job(models.Model):
     """The row is the job. A broker's message only tells a worker to look at it."""
 
     kind = models.CharField(max_length=20, choices=Kind)
-    store = models.ForeignKey(Store, models.CASCADE, related_name="jobs")
+    store = models.ForeignKey(Store, models.CASCADE, null=True, related_name="jobs")
+    evaluation = models.ForeignKey(
+        "evaluations.Evaluation", models.CASCADE, null=True, related_name="jobs"
+    )
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     created_at = models.DateTimeField(auto_now_add=True)
     due_at = models.DateTimeField(
@@ -36,4 +41,7 @@ class Job(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["kind", "store"], condition=OPEN, name="one_open_job")
         ]
-        indexes = [models.Index(fields=["due_at"], condition=OPEN, name="open_jobs")]
+        indexes = [
+            models.Index(fields=["due_at"], condition=OPEN, name="open_jobs"),
+            models.Index(fields=["store"], condition=Q(state="failed"), name="failed_jobs"),
+        ]

@@ -13,22 +13,33 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.models import OPEN, Job, Kind
 
 
-def note_change(store_id: int, *, wait: timedelta = timedelta()) -> None:
-    """Call this in the transaction that changes anything the store's model is trained on."""
+def note_change(store_id: int, *, wait: timedelta = timedelta(), ungated: bool = False) -> None:
+    """Call this in the transaction that changes anything the store's model is trained on.
+
+    An `ungated` change, such as an undo, reaches the lanes even if the model then does worse.
+    """
+    raised = {"revision": F("revision") + 1}
+    if ungated:
+        raised["ungated_revision"] = raised["revision"]
     # The update locks the store, so a finishing job either sees the change or is seen as done.
-    Store.objects.filter(pk=store_id).update(revision=F("revision") + 1)
-    request_retrain(store_id, wait=wait)
+    Store.objects.filter(pk=store_id).update(**raised)
+    request_job(Kind.RETRAIN, store_id, wait=wait)
 
 
-def request_retrain(store_id: int, *, wait: timedelta = timedelta()) -> None:
-    """A waiting job is never put off, so the debounce counts from the first change."""
+def request_job(kind: str, store_id: int, *, wait: timedelta = timedelta()) -> None:
+    """Under the store's lock. A waiting job is never put off: the debounce counts from the first."""
     due_at = timezone.now() + timedelta(seconds=settings.FRESHLANE_RETRAIN_DELAY) + wait
-    job = Job.objects.filter(OPEN, kind=Kind.RETRAIN, store=store_id).first()
+    job = Job.objects.filter(OPEN, kind=kind, store=store_id).first()
     if job is None:
-        wake_on_commit(Job.objects.create(kind=Kind.RETRAIN, store_id=store_id, due_at=due_at))
+        wake_on_commit(Job.objects.create(kind=kind, store_id=store_id, due_at=due_at))
     elif job.due_at > due_at and Job.objects.filter(pk=job.pk, attempts=0).update(due_at=due_at):
         job.due_at = due_at
         wake_on_commit(job)
+
+
+def request_evaluation(evaluation_id: int) -> None:
+    job = Job.objects.create(kind=Kind.EVALUATE, evaluation_id=evaluation_id, due_at=timezone.now())
+    wake_on_commit(job)
 
 
 def wake_on_commit(job: Job) -> None:

@@ -1,8 +1,11 @@
 """A lane's life: invited, enrolled, revoked."""
 
+import functools
+from contextlib import suppress
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from freshlane_hub.chain.models import Store
@@ -14,6 +17,7 @@ from freshlane_hub.releases.signing import public_key
 from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest
 
 INVITATION_LIFE = timedelta(days=1)
+TOKEN_LIFE = timedelta(days=30)
 
 
 def invite_lane(*, store: Store) -> str:
@@ -30,7 +34,9 @@ def enroll_lane(request: EnrollmentRequest) -> Enrollment:
     store = lock_store(invitation.store_id)
     token = new_secret()
     name = request.name or f"Lane {store.lanes.count() + 1}"
-    lane = store.lanes.create(name=name, token_digest=digest_of(token))
+    lane = store.lanes.create(
+        name=name, token_digest=digest_of(token), token_due_at=timezone.now() + TOKEN_LIFE
+    )
     return Enrollment(
         lane=lane.pk, name=name, store=store.code, token=token, public_key=public_key()
     )
@@ -41,5 +47,40 @@ def revoke_lane(lane: Lane) -> None:
 
 
 def lane_with_token(token: str) -> Lane | None:
-    lanes = Lane.objects.filter(token_digest=digest_of(token), revoked_at=None)
-    return lanes.select_related("store").first()
+    """The first use of a lane's next token ends its old one."""
+    digest, lanes = digest_of(token), _with_what_a_poll_needs()
+    with suppress(Lane.DoesNotExist):
+        return lanes.get(token_digest=digest)
+    lanes.filter(next_token_digest=digest).update(
+        token_digest=digest, next_token_digest=None, token_due_at=timezone.now() + TOKEN_LIFE
+    )
+    return lanes.filter(token_digest=digest).first()
+
+
+def issue_next_token(lane: Lane) -> str:
+    token = new_secret()
+    Lane.objects.filter(pk=lane.pk).update(next_token_digest=digest_of(token))
+    return token
+
+
+def ask_for_rotation(lane: Lane) -> None:
+    Lane.objects.filter(pk=lane.pk).update(token_due_at=timezone.now())
+
+
+@functools.cache
+def _with_what_a_poll_needs() -> QuerySet[Lane]:
+    """Built once, since every lane's every request starts here."""
+    return (
+        Lane.objects.filter(revoked_at=None)
+        .select_related("store")
+        .only(
+            "mode",
+            "enrolled_at",
+            "token_due_at",
+            "watermark",
+            "store__mode",
+            "store__closed_at",
+            "store__time_zone",
+        )
+        .annotate(released_model=F("store__release__model"))  # type: ignore[no-redef]
+    )

@@ -1,9 +1,13 @@
 import uuid
+from datetime import timedelta
 
 from django.db import models
+from django.utils import timezone
 
-from freshlane_hub.chain.models import Store
+from freshlane_hub.chain.models import Mode, Store
 from freshlane_hub.credentials import OneUseSecret
+
+OFFLINE_AFTER = timedelta(minutes=10)
 
 
 class Lane(models.Model):
@@ -11,6 +15,13 @@ class Lane(models.Model):
     store = models.ForeignKey(Store, models.PROTECT, related_name="lanes")
     name = models.CharField(max_length=120)
     token_digest = models.CharField(max_length=64, unique=True)
+    next_token_digest = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+    token_due_at = models.DateTimeField(
+        default=timezone.now, help_text="When the lane is next told to change its token."
+    )
+    mode = models.CharField(
+        max_length=8, choices=Mode, blank=True, help_text="Blank for its store's."
+    )
     enrolled_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True)
     watermark = models.PositiveBigIntegerField(
@@ -19,12 +30,30 @@ class Lane(models.Model):
     seen_at = models.DateTimeField(null=True)
     model = models.CharField(max_length=64, blank=True, help_text="The model it last reported.")
     pending_events = models.PositiveIntegerField(default=0)
+    version = models.CharField(max_length=64, blank=True)
+    latency_ms = models.PositiveIntegerField(null=True)
+    problem = models.TextField(blank=True, help_text="What the lane last reported as wrong.")
+    drift = models.TextField(blank=True, help_text="How its pictures or accuracy have shifted.")
+
+    released_model: str | None
+    """Its store's. Set on a lane that has just shown its token."""
 
     class Meta:
         ordering = ["enrolled_at", "id"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def mode_in_force(self) -> str:
+        """A store that is off or closed has no exceptions."""
+        if self.store.closed_at or self.store.mode == Mode.OFF:
+            return Mode.OFF
+        return self.mode or self.store.mode
+
+    @property
+    def is_offline(self) -> bool:
+        return timezone.now() - (self.seen_at or self.enrolled_at) > OFFLINE_AFTER
 
 
 class Invitation(OneUseSecret):

@@ -13,6 +13,7 @@ from django.utils import timezone
 from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.learning.interventions import withdraw
 from freshlane_hub.learning.models import Example, Trust
 from freshlane_vision.arrays import pack_vector
 from freshlane_vision.cropping import crop_produce
@@ -88,10 +89,10 @@ def log_photos(
     for photo in photos:
         item_id = listings[photo.item].item_id
         earlier = store.examples.filter(photo_sha256=photo.sha256, withdrawn_at=None)
-        if earlier.filter(item=item_id).exists():
+        if earlier.filter(item=item_id, is_retired=False).exists():
             effects.append("unchanged")
             continue
-        effects.append("relabelled" if earlier.update(withdrawn_at=now) else "added")
+        effects.append("relabelled" if withdraw(earlier) else "added")
         example = Example.objects.create(
             store=store,
             item_id=item_id,

@@ -1,4 +1,5 @@
 import uuid
+from datetime import timedelta
 
 from django.db import models
 from django.db.models import Q
@@ -7,6 +8,9 @@ from freshlane_hub.catalog.models import Item
 from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import Event
 from freshlane_hub.lanes.models import Lane
+
+UNDO_WINDOW = timedelta(days=30)
+IN_PLAY = Q(withdrawn_at=None, is_retired=False)
 
 
 class Trust(models.TextChoices):
@@ -20,6 +24,31 @@ def crop_path(example: "Example", filename: str) -> str:
     return f"crops/{example.store_id}/{name[:2]}/{name}.jpg"
 
 
+class Intervention(models.Model):
+    """A manager's change to the log, which can be reverted whole."""
+
+    summary = models.TextField()
+    by = models.CharField(max_length=254)
+    made_at = models.DateTimeField(auto_now_add=True)
+    reverted_at = models.DateTimeField(null=True)
+    stores = models.ManyToManyField(Store, related_name="interventions")
+    # An undo has a scope, which also catches the weighings that arrive after it.
+    lane = models.ForeignKey(Lane, models.PROTECT, null=True, related_name="+")
+    operator = models.CharField(max_length=254, blank=True)
+    since = models.DateTimeField(null=True)
+    until = models.DateTimeField(null=True, help_text="Null unless it is an undo.")
+
+    def scope(self, time_field: str) -> Q:
+        """Of its store's examples or events."""
+        conditions = {
+            "lane": self.lane_id,
+            "operator": self.operator,
+            f"{time_field}__gte": self.since,
+            f"{time_field}__lt": self.until,
+        }
+        return Q(**{name: value for name, value in conditions.items() if value})
+
+
 class Example(models.Model):
     """A label in a store's log. It is never edited: a change withdraws it and adds another."""
 
@@ -30,18 +59,35 @@ class Example(models.Model):
     operator = models.CharField(max_length=254, blank=True)
     trust = models.CharField(max_length=16, choices=Trust)
     is_correction = models.BooleanField(default=False)
+    in_place_of = models.CharField(
+        max_length=64, blank=True, help_text="For a correction, the id of the lane's first choice."
+    )
+    was_sure = models.BooleanField(default=False)
     is_plausible = models.BooleanField(
         default=True, help_text="Whether the lane's model thought that it could be this item."
     )
     seen_at = models.DateTimeField()
     logged_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True)
+    withdrawn_by = models.ForeignKey(
+        Intervention, models.PROTECT, null=True, related_name="withdrew"
+    )
+    doubt_before = models.CharField(
+        max_length=16, blank=True, help_text="Why it was in the review queue when it was withdrawn."
+    )
+    added_by = models.ForeignKey(Intervention, models.PROTECT, null=True, related_name="added")
+    settled_at = models.DateTimeField(null=True, help_text="Set once it is too old to replay.")
+    settled_uses = models.FloatField(null=True, help_text="Its use count then.")
+    is_retired = models.BooleanField(default=False, help_text="Too old, and not a prototype.")
     crop = models.FileField(upload_to=crop_path, blank=True)
     photo_sha256 = models.CharField(
         max_length=64, blank=True, help_text="Of an imported photo, so that it is taken only once."
     )
 
     class Meta:
+        indexes = [
+            models.Index(fields=["store", "item"], condition=IN_PLAY, name="examples_in_play")
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["event"], condition=Q(withdrawn_at=None), name="one_label_per_event"
@@ -73,9 +119,36 @@ class Prototype(models.Model):
     example = models.OneToOneField(
         Example, models.CASCADE, primary_key=True, related_name="prototype"
     )
-    store = models.ForeignKey(Store, models.CASCADE, related_name="prototypes")
+    store = models.ForeignKey(Store, models.CASCADE, related_name="prototypes", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="prototypes", db_index=False)
+    oddness = models.FloatField(
+        default=0, help_text="How much more it looks like another item than like its own."
+    )
+    resembles = models.ForeignKey(
+        Item, models.SET_NULL, null=True, related_name="+", db_index=False, help_text="That item."
+    )
     uses = models.FloatField(help_text="Its use count, as it stood at `counted_at`.")
     counted_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["item", "-oddness"], name="prototypes_of_item"),
+            models.Index(fields=["store", "item"], name="prototypes_of_listing"),
+        ]
+
+
+class Reason(models.TextChoices):
+    IMPLAUSIBLE = "implausible", "Does not look like it"
+    OUTVOTED = "outvoted", "Others named it differently"
+    HELD_BACK = "held-back", "A model with it did worse"
+
+
+class Doubt(models.Model):
+    """An example in the review queue. It is not learned from while it is there."""
+
+    example = models.OneToOneField(Example, models.CASCADE, primary_key=True, related_name="doubt")
+    store = models.ForeignKey(Store, models.CASCADE, related_name="doubts")
+    reason = models.CharField(max_length=16, choices=Reason)
 
 
 class Snapshot(models.Model):

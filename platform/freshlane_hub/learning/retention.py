@@ -1,23 +1,33 @@
-"""A crop is kept only as long as it is of use."""
+"""Photos, vectors and events are kept only as long as they are of use."""
 
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Q
+from django.conf import settings
+from django.db.models import Q
 
-from freshlane_hub.catalog.models import Listing
-from freshlane_hub.events.models import RejectedRecord
-from freshlane_hub.learning.models import Example
+from freshlane_hub.chain.models import Store
+from freshlane_hub.events.models import Event, RejectedRecord
+from freshlane_hub.learning.models import UNDO_WINDOW, Example, Vector
 
-UNDO_WINDOW = timedelta(days=30)
+_EVENTS_PER_STATEMENT = 2000
 
 
-def prune_crops(*, now: datetime) -> None:
-    """Labels and vectors stay. So do the crops of prototypes, and of items out of season."""
+def prune_examples(store: Store, *, now: datetime) -> None:
+    """Labels stay. So do the crops of prototypes, those of items out of season included."""
     cutoff = now - UNDO_WINDOW
-    RejectedRecord.objects.filter(received_at__lt=cutoff).exclude(evidence="").update(evidence="")
-    is_listed = Exists(Listing.objects.filter(store=OuterRef("store"), item=OuterRef("item")))
-    passed_over = Q(is_listed, withdrawn_at=None, logged_at__lt=cutoff, vectors__isnull=False)
-    unused = Example.objects.filter(Q(withdrawn_at__lt=cutoff) | passed_over, prototype=None)
-    for example in unused.exclude(crop="").distinct():
+    RejectedRecord.objects.filter(store=store, received_at__lt=cutoff).update(evidence="")
+    unused = store.examples.filter(Q(withdrawn_at__lt=cutoff) | Q(is_retired=True), prototype=None)
+    # Nothing is left to restore them with.
+    unused.exclude(withdrawn_by=None).update(withdrawn_by=None)
+    Vector.objects.filter(example__in=unused).delete()
+    for example in unused.exclude(crop="").only("crop", "store"):
         example.crop.delete(save=False)
-        example.save(update_fields=["crop"])
+        Example.objects.filter(pk=example.pk).update(crop="")
+
+
+def prune_events(store: Store, *, now: datetime) -> None:
+    """The daily figures stay, and so does every correction."""
+    cutoff = now - timedelta(days=settings.FRESHLANE_EVENT_DAYS)
+    old = store.events.filter(received_at__lt=cutoff, is_correction=False)
+    while batch := list(old.order_by("pk").values_list("pk", flat=True)[:_EVENTS_PER_STATEMENT]):
+        Event.objects.filter(pk__in=batch).only("pk").delete()

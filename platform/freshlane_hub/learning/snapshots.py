@@ -1,17 +1,16 @@
 """Pools what stores have learned, so that a new store or item starts from the chain's knowledge."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, QuerySet, Window
+from django.db.models import F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from freshlane_hub.catalog.models import Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import note_change
 from freshlane_hub.learning.models import Example, Snapshot, Trust
-from freshlane_hub.releases.models import Release
 
 EXAMPLES_PER_ITEM = 30
 SMALL_CHAIN = 20
@@ -25,13 +24,26 @@ def current_snapshot() -> Snapshot | None:
     return Snapshot.objects.order_by("pk").last()
 
 
+def snapshot_for(store: Store) -> Snapshot | None:
+    """A store stays on the snapshot that it has, if the current one made its model worse."""
+    current = current_snapshot()
+    if current and current.pk == store.refused_snapshot and store.release:
+        return store.release.model.snapshot
+    return current
+
+
 def refresh_snapshot(*, now: datetime) -> None:
-    """Daily; and promptly while the chain is small, after an undo, or for a new item."""
+    """Daily; and promptly while the chain is small, after an undo or a merge, or for a new item."""
     current = current_snapshot()
     if current and not _is_due(current, now):
         return
     sample = _sample()
     before = set(current.examples.values_list("pk", "item", "store")) if current else set()
+    undone = (
+        set(current.examples.exclude(withdrawn_at=None).values_list("item", flat=True))
+        if current
+        else set()
+    )
     if current and sample == before:
         Snapshot.objects.filter(pk=current.pk).update(checked_at=now)
         return
@@ -39,22 +51,37 @@ def refresh_snapshot(*, now: datetime) -> None:
     sources: dict[int, set[int]] = {}
     for _, item_id, store_id in sample ^ before:
         sources.setdefault(item_id, set()).add(store_id)
-    listings = Listing.objects.filter(item__in=sources).values_list("store", "item")
-    affected = {store_id for store_id, item_id in listings if sources[item_id] != {store_id}}
+    listings = Listing.objects.filter(item__in=sources, store__closed_at=None)
+    # Each store that is affected, and whether it has something to unlearn.
+    affected: dict[int, bool] = defaultdict(bool)
+    for store_id, item_id in listings.values_list("store", "item").iterator():
+        if sources[item_id] != {store_id}:
+            affected[store_id] |= item_id in undone
     with transaction.atomic():
         snapshot = Snapshot.objects.create(built_at=now, checked_at=now)
         snapshot.examples.set([example_id for example_id, _, _ in sample])
         for place, store_id in enumerate(sorted(affected)):
-            note_change(store_id, wait=place * _STAGGER)
+            note_change(store_id, wait=place * _STAGGER, ungated=affected[store_id])
     old = Snapshot.objects.filter(pk__lt=snapshot.pk, checked_at__lt=now - _KEPT_WHOLE)
+    old = old.exclude(
+        pk__in=Store.objects.exclude(release__model__snapshot=None).values(
+            "release__model__snapshot"
+        )
+    )
     Snapshot.examples.through.objects.filter(snapshot__in=old).delete()
+
+
+def expire_snapshot() -> None:
+    """So that it is built again at the next look."""
+    if current := current_snapshot():
+        Snapshot.objects.filter(pk=current.pk).update(checked_at=F("checked_at") - 2 * _MAX_AGE)
 
 
 def _is_due(current: Snapshot, now: datetime) -> bool:
     since = current.checked_at
     if now - since > _MAX_AGE or current.examples.filter(withdrawn_at__isnull=False).exists():
         return True
-    if not Release.objects.filter(released_at__gte=since).exists():
+    if not Store.objects.filter(release__released_at__gte=since).exists():
         return False
     new_items = _eligible().exclude(item__in=current.examples.values("item"))
     return (
@@ -66,7 +93,9 @@ def _is_due(current: Snapshot, now: datetime) -> bool:
 def _eligible() -> QuerySet[Example]:
     """Staff's labels of shared items, which their own store has taken into its model."""
     prototypes = Example.objects.filter(prototype__isnull=False, withdrawn_at=None)
-    return prototypes.filter(item__store=None).exclude(trust=Trust.SHOPPER)
+    # One person's correction that looks more like another item is too likely a slip to share.
+    doubtful = Q(is_correction=True, prototype__oddness__gt=0, prototype__uses__lte=1)
+    return prototypes.filter(item__store=None).exclude(Q(trust=Trust.SHOPPER) | doubtful)
 
 
 def _sample() -> set[tuple[int, int, int]]:
@@ -74,11 +103,15 @@ def _sample() -> set[tuple[int, int, int]]:
     turn = Window(RowNumber(), partition_by=[F("item"), F("store")], order_by="-pk")
     ranked = _eligible().annotate(turn=turn).filter(turn__lte=EXAMPLES_PER_ITEM)
     taken: Counter[int] = Counter()
+    givers: dict[int, set[int]] = defaultdict(set)
     sample = set()
-    for example_id, item_id, store_id in (
-        ranked.order_by("turn", "-pk").values_list("pk", "item", "store").iterator()
+    for example_id, item_id, store_id, place in (
+        ranked.order_by("turn", "-pk").values_list("pk", "item", "store", "turn").iterator()
     ):
-        if taken[item_id] < EXAMPLES_PER_ITEM:
+        # Where there is a second source, no store gives more than half.
+        has_room = len(givers[item_id]) < 2 or place <= EXAMPLES_PER_ITEM // 2
+        if taken[item_id] < EXAMPLES_PER_ITEM and has_room:
             taken[item_id] += 1
+            givers[item_id].add(store_id)
             sample.add((example_id, item_id, store_id))
     return sample

@@ -32,10 +32,17 @@ class TrainedModel(models.Model):
     item_count = models.PositiveIntegerField()
     prototype_count = models.PositiveIntegerField()
     trained_at = models.DateTimeField()
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of what it was taught.")
+    changes = models.TextField(blank=True, help_text="From the model before it, in words.")
+    verdict = models.TextField(blank=True, help_text="The gate's, in words.")
+    is_held_back = models.BooleanField(default=False)
     manifest = models.TextField()
     key_id = models.CharField(max_length=16)
     signature = models.CharField(max_length=128)
     parts = models.ManyToManyField(StoredPart, related_name="trained_models")
+
+    class Meta:
+        indexes = [models.Index(fields=["store", "-trained_at"], name="models_of_store")]
 
     @property
     def signed(self) -> SignedManifest:
@@ -47,8 +54,26 @@ class Release(models.Model):
     number = models.PositiveIntegerField()
     model = models.ForeignKey(TrainedModel, models.PROTECT, related_name="releases")
     released_at = models.DateTimeField(auto_now_add=True)
+    rolled_back_by = models.CharField(max_length=254, blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["store", "number"], name="one_release_per_number")
         ]
+
+
+class Stage(models.TextChoices):
+    TRIAL = "trial", "On trial in a few stores"
+    DONE = "done", "Done"
+    HALTED = "halted", "Halted"
+
+
+class Rollout(models.Model):
+    """A change of recipe, which goes to a few stores first."""
+
+    recipe = models.CharField(max_length=300)
+    stores = models.ManyToManyField(Store, related_name="rollouts")
+    former_recipes = models.JSONField(help_text="Of the stores on trial, by code.")
+    stage = models.CharField(max_length=8, choices=Stage, default=Stage.TRIAL)
+    reason = models.TextField(blank=True, help_text="Why it was halted.")
+    started_at = models.DateTimeField(auto_now_add=True)

@@ -5,50 +5,56 @@ from datetime import datetime, timedelta
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Exists, Max, OuterRef
+from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from freshlane_hub.releases.models import Release, StoredPart, TrainedModel
+from freshlane_hub.chain.models import Store
+from freshlane_hub.chain.stores import lock_store
+from freshlane_hub.releases.models import StoredPart, TrainedModel
+from freshlane_hub.releases.signing import public_key
 from freshlane_vision.models.manifest import PartReference
-from freshlane_vision.models.parts import Part
+from freshlane_vision.models.parts import Model, Part
 
 RELEASES_KEPT_WHOLE = 10
+DAYS_KEPT = timedelta(days=14)
+"""Each of these days' last release is kept whole too, since a busy store makes ten in an hour."""
 # A part is stored before the model that needs it is published.
 _GRACE = timedelta(hours=1)
 
 
-def store_part(part: Part) -> StoredPart:
-    """The row is written last, so it never points at half a file."""
-    sha256, size = part.reference.sha256, part.reference.size
+def store_parts(model: Model) -> list[StoredPart]:
+    """A row is written last, so it never points at half a file."""
     now = timezone.now()
-    if StoredPart.objects.filter(pk=sha256).update(used_at=now):
-        return StoredPart.objects.get(pk=sha256)
-    with part.open() as content:
-        name = default_storage.save(f"parts/{sha256[:2]}/{sha256}", File(content))
-    fields = {"size": size, "file": name, "used_at": now}
-    stored, is_ours = StoredPart.objects.get_or_create(pk=sha256, defaults=fields)
-    if not is_ours:
-        default_storage.delete(name)
-    return stored
+    references = {part.sha256: part for part in model.manifest.parts.values()}
+    present = StoredPart.objects.filter(pk__in=references)
+    present.update(used_at=now)
+    for sha256 in references.keys() - set(present.values_list("pk", flat=True)):
+        with model.fetch(references[sha256]).open() as content:
+            name = default_storage.save(f"parts/{sha256[:2]}/{sha256}", File(content))
+        fields = {"size": references[sha256].size, "file": name, "used_at": now}
+        if not StoredPart.objects.get_or_create(pk=sha256, defaults=fields)[1]:
+            default_storage.delete(name)
+    return list(present)
 
 
-def fetch_part(reference: PartReference) -> Part:
-    with StoredPart.objects.get(pk=reference.sha256).file.open("rb") as file:
-        return Part(file.read())
+def open_model(trained: TrainedModel) -> Model:
+    stored = {part.sha256: part for part in trained.parts.all()}
+
+    def fetch(reference: PartReference) -> Part:
+        with stored[reference.sha256].file.open("rb") as file:
+            return Part(file.read())
+
+    return Model(trained.signed.verify(public_key()), fetch)
 
 
 def prune_parts(*, now: datetime) -> None:
-    recent = Release.objects.filter(number__gt=F("store__release__number") - RELEASES_KEPT_WHOLE)
-    holds = TrainedModel.parts.through.objects
-    old = TrainedModel.objects.filter(trained_at__lt=now - _GRACE).exclude(
-        pk__in=recent.values("model")
-    )
-    old.exclude(manifest="").update(manifest="")
-    holds.filter(trainedmodel__manifest="").delete()
-
-    unused = StoredPart.objects.filter(used_at__lt=now - _GRACE).exclude(
-        pk__in=holds.values("storedpart")
-    )
+    for store_id in Store.objects.values_list("pk", flat=True):
+        # Under the lock, so that a rollback cannot choose a model as it goes.
+        with transaction.atomic():
+            _retire_models(lock_store(store_id), now=now)
+    is_held = Exists(TrainedModel.parts.through.objects.filter(storedpart=OuterRef("pk")))
+    unused = StoredPart.objects.filter(~is_held, used_at__lt=now - _GRACE)
     for sha256 in list(unused.values_list("pk", flat=True)):
         # Looked up again under a lock, since a training may have asked for it meanwhile.
         with transaction.atomic():
@@ -57,3 +63,22 @@ def prune_parts(*, now: datetime) -> None:
                 part.delete()
         if part:
             part.file.delete(save=False)
+
+
+def _retire_models(store: Store, *, now: datetime) -> None:
+    """Those too old to go back to give up their manifests, and with them their parts."""
+    whole = store.trained_models.filter(trained_at__lt=now - _GRACE).exclude(manifest="")
+    latest = store.releases.order_by("-number").values_list("model", flat=True)[
+        :RELEASES_KEPT_WHOLE
+    ]
+    by_day = store.releases.filter(released_at__gt=now - DAYS_KEPT).values(
+        day=TruncDate("released_at")
+    )
+    daily = store.releases.filter(number__in=by_day.annotate(last=Max("number")).values("last"))
+    old = list(
+        whole.exclude(pk__in=[*latest, *daily.values_list("model", flat=True)]).values_list(
+            "pk", flat=True
+        )
+    )
+    TrainedModel.objects.filter(pk__in=old).update(manifest="")
+    TrainedModel.parts.through.objects.filter(trainedmodel__in=old).delete()

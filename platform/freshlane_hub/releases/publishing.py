@@ -1,49 +1,122 @@
-from django.db import transaction
+"""What becomes of a retrain: a release, a model held back, or nothing new."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.template.defaultfilters import pluralize
+
+from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.leases import Lease
+from freshlane_hub.jobs.requests import note_change
 from freshlane_hub.learning.curriculum import Curriculum
-from freshlane_hub.learning.models import Prototype
-from freshlane_hub.releases.models import Release
-from freshlane_hub.releases.parts import store_part
+from freshlane_hub.learning.findings import changed_prototypes, save_doubts, save_prototypes
+from freshlane_hub.learning.models import Reason
+from freshlane_hub.releases.history import add_release
+from freshlane_hub.releases.models import Release, TrainedModel
+from freshlane_hub.releases.parts import store_parts
+from freshlane_hub.releases.rollouts import halt_trial_in
 from freshlane_hub.releases.signing import signing_key
-from freshlane_vision.models.manifest import SignedManifest
+from freshlane_vision.models.manifest import Manifest, SignedManifest
 from freshlane_vision.models.parts import Model
 
+_MOST_NAMED = 3
 
-def publish(*, lease: Lease, model: Model, curriculum: Curriculum) -> Release | None:
-    """Release the model, unless the job has passed to another worker or a newer one is out."""
-    manifest = model.manifest
-    signed = SignedManifest.sign(manifest, signing_key())
-    parts = [store_part(model.fetch(reference)) for reference in manifest.parts.values()]
 
-    with transaction.atomic():
-        store = lock_store(lease.job.store_id)
-        if not lease.renew() or store.trained_revision >= curriculum.revision:
-            return None
-        trained = store.trained_models.create(
+class Publisher:
+    """Each outcome is dropped if the job has passed to another worker, or a newer one is out."""
+
+    def __init__(self, lease: Lease, curriculum: Curriculum, current: Manifest | None) -> None:
+        self._lease, self._curriculum, self._current = lease, curriculum, current
+        self._rows, self._new, self._gone = changed_prototypes(curriculum)
+
+    def release(self, model: Model, verdict: str) -> Release | None:
+        signed = SignedManifest.sign(model.manifest, signing_key())
+        parts = store_parts(model)
+        with self._concluding() as store:
+            if store is None or store.pinned_at:
+                return None
+            trained = self._record(model.manifest, signed, verdict=verdict, **signed.model_dump())
+            trained.parts.set(parts)
+            save_prototypes(self._rows, self._gone)
+            return add_release(store, trained)
+
+    def keep_current(self) -> None:
+        with self._concluding() as store:
+            if store and not store.pinned_at:
+                save_prototypes(self._rows, self._gone)
+
+    def hold_back(self, model: Model, reason: str) -> None:
+        """Set aside what may be to blame, and retrain without it, so that learning goes on."""
+        curriculum = self._curriculum
+        with self._concluding() as store:
+            if store is None:
+                return
+            snapshot_is_new = curriculum.snapshot != (
+                store.release and store.release.model.snapshot
+            )
+            if halt_trial_in(store, reason):
+                remedy = "The change of recipe was halted."
+            elif curriculum.snapshot and snapshot_is_new:
+                remedy = "The store retrains without the chain's newest photos."
+                Store.objects.filter(pk=store.pk).update(refused_snapshot=curriculum.snapshot.pk)
+                note_change(store.pk)
+            else:
+                remedy = f"Its {len(self._new)} new photos went to review."
+                held_back = dict.fromkeys(self._new, Reason.HELD_BACK)
+                save_doubts(store.pk, {**curriculum.syllabus.doubts, **held_back})
+                note_change(store.pk, ungated=True)
+            signed = SignedManifest.sign(model.manifest, signing_key())
+            self._record(model.manifest, signed, verdict=f"{reason} {remedy}", is_held_back=True)
+
+    @contextmanager
+    def _concluding(self) -> Iterator[Store | None]:
+        revision = self._curriculum.store.revision
+        with transaction.atomic():
+            store = lock_store(self._curriculum.store.pk)
+            if not self._lease.renew() or store.trained_revision >= revision:
+                yield None
+                return
+            Store.objects.filter(pk=store.pk).update(trained_revision=revision)
+            save_doubts(store.pk, self._curriculum.syllabus.doubts)
+            yield store
+
+    def _record(
+        self, described: Manifest, signed: SignedManifest, **fields: object
+    ) -> TrainedModel:
+        curriculum = self._curriculum
+        copied = {"format", "recipe", "descriptor", "vector_length", "sure_above", "trained_at"}
+        return curriculum.store.trained_models.create(
             id=signed.model_id,
-            store_revision=curriculum.revision,
+            store_revision=curriculum.store.revision,
             snapshot=curriculum.snapshot,
-            item_count=len(manifest.items),
-            prototype_count=len(curriculum.prototypes),
-            **manifest.model_dump(
-                include={
-                    "format",
-                    "recipe",
-                    "descriptor",
-                    "vector_length",
-                    "sure_above",
-                    "trained_at",
-                }
-            ),
-            **signed.model_dump(),
+            item_count=len(described.items),
+            prototype_count=len(curriculum.syllabus.prototypes),
+            fingerprint=curriculum.fingerprint,
+            changes=" ".join(self._changes(described)) or "Small changes.",
+            **described.model_dump(include=copied),
+            **fields,
         )
-        trained.parts.set(parts)
-        store.prototypes.all().delete()
-        Prototype.objects.bulk_create(curriculum.prototypes)
-        number = store.release.number + 1 if store.release else 1
-        store.release = store.releases.create(number=number, model=trained)
-        store.trained_revision = curriculum.revision
-        store.save(update_fields=["release", "trained_revision"])
-        return store.release
+
+    def _changes(self, manifest: Manifest) -> Iterator[str]:
+        current, curriculum = self._current, self._curriculum
+        if current is None or curriculum.store.release is None:
+            yield f"The first model, of {len(manifest.items)} items."
+            return
+        before, now = ({item.id: str(item) for item in one.items} for one in (current, manifest))
+        for verb, ours, theirs in (("Added", now, before), ("Removed", before, now)):
+            if names := [name for key, name in ours.items() if key not in theirs]:
+                more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+                yield f"{verb} {', '.join(names[:_MOST_NAMED])}{more}."
+        dropped = curriculum.store.release.model.prototype_count + len(self._new)
+        dropped -= len(curriculum.syllabus.prototypes)
+        for verb, count in (("Learned", len(self._new)), ("Dropped", dropped)):
+            if count > 0:
+                yield f"{verb} {count} photo{pluralize(count)}."
+        if curriculum.snapshot != curriculum.store.release.model.snapshot:
+            yield "Took up what other stores have learned."
+        if manifest.descriptor != current.descriptor:
+            yield f"Describes photos anew, by {manifest.recipe}."
+        elif manifest.sure_above != current.sure_above:
+            yield f"Is sure {'less' if manifest.sure_above > current.sure_above else 'more'} readily."

@@ -5,10 +5,8 @@ import functools
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.releases.models import TrainedModel
-from freshlane_hub.releases.parts import fetch_part
-from freshlane_hub.releases.signing import public_key
+from freshlane_hub.releases.parts import open_model
 from freshlane_vision.answers import Answer
-from freshlane_vision.models.parts import Model
 from freshlane_vision.recognizer import Recognizer
 
 
@@ -20,5 +18,4 @@ def try_photo(*, store: Store, photo: bytes) -> Answer:
 
 @functools.lru_cache(maxsize=4)
 def _recognizer(model_id: str) -> Recognizer:
-    manifest = TrainedModel.objects.get(pk=model_id).signed.verify(public_key())
-    return Recognizer(Model(manifest, fetch_part))
+    return Recognizer(open_model(TrainedModel.objects.get(pk=model_id)))

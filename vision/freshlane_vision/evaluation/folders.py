@@ -10,7 +10,7 @@ from freshlane_vision.evaluation.protocols import run_task
 from freshlane_vision.evaluation.report import Report, report_of
 from freshlane_vision.evaluation.samples import Samples, thumbnail_of
 from freshlane_vision.folders import OnSkip, find_labelled_photos
-from freshlane_vision.items import Item, name_key
+from freshlane_vision.items import Item, same_across_stores
 from freshlane_vision.photos import read_photo
 from freshlane_vision.progress import track
 from freshlane_vision.recipes import get_recipe
@@ -29,7 +29,7 @@ def evaluate_folders(plan: Plan, folders: Mapping[str, Sequence[Path]], on_skip:
         for photo in track(photos[store], f"Describing {store}", "photos"):
             try:
                 data = read_photo(photo.path)
-                item = items.setdefault(_across_stores(photo.item), photo.item)
+                item = items.setdefault(same_across_stores(photo.item), photo.item)
                 described.append((item, describe_photo(recipes[recipe], data), thumbnail_of(data)))
             except PhotoError as error:
                 if photo.path not in unreadable:
@@ -48,9 +48,3 @@ def evaluate_folders(plan: Plan, folders: Mapping[str, Sequence[Path]], on_skip:
             "There is nothing to measure: no item has a second, different photo to be tested on."
         )
     return report_of(plan, trials, stores_given=len(folders))
-
-
-def _across_stores(item: Item) -> str:
-    """`Mushroom/Brown Mushroom` in one store is `Brown Mushroom` in another."""
-    name, group = name_key(item.name), name_key(item.group)
-    return name if group in name.split() else f"{name} {group}".strip()

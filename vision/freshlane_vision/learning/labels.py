@@ -57,11 +57,10 @@ def doubts_among(log: Sequence[Label], likeness: Likeness) -> dict[int, Doubt]:
 
     doubts: dict[int, Doubt] = {}
     for label in log:
-        if label.by == "manager" or label.settled_uses is not None:
-            continue
+        is_beyond_doubt = label.by == "manager" or label.settled_uses is not None
         if label.is_held_back:
             doubts[label.id] = "held-back"
-        elif label.in_place_of or not label.trusted:
+        elif not is_beyond_doubt and (label.in_place_of or not label.trusted):
             ours = votes(label.item, label, [label])
             theirs = votes(label.in_place_of, label, []) if label.in_place_of else 0
             if ours == 1 and not label.trusted:

@@ -37,6 +37,8 @@ def select_prototypes(
     vectors = np.array([sighting.vector for sighting in log])
     # A right answer adds a prototype if it was no repeat or, being sure, fell in a thin region.
     covered_within = {"doubtful": likeness.same, "sure": likeness.similar}
+    # It also counts as a use of the nearest one, unless that is of another look altogether.
+    in_reach = 1 - 3 * (1 - likeness.similar)
     kept: dict[int, float] = {}
     for index, sighting in enumerate(log):
         # Counts are held as they will stand at `now`, so that none need decay at each step.
@@ -45,7 +47,8 @@ def select_prototypes(
             del kept[stale]
         if kept and sighting.answer in covered_within:
             cosines = vectors[list(kept)] @ sighting.vector
-            kept[list(kept)[cosines.argmax()]] += one_use
+            if cosines.max() > in_reach:
+                kept[list(kept)[cosines.argmax()]] += one_use
             if cosines.max() > covered_within[sighting.answer]:
                 continue
         if len(kept) == MAX_PROTOTYPES:

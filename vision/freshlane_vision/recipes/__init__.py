@@ -6,14 +6,19 @@ from types import ModuleType
 
 from freshlane_vision.errors import FreshlaneError, ModelError
 from freshlane_vision.models.parts import Model
-from freshlane_vision.recipes.fusion import inference as fusion
+from freshlane_vision.recipes.fusion import inference as fusion_models
 from freshlane_vision.recipes.interface import Describer, Head, Recipe
 from freshlane_vision.recipes.options import Options, split_recipe
-from freshlane_vision.recipes.rocha import inference as rocha
-from freshlane_vision.recipes.veggievision import inference as veggievision
+from freshlane_vision.recipes.rocha import inference as rocha_models
+from freshlane_vision.recipes.veggievision import inference as veggievision_models
 
 DEFAULT_RECIPE = "fusion"
-RECIPES = {"fusion": fusion, "light": fusion, "veggievision": veggievision, "rocha": rocha}
+RECIPES = {
+    "fusion": fusion_models,
+    "light": fusion_models,
+    "veggievision": veggievision_models,
+    "rocha": rocha_models,
+}
 """Each with the module that loads its models."""
 
 _NEWEST_VERSION = 1

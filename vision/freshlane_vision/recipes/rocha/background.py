@@ -10,7 +10,7 @@ from freshlane_vision.recipes.rocha.settings import Background
 
 _DISK = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))
 _MIN_SHARE = 0.01
-_BACKGROUND_OF_BORDER = 0.9
+_BACKGROUND_OF_BORDER = 0.98
 
 
 def foreground(picture: Picture, method: Background) -> Mask:
@@ -27,11 +27,8 @@ def foreground(picture: Picture, method: Background) -> Mask:
         threshold = _between_two_means(saturation)
     vivid = saturation > threshold
     # Produce is the more vivid part, unless it is pale and lies on a coloured counter.
-    if (
-        np.r_[vivid[0], vivid[-1], vivid[:, 0], vivid[:, -1]].mean()
-        > _BACKGROUND_OF_BORDER
-        > vivid.mean()
-    ):
+    border = np.r_[vivid[0], vivid[-1], vivid[:, 0], vivid[:, -1]]
+    if border.mean() > max(_BACKGROUND_OF_BORDER, vivid.mean()):
         vivid = ~vivid
     closed = cv2.morphologyEx(stretch_mask(vivid, picture).astype(np.uint8), cv2.MORPH_CLOSE, _DISK)
     return closed.astype(bool) if closed.mean() >= _MIN_SHARE else whole

@@ -27,7 +27,7 @@ class RochaDescriber:
 
     @property
     def descriptor(self) -> str:
-        return f"rocha-{VERSION}-{self.background}" + ("" if self.vocabulary is None else "-parts")
+        return f"rocha-v{VERSION}-{self.background}" + ("" if self.vocabulary is None else "-parts")
 
     @property
     def vector_length(self) -> int:

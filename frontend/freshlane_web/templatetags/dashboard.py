@@ -1,0 +1,66 @@
+"""Figures, in the form that managers read."""
+
+import calendar
+from collections.abc import Mapping
+from datetime import date
+
+from django import template
+from django.urls import reverse
+from django.utils.safestring import SafeString, mark_safe
+
+from freshlane_hub.figures.attention import Concern
+from freshlane_hub.figures.rates import Rates
+from freshlane_vision.charts import Line, line_chart
+
+register = template.Library()
+
+_MIN_CHECKS_TO_PLOT = 5
+_PAGES = {"store": "store", "lanes": "store", "models": "store-models", "assortment": "assortment"}
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+@register.filter
+def hundredfold(share: float) -> str:
+    return f"{100 * share:g}"
+
+
+@register.filter
+def month(number: int) -> str:
+    return calendar.month_abbr[number]
+
+
+@register.filter
+def fix_link(concern: Concern) -> str:
+    if concern.fix_in == "review":
+        return reverse("review", query={"store": concern.store})
+    fragment = "lanes" if concern.fix_in == "lanes" else None
+    return reverse(_PAGES[concern.fix_in], args=[concern.store], fragment=fragment)
+
+
+@register.simple_tag
+def trend_chart(by_day: Mapping[date, Rates], *names: str) -> SafeString:
+    titles = {
+        "first_choice": "First choice right",
+        "rung_up": "Rung up automatically",
+        "sure_and_wrong": "Sure and wrong",
+    }
+    lines = [
+        Line(
+            titles[name],
+            {
+                day.toordinal(): rate.value
+                for day, rates in by_day.items()
+                if (rate := getattr(rates, name)) and rate.count >= _MIN_CHECKS_TO_PLOT
+            },
+        )
+        for name in names
+    ]
+    title = " and ".join(titles[name] for name in names) + ", by day"
+    # The chart's own template escapes what it is given.
+    return mark_safe(
+        line_chart(lines, title=title, label=lambda day: f"{date.fromordinal(day):%d %b}")
+    )

@@ -1,0 +1,82 @@
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Exists, OuterRef, Q
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from freshlane_hub.catalog.assortments import codes_in
+from freshlane_hub.catalog.importing.changes import import_catalogue
+from freshlane_hub.catalog.items import items_seen_from
+from freshlane_hub.catalog.models import Code
+from freshlane_hub.learning.pictures import pictures_of
+from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.items import code_key, name_key
+from freshlane_web.requests import (
+    SignedInRequest,
+    chosen_store,
+    page_of,
+    searched,
+    store_coded,
+    store_options,
+)
+
+
+def catalogue(request: SignedInRequest) -> HttpResponse:
+    stores, query = request.user.visible_stores(), searched(request)
+    codes = Code.objects.filter(Q(store=None) | Q(store__in=stores), item=OuterRef("pk"))
+    items = items_seen_from(stores).annotate(has_code=Exists(codes))
+    if query:
+        items = items.filter(
+            Q(key__contains=name_key(query)) | Exists(codes.filter(key=code_key(query)))
+        )
+    if "uncoded" in request.GET:
+        items = items.filter(has_code=False)
+    page = page_of(request, items.select_related("store").with_codes())
+    pictures = pictures_of([item.pk for item in page], stores)
+    rows = [(item, pictures.get(item.pk)) for item in page]
+    return render(request, "freshlane/catalogue.html", {"page": page, "rows": rows})
+
+
+def assortment(request: SignedInRequest, code: str) -> HttpResponse:
+    store, query = store_coded(request, code), searched(request)
+    codes = codes_in(store)
+    listings = [
+        one
+        for one in store.listings.all()
+        if (name_key(query) in one.key or code_key(query) in map(code_key, codes[one.item_id]))
+        and not ("uncoded" in request.GET and codes[one.item_id])
+    ]
+    page = page_of(request, listings)
+    ids = [one.item_id for one in page]
+    pictures = pictures_of(ids, [store])
+    photos = dict(store.prototypes.filter(item__in=ids).values_list("item").annotate(Count("pk")))
+    rows = [
+        (one, pictures.get(one.item_id), codes[one.item_id], photos.get(one.item_id, 0))
+        for one in page
+    ]
+    return render(
+        request, "freshlane/assortment.html", {"store": store, "page": page, "rows": rows}
+    )
+
+
+def import_file(request: SignedInRequest) -> HttpResponse:
+    """A POST only previews. The page's own button then imports, through the API."""
+    user = request.user
+    if not user.may_write:
+        raise PermissionDenied
+    if request.method != "POST":
+        context = {"store": chosen_store(request), "stores": store_options(request)}
+        return render(request, "freshlane/import.html", context)
+    code, preview = request.POST.get("store"), dict[str, Any]()
+    if not (code or user.is_administrator):
+        raise PermissionDenied
+    if file := request.FILES.get("file"):
+        store = store_coded(request, code) if code else None
+        try:
+            preview["result"] = import_catalogue(
+                file.read(), store=store, share=user.is_administrator, dry_run=True
+            )
+        except FreshlaneError as error:
+            preview["error"] = error
+    return render(request, "freshlane/parts/import_preview.html", preview)

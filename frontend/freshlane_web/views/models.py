@@ -1,0 +1,51 @@
+from collections import defaultdict
+
+from django.db.models import BooleanField, Count, ExpressionWrapper, Q
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from freshlane_hub.jobs.models import OPEN, Job, State
+from freshlane_hub.releases.rollouts import rollouts_for
+from freshlane_web.requests import SignedInRequest, page_of, store_coded
+
+_SHOWN = 25
+
+
+def store_models(request: SignedInRequest, code: str) -> HttpResponse:
+    store = store_coded(request, code)
+    is_whole = ExpressionWrapper(~Q(model__manifest=""), BooleanField())
+    releases = store.releases.select_related("model").defer("model__manifest").order_by("-number")
+    page = page_of(request, releases.annotate(is_whole=is_whole), _SHOWN)
+    lanes = defaultdict(list)
+    for lane in store.lanes.filter(revoked_at=None):
+        lanes[lane.model].append(lane.name)
+    context = {
+        "store": store,
+        "page": page,
+        "rows": [(release, lanes.pop(release.model_id, [])) for release in page],
+        "other_lanes": [name for names in lanes.values() for name in names],
+        "held_back": store.trained_models.filter(is_held_back=True).order_by("-trained_at")[:5],
+        "jobs": store.jobs.filter(OPEN | Q(state=State.FAILED))
+        .select_related("store")
+        .order_by("-pk")[:5],
+    }
+    return render(request, "freshlane/store_models.html", context)
+
+
+def chain_models(request: SignedInRequest) -> HttpResponse:
+    stores = request.user.visible_stores()
+    jobs = Job.objects.filter(store__in=stores).select_related("store")
+    context = {
+        "running": jobs.filter(OPEN).order_by("due_at")[:_SHOWN],
+        "waiting": jobs.filter(OPEN).count(),
+        "failed": jobs.filter(state=State.FAILED).order_by("-pk")[:_SHOWN],
+        "rollouts": rollouts_for(request.user).annotate(store_count=Count("stores"))[:10],
+        "page": page_of(
+            request,
+            stores.filter(closed_at=None)
+            .select_related("release__model")
+            .defer("release__model__manifest")
+            .order_by("name"),
+        ),
+    }
+    return render(request, "freshlane/models.html", context)

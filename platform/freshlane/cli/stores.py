@@ -1,0 +1,128 @@
+"""Subcommands that set up stores and what they sell."""
+
+from pathlib import Path
+
+import click
+
+from freshlane.cli.parameters import (
+    EXISTING_FILE,
+    EXISTING_FOLDER,
+    SkipReport,
+    hub_data_dir,
+    recipe_name,
+    store_code,
+)
+
+
+@click.group()
+def store() -> None:
+    """Manage stores."""
+
+
+@store.command("add")
+@click.argument("code")
+@click.option("--name", help="By default, its code.")
+@click.option("--region", help="Made if it is new. By default, Main.")
+@click.option("--time-zone", default="UTC", show_default=True, help="Such as Europe/Stockholm.")
+@click.option("--mode", type=click.Choice(["active", "silent", "off"]), default="active")
+@recipe_name
+@hub_data_dir
+def add_store(
+    code: str,
+    name: str | None,
+    region: str | None,
+    time_zone: str,
+    mode: str,
+    recipe: str,
+    data_dir: Path | None,
+) -> None:
+    """Add a store."""
+    from freshlane.opening import open_hub
+
+    with open_hub(data_dir):
+        from freshlane.data_folder import hub_folder
+        from freshlane_hub.audit.log import COMMAND_LINE, record
+        from freshlane_hub.chain.stores import add_store
+
+        added = add_store(
+            code=code, name=name, region=region, recipe=recipe, time_zone=time_zone, mode=mode
+        )
+        record(f"Opened {added.name}.", by=COMMAND_LINE, stores=[added])
+        click.echo(f"Added store {added.code}, in region {added.region}, to {hub_folder()}.")
+
+
+@click.group()
+def photos() -> None:
+    """Teach a store from photos."""
+
+
+@photos.command("import")
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=EXISTING_FOLDER)
+@store_code
+@hub_data_dir
+def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | None) -> None:
+    """Import folders laid out as Item/1.jpg or Group/Item/1.jpg. A retrain follows."""
+    from freshlane.opening import open_hub
+
+    with open_hub(data_dir):
+        from freshlane_hub.audit.log import COMMAND_LINE, record
+        from freshlane_hub.catalog.assortments import namesakes_in
+        from freshlane_hub.chain.stores import find_store
+        from freshlane_hub.learning.from_photos import import_photos
+        from freshlane_vision.folders import find_labelled_photos
+
+        store, skipped = find_store(store_code), SkipReport()
+        listed = store.listings.count()
+        found = find_labelled_photos(folders, skipped)
+        effects = import_photos(store=store, photos=found, on_skip=skipped)
+        if not effects:
+            raise click.ClickException("None of the photos could be read.")
+        record(f"Imported {effects.total()} photos.", by=COMMAND_LINE, stores=[store])
+        click.echo(
+            f"Photos: {effects['added']} added, {effects['relabelled']} relabelled, "
+            f"{effects['unchanged']} already there, {skipped.count} skipped. "
+            f"Items new to {store.code}: {store.listings.count() - listed}."
+        )
+        for first, second in namesakes_in(store):
+            click.echo(
+                f"Note: {first} and {second} are two items, as their groups differ.", err=True
+            )
+
+
+@click.group()
+def catalog() -> None:
+    """Manage items and their codes."""
+
+
+@catalog.command("import")
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--store", "store_code", metavar="CODE", help="Also fill this store's assortment.")
+@click.option("--dry-run", is_flag=True, help="Only show what would change.")
+@click.option("--json", "as_json", is_flag=True)
+@hub_data_dir
+def import_catalogue(
+    file: Path, store_code: str | None, dry_run: bool, as_json: bool, data_dir: Path | None
+) -> None:
+    """Import codes and names from CSV or xlsx: all of them, or none."""
+    from freshlane.opening import open_hub
+
+    with open_hub(data_dir):
+        from freshlane_hub.audit.log import COMMAND_LINE, record
+        from freshlane_hub.catalog.importing.changes import import_catalogue
+        from freshlane_hub.chain.stores import find_store
+
+        store = find_store(store_code) if store_code else None
+        result = import_catalogue(file.read_bytes(), store=store, share=True, dry_run=dry_run)
+        if result.applied:
+            record(
+                f"Imported {click.format_filename(file.name)}. {result}",
+                by=COMMAND_LINE,
+                stores=[store],
+            )
+    if as_json:
+        click.echo(result.model_dump_json())
+    elif not result.problems:
+        click.echo("\n".join([*(result.changes if dry_run else []), str(result)]))
+    if result.problems:
+        rows = "\n".join(f"Row {one.row}: {one.reason}" for one in result.problems)
+        raise click.ClickException(f"Nothing was imported.\n{rows}")

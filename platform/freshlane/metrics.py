@@ -1,0 +1,83 @@
+"""Prometheus metrics. They are read from the database, so any web process gives the same ones."""
+
+from collections.abc import Iterator
+
+from django.db.models import F, Min, Sum
+from django.http import HttpResponse
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from freshlane_hub.accounts.models import User
+from freshlane_hub.api.access import user_of
+from freshlane_hub.figures.models import StoreDay
+from freshlane_hub.jobs.models import OPEN, Job, State
+from freshlane_hub.lanes.models import OFFLINE_AFTER, Lane
+from freshlane_hub.learning.models import Doubt
+
+
+class MetricsView(APIView):
+    """They cover the caller's stores, so a viewer of every region is enough for a scraper."""
+
+    @extend_schema(exclude=True)
+    def get(self, request: Request) -> HttpResponse:
+        registry = CollectorRegistry()
+        registry.register(_Hub(user_of(request)))
+        return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
+
+
+class _Hub(Collector):
+    def __init__(self, user: User) -> None:
+        self._user = user
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        now, stores = timezone.now(), self._user.visible_stores()
+        jobs = Job.objects.exclude(store__in=self._user.hidden_stores())
+        lanes = Lane.objects.filter(store__in=stores, revoked_at=None)
+        oldest = jobs.filter(OPEN).aggregate(created=Min("created_at"), due=Min("due_at"))
+        created, due = (
+            max((now - (oldest[name] or now)).total_seconds(), 0) for name in ("created", "due")
+        )
+        today = StoreDay.objects.filter(store__in=stores, day=now.date())
+        for name, meaning, value in (
+            ("oldest_job_age_seconds", "Since the oldest open job was asked for.", created),
+            ("oldest_job_overdue_seconds", "How long a job that is due has had no worker.", due),
+            ("jobs_open", "Queued or running.", jobs.filter(OPEN).count()),
+            (
+                "jobs_failed",
+                "Set aside in the last 30 days.",
+                jobs.filter(state=State.FAILED).count(),
+            ),
+            ("stores", "Those that are open.", stores.filter(closed_at=None).count()),
+            (
+                "stores_behind",
+                "Waiting for a retrain.",
+                stores.filter(revision__gt=F("trained_revision")).count(),
+            ),
+            ("lanes", "Enrolled and not revoked.", lanes.count()),
+            (
+                "lanes_online",
+                "Heard from lately.",
+                lanes.filter(seen_at__gte=now - OFFLINE_AFTER).count(),
+            ),
+            (
+                "lane_backlog_events",
+                "As lanes last reported.",
+                lanes.aggregate(n=Sum("pending_events", default=0))["n"],
+            ),
+            (
+                "weighings_today",
+                "With an answer.",
+                today.aggregate(n=Sum("weighings", default=0))["n"],
+            ),
+            (
+                "review_queue",
+                "Picks that wait for a manager.",
+                Doubt.objects.filter(store__in=stores).count(),
+            ),
+        ):
+            yield GaugeMetricFamily(f"freshlane_{name}", meaning, value)

@@ -1,0 +1,1 @@
+"""Replays photos as checkouts, through real lanes and a real hub. The people are simulated."""

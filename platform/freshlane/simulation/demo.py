@@ -1,0 +1,140 @@
+"""`freshlane demo`: a small chain with two weeks of trade behind it."""
+
+import random
+import threading
+from collections import Counter
+from contextlib import ExitStack
+from datetime import timedelta
+from pathlib import Path
+
+import click
+from django.utils import timezone
+
+from freshlane.data_folder import hub_folder
+from freshlane.first_run import STARTER_STORE
+from freshlane.simulation.grocery import produce_folders
+from freshlane.simulation.replay import seed_the_chain, under_one_name
+from freshlane.simulation.trade import Habits, SimulatedStore
+from freshlane_hub.catalog.assortments import copy_assortment, revise_listing
+from freshlane_hub.catalog.models import Item
+from freshlane_hub.chain.models import Store
+from freshlane_hub.chain.stores import add_store
+from freshlane_hub.evaluations.starting import start_evaluation
+from freshlane_hub.lanes.models import Lane
+from freshlane_lane.folder import LaneFolder
+from freshlane_lane.lane import open_lane
+from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.folders import LabelledPhoto, OnSkip, find_labelled_photos
+from freshlane_vision.items import name_key
+
+NOTICE = (
+    "The photos are real, from the Grocery Store Dataset, and so are the lanes, the learning and "
+    "the figures. The stores, their share of the photos, the dates, the cashiers, the shoppers and "
+    "the outages are simulated."
+)
+
+_PREFIX = "demo-"
+_STORES = [
+    ("Harbour Market", "North", "active", Habits()),
+    ("Old Mill", "North", "active", Habits(wrong_picks=0.25)),
+    ("Station Square", "North", "active", Habits(cheating=0.04, outages=0.3)),
+    ("Riverside", "South", "active", Habits()),
+    ("Orchard Lane", "South", "silent", Habits()),
+]
+_OFFLINE_LANE = f"{_PREFIX}3-2"
+_LANES = 2
+_PHOTOS_PER_ITEM = 8
+_TRADING_DAYS = timedelta(days=14)
+
+
+def require_no_real_stores() -> None:
+    if Store.objects.exclude(code__startswith=_PREFIX).exclude(code=STARTER_STORE).exists():
+        raise FreshlaneError(
+            f"The hub in {hub_folder()} has stores of its own, which would learn from the demo's. "
+            "Give the demo a folder of its own with --data-dir."
+        )
+
+
+def is_filled() -> bool:
+    return Store.objects.filter(code__startswith=_PREFIX).exists()
+
+
+def run_demo(
+    hub_url: str, stack: ExitStack, *, grocery: Path | None, weighings: int, on_skip: OnSkip
+) -> None:
+    """With `grocery`, fill the hub first. Then keep its lanes in touch with it."""
+    click.echo(NOTICE)
+    if grocery:
+        _fill(hub_url, grocery, weighings, on_skip)
+    for folder in sorted((hub_folder() / "demo-lanes").glob("*")):
+        if folder.name != _OFFLINE_LANE and LaneFolder(folder).is_enrolled:
+            lane = stack.enter_context(open_lane(LaneFolder(folder), hub_url=hub_url))
+            threading.Thread(target=lane.sync.run, name="demo lane", daemon=True).start()
+
+
+def _fill(hub_url: str, grocery: Path, weighings: int, on_skip: OnSkip) -> None:
+    dice = random.Random(0)
+    taught, sold = (
+        find_labelled_photos(produce_folders(grocery, split), on_skip)
+        for split in ("train", "test")
+    )
+    taught, sold = (
+        dice.sample(taught, len(taught)),
+        under_one_name(dice.sample(sold, len(sold)), taught),
+    )
+    stores = [
+        add_store(
+            code=f"{_PREFIX}{number}",
+            name=name,
+            region=region,
+            mode=mode,
+            time_zone="Europe/Stockholm",
+        )
+        for number, (name, region, mode, _) in enumerate(_STORES, start=1)
+    ]
+    seed_the_chain(stores[0], _a_few_of_each(taught), on_skip)
+    _borrow_codes(stores[0])
+    for number, (store, (*_, habits)) in enumerate(zip(stores, _STORES, strict=True)):
+        if number:
+            copy_assortment(source=stores[0], target=store)
+        with ExitStack() as stack:
+            simulated = SimulatedStore(store, habits, seed=number)
+            simulated.open_lanes(_LANES, hub_folder() / "demo-lanes", hub_url, stack)
+            simulated.trade(
+                sold[number :: len(stores)][:weighings], over=_TRADING_DAYS, on_skip=on_skip
+            )
+    offline = LaneFolder(hub_folder() / "demo-lanes" / _OFFLINE_LANE).read_identity()
+    Lane.objects.filter(pk=offline.enrollment.lane).update(
+        seen_at=timezone.now() - timedelta(hours=3)
+    )
+    start_evaluation(
+        stores=Store.objects.filter(code__startswith=_PREFIX),
+        by="demo",
+        protocols=["matrix", "new-store"],
+    )
+
+
+def _a_few_of_each(photos: list[LabelledPhoto]) -> list[LabelledPhoto]:
+    seen: Counter[str] = Counter()
+    few = []
+    for photo in photos:
+        seen[photo.item.id] += 1
+        if seen[photo.item.id] <= _PHOTOS_PER_ITEM:
+            few.append(photo)
+    return few
+
+
+def _borrow_codes(store: Store) -> None:
+    """From the starter catalogue, where it has the item under a shorter name."""
+    unlisted = [
+        item
+        for item in Item.objects.exclude(listings__store=store).with_codes()
+        if item.code_values
+    ]
+    for listing in store.listings.filter(item__codes=None):
+        words = set(name_key(f"{listing.name} {listing.group}").split())
+        for item in unlisted:
+            if set(name_key(f"{item.name} {item.group}").split()) <= words:
+                revise_listing(listing, codes=item.code_values)
+                unlisted.remove(item)
+                break

@@ -1,0 +1,132 @@
+"""One store's trade."""
+
+import random
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.utils import timezone
+
+from freshlane_hub.chain.models import Store
+from freshlane_hub.jobs.leases import restart_open_jobs
+from freshlane_hub.lanes.enrollment import invite_lane
+from freshlane_lane.checkout import Surroundings
+from freshlane_lane.enrolling import enroll
+from freshlane_lane.folder import LaneFolder
+from freshlane_lane.lane import Lane, open_lane
+from freshlane_lane.till_messages import Recognition, Sale
+from freshlane_vision.errors import PhotoError
+from freshlane_vision.folders import LabelledPhoto, OnSkip
+from freshlane_vision.items import Item, item_key
+from freshlane_vision.photos import read_photo
+from freshlane_vision.progress import track
+from freshlane_workers.embedded import run_due_jobs
+
+WEIGHINGS_PER_SYNC = 25
+
+_CASHIERS = 4
+
+
+@dataclass(frozen=True)
+class Habits:
+    """Each is a share."""
+
+    wrong_picks: float = 0
+    """Of cashiers' picks: half at random, and half look-alikes."""
+    outages: float = 0
+    """Of the times that a lane would reach the hub."""
+    cheating: float = 0
+    """Of weighings, which a shopper rings up as one cheap item."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What only the simulation knows of a weighing."""
+
+    is_right: bool
+    is_sure: bool
+    is_rung_up: bool
+
+
+class SimulatedStore:
+    def __init__(self, store: Store, habits: Habits, *, seed: int) -> None:
+        self.lanes: list[Lane] = []
+        self._store, self._habits = store, habits
+        self._dice = random.Random(seed)
+        self._now = timezone.now()
+
+    def open_lanes(self, count: int, folder: Path, hub_url: str, stack: ExitStack) -> None:
+        for number in range(count):
+            home = LaneFolder(folder / f"{self._store.code}-{number + 1}")
+            enroll(home, url=hub_url, code=invite_lane(store=self._store))
+            surroundings = Surroundings(
+                clock=lambda: self._now, dice=random.Random(self._dice.random())
+            )
+            self.lanes.append(stack.enter_context(open_lane(home, surroundings=surroundings)))
+
+    def trade(
+        self, photos: Sequence[LabelledPhoto], *, over: timedelta, on_skip: OnSkip
+    ) -> list[Truth]:
+        """The weighings are spread over the time up to now. Each is scored before it is learned."""
+        start: datetime = timezone.now() - over
+        self._store.lanes.update(enrolled_at=start)
+        items = sorted({photo.item for photo in photos}, key=str)
+        truths = []
+        for number, photo in enumerate(
+            track(photos, f"Trading in {self._store.name}", "weighings")
+        ):
+            if number % WEIGHINGS_PER_SYNC == 0:
+                self._sync(outages=self._habits.outages if number else 0)
+            self._now = start + over * (number + 0.5) / len(photos)
+            try:
+                truths.append(self._weigh(self._dice.choice(self.lanes), photo, items))
+            except PhotoError as error:
+                on_skip(photo.path, str(error))
+        self._sync(outages=0)
+        return truths
+
+    def _weigh(self, lane: Lane, photo: LabelledPhoto, items: list[Item]) -> Truth:
+        reply = lane.checkout.weigh(read_photo(photo.path))
+        lane.checkout.settle(reply.id, self._sale(reply, photo.item, items))
+        record, taught = lane.checkout.find(reply.id).record, lane.checkout.taught
+        keys = {
+            item.id: item_key(item.name, item.group) for item in (taught.items if taught else [])
+        }
+        is_right = [keys.get(one.item_id) for one in record.candidates[:1]] == [photo.item.id]
+        return Truth(is_right, record.decision == "sure", reply.decision == "sure")
+
+    def _sale(self, reply: Recognition, item: Item, items: list[Item]) -> Sale:
+        """People check only what the lane asks them to."""
+        dice = self._dice
+        offered = [
+            Item(id=item_key(one.item, one.group), name=one.item, group=one.group)
+            for one in reply.candidates
+        ]
+        if dice.random() < self._habits.cheating:
+            cheap = next((one for one in items if "carrot" in one.id), items[0])
+            return Sale(item=cheap.name, group=cheap.group, by="shopper")
+        if reply.decision == "sure":
+            return Sale(item=offered[0].name, group=offered[0].group, by="auto")
+        if dice.random() < self._habits.wrong_picks:
+            others = [one for one in items if one != item] or [item]
+            look_alikes = [one for one in offered if one.id != item.id][:1]
+            item = dice.choice(dice.choice([others, look_alikes or others]))
+        return Sale(
+            item=item.name,
+            group=item.group,
+            by="cashier",
+            operator=f"c{dice.randrange(_CASHIERS) + 1}",
+        )
+
+    def _sync(self, *, outages: float) -> None:
+        online = [lane for lane in self.lanes if self._dice.random() >= outages]
+        for lane in online:
+            lane.sync.exchange()
+        # Twice, for the retrain that follows a model held back. Simulated time needs no debounce.
+        for _ in range(2):
+            restart_open_jobs()
+            run_due_jobs(self._store)
+        for lane in online:
+            lane.sync.exchange()

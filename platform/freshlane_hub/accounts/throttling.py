@@ -1,0 +1,39 @@
+"""Slows the guessing of passwords. The count is in the database, so every web process shares it."""
+
+import unicodedata
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from freshlane_hub.accounts.models import SignInAttempt
+from freshlane_hub.credentials import digest_of
+
+WINDOW = timedelta(minutes=15)
+TRIES_PER_EMAIL = 10
+TRIES_PER_ADDRESS = 100
+
+
+def may_try(*, email: str, address: str) -> bool:
+    """Counted before it is judged, so that guesses sent all at once cannot slip through."""
+    since = timezone.now() - WINDOW
+    for key, most in ((digest_of(address), TRIES_PER_ADDRESS), (_key_of(email), TRIES_PER_EMAIL)):
+        attempt = SignInAttempt.objects.create(key=key)
+        if SignInAttempt.objects.filter(key=key, made_at__gt=since).count() > most:
+            attempt.delete()
+            return False
+    return True
+
+
+def forgive(*, email: str, address: str) -> None:
+    """After a sign-in. An office shares one address, which only its failures should use up."""
+    SignInAttempt.objects.filter(key=_key_of(email)).delete()
+    if latest := SignInAttempt.objects.filter(key=digest_of(address)).last():
+        latest.delete()
+
+
+def prune_attempts(*, now: datetime) -> None:
+    SignInAttempt.objects.filter(made_at__lt=now - WINDOW).delete()
+
+
+def _key_of(email: str) -> str:
+    return digest_of(f"email {unicodedata.normalize('NFKC', email).strip().lower()}")

@@ -1,0 +1,52 @@
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from freshlane_hub.api.access import user_of
+from freshlane_hub.api.changes import tell
+from freshlane_hub.api.conventions import csv_download
+from freshlane_hub.api.fields import StoreField, given
+from freshlane_hub.api.scoping import StoreFilter
+from freshlane_hub.catalog.exporting import export_catalogue
+from freshlane_hub.catalog.importing.changes import ImportResult, import_catalogue
+
+
+class ImportSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(help_text="CSV or xlsx.")
+    store = StoreField(
+        default=None, allow_null=True, help_text="Without one, no assortment is filled."
+    )
+    dry_run = serializers.BooleanField(default=False)
+
+
+class ImportView(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=ImportSerializer, responses={200: ImportResult, 422: ImportResult})
+    def post(self, request: Request) -> Response:
+        """Import codes and names: all of them or, if a row stops it, none."""
+        fields, user = given(ImportSerializer, request), user_of(request)
+        file, store = fields["file"], fields["store"]
+        if store is None and not user.is_administrator:
+            raise PermissionDenied("Only an administrator may import into the shared catalogue.")
+        result = import_catalogue(
+            file.read(), store=store, share=user.is_administrator, dry_run=fields["dry_run"]
+        )
+        if result.applied:
+            tell(request, f"Imported {file.name}. {result}", store)
+        return Response(result.model_dump(), 422 if result.problems else 200)
+
+
+class ExportView(APIView):
+    @extend_schema(parameters=[StoreFilter], responses={(200, "text/csv"): bytes})
+    def get(self, request: Request) -> HttpResponse:
+        """A store's assortment, or the shared catalogue."""
+        store = given(StoreFilter, request).get("store")
+        return csv_download(export_catalogue(store), f"{store or 'catalogue'}.csv")

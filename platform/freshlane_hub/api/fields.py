@@ -1,0 +1,90 @@
+"""Fields that several resources take. Someone else's row reads as one that does not exist."""
+
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from freshlane_hub.accounts.models import User
+from freshlane_hub.api.access import user_of
+from freshlane_hub.catalog.items import items_seen_from
+from freshlane_hub.catalog.models import Item
+from freshlane_hub.chain.models import Store
+from freshlane_protocol.fields import PRINTABLE
+from freshlane_vision.recipes.options import split_recipe
+
+MOST_AT_ONCE = 2000
+
+Row = TypeVar("Row", bound=Model)
+
+
+class VisibleField(serializers.SlugRelatedField[Row]):
+    by = "pk"
+    kind: serializers.Field[Any, Any, Any, Any] = serializers.IntegerField(
+        min_value=1, max_value=2**62
+    )
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(slug_field=self.by, **options)
+
+    def visible_to(self, user: User) -> QuerySet[Row]:
+        raise NotImplementedError
+
+    def get_queryset(self) -> QuerySet[Row]:
+        request = self.context.get("request")
+        user = request.user if request else None
+        return self.visible_to(user if isinstance(user, User) else User(pk=0))
+
+    def to_internal_value(self, data: Any) -> Row:
+        return super().to_internal_value(self.kind.run_validation(data))
+
+
+@extend_schema_field(str)
+class StoreField(VisibleField[Store]):
+    by = "code"
+    kind = serializers.CharField()
+
+    def visible_to(self, user: User) -> QuerySet[Store]:
+        return user.visible_stores()
+
+
+@extend_schema_field(int)
+class ItemField(VisibleField[Item]):
+    def visible_to(self, user: User) -> QuerySet[Item]:
+        return items_seen_from(user.visible_stores())
+
+
+class RecipeField(serializers.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=300, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        recipe = super().to_internal_value(data)
+        # It names a file on the hub.
+        if (
+            "encoder" in split_recipe(recipe)[1]
+            and not user_of(self.context["request"]).is_administrator
+        ):
+            raise serializers.ValidationError("Only an administrator may choose an encoder.")
+        return recipe
+
+
+def codes_field(**options: Any) -> serializers.ListField:
+    code = serializers.RegexField(PRINTABLE, max_length=64)
+    return serializers.ListField(child=code, max_length=100, required=False, **options)
+
+
+def stores_field(**options: Any) -> serializers.ListField:
+    return serializers.ListField(
+        child=StoreField(), min_length=1, max_length=MOST_AT_ONCE, **options
+    )
+
+
+def given(fields: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
+    """The request's query if it is a GET, or else its body, once it is valid."""
+    data = request.query_params.dict() if request.method == "GET" else request.data
+    serializer = fields(data=data, context={"request": request})
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

@@ -1,0 +1,97 @@
+from typing import Any, get_args
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from freshlane_hub.accounts.models import User
+from freshlane_hub.api.access import user_of
+from freshlane_hub.api.changes import tell
+from freshlane_hub.api.fields import ItemField, StoreField, VisibleField, given
+from freshlane_hub.api.scoping import ScopedViewSet
+from freshlane_hub.lanes.models import Lane
+from freshlane_hub.learning import interventions
+from freshlane_hub.learning.models import Example, Intervention
+
+_MOST_REVIEWED = 500
+
+
+@extend_schema_field(int)
+class ExampleField(VisibleField[Example]):
+    def visible_to(self, user: User) -> QuerySet[Example]:
+        return Example.objects.filter(store__in=user.visible_stores()).select_related("store")
+
+
+@extend_schema_field({"type": "string", "format": "uuid"})
+class LaneField(VisibleField[Lane]):
+    kind = serializers.UUIDField()
+
+    def visible_to(self, user: User) -> QuerySet[Lane]:
+        return Lane.objects.filter(store__in=user.visible_stores())
+
+
+class InterventionSerializer(serializers.ModelSerializer[Intervention]):
+    stores = StoreField(read_only=True, many=True)
+
+    class Meta:
+        model = Intervention
+        fields = ["id", "summary", "by", "stores", "made_at", "reverted_at"]
+
+
+class ReviewSerializer(serializers.Serializer[Any]):
+    examples = serializers.ListField(child=ExampleField(), min_length=1, max_length=_MOST_REVIEWED)
+    verdict = serializers.ChoiceField(get_args(interventions.Verdict))
+    item = ItemField(default=None, allow_null=True, help_text="To relabel them as.")
+
+
+class UndoSerializer(serializers.Serializer[Any]):
+    store = StoreField()
+    lane = LaneField(default=None, allow_null=True)
+    operator = serializers.CharField(default="", allow_blank=True, max_length=254)
+    since = serializers.DateTimeField(
+        default=None, allow_null=True, help_text="With no offset, in the store's time."
+    )
+    until = serializers.DateTimeField(default=None, allow_null=True)
+
+
+class InterventionViewSet(ScopedViewSet[Intervention]):
+    """Managers' changes to what stores learn from. Each can be reverted for 30 days."""
+
+    queryset = Intervention.objects.none()
+    serializer_class = InterventionSerializer
+
+    def visible_to(self, user: User) -> QuerySet[Intervention]:
+        return interventions.interventions_for(user).prefetch_related("stores")
+
+    @extend_schema(request=ReviewSerializer, responses={201: InterventionSerializer})
+    @action(methods=["post"], detail=False)
+    def reviews(self, request: Request) -> Response:
+        """Confirm, relabel or discard examples: those in the review queue, or any others."""
+        fields = given(ReviewSerializer, request)
+        return _made(request, interventions.review(**fields, by=user_of(request).email))
+
+    @extend_schema(request=UndoSerializer, responses={201: InterventionSerializer})
+    @action(methods=["post"], detail=False)
+    def undos(self, request: Request) -> Response:
+        """Withdraw all that a store learned from a lane, an operator or a period."""
+        # Read twice, since the store decides what its times mean.
+        with timezone.override(given(UndoSerializer, request)["store"].time_zone):
+            fields = given(UndoSerializer, request)
+        return _made(request, interventions.undo_learning(**fields, by=user_of(request).email))
+
+    @extend_schema(request=None, responses={204: None})
+    @action(methods=["post"], detail=True)
+    def revert(self, request: Request, pk: str) -> Response:
+        intervention = self.get_object()
+        interventions.revert(intervention)
+        tell(request, f"Took back: {intervention.summary}.", *intervention.stores.all())
+        return Response(status=204)
+
+
+def _made(request: Request, intervention: Intervention) -> Response:
+    tell(request, f"{intervention.summary}.", *intervention.stores.all(), undo=intervention.pk)
+    return Response(InterventionSerializer(intervention).data, 201)

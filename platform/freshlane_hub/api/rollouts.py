@@ -1,0 +1,57 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from freshlane_hub.accounts.models import User
+from freshlane_hub.api.access import user_of
+from freshlane_hub.api.changes import tell
+from freshlane_hub.api.fields import RecipeField, StoreField, given, stores_field
+from freshlane_hub.api.scoping import ScopedViewSet
+from freshlane_hub.errors import RefusedError
+from freshlane_hub.releases.models import Rollout
+from freshlane_hub.releases.rollouts import halt_rollout, rollouts_for, start_rollout
+
+
+class RolloutSerializer(serializers.ModelSerializer[Rollout]):
+    stores = StoreField(read_only=True, many=True)
+
+    class Meta:
+        model = Rollout
+        fields = ["id", "recipe", "stores", "former_recipes", "stage", "reason", "started_at"]
+
+
+class NewRolloutSerializer(serializers.Serializer[Any]):
+    recipe = RecipeField()
+    stores = stores_field()
+
+
+class RolloutViewSet(ScopedViewSet[Rollout]):
+    """Changes of recipe or encoder."""
+
+    queryset = Rollout.objects.none()
+    serializer_class = RolloutSerializer
+
+    def visible_to(self, user: User) -> QuerySet[Rollout]:
+        return rollouts_for(user).prefetch_related("stores")
+
+    @extend_schema(request=NewRolloutSerializer, responses={201: RolloutSerializer})
+    def create(self, request: Request) -> Response:
+        """A few of the stores try it first. It halts if they get worse, and otherwise spreads."""
+        rollout = start_rollout(**given(NewRolloutSerializer, request), now=timezone.now())
+        tell(request, f"Began a change of recipe to {rollout.recipe}.", *rollout.stores.all())
+        return Response(RolloutSerializer(rollout).data, 201)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(methods=["post"], detail=True)
+    def halt(self, request: Request, pk: str) -> Response:
+        rollout = self.get_object()
+        if not halt_rollout(rollout, f"Halted by {user_of(request).email}."):
+            raise RefusedError("This change of recipe has already ended.")
+        tell(request, f"Halted the change of recipe to {rollout.recipe}.", *rollout.stores.all())
+        return Response(status=204)

@@ -1,0 +1,57 @@
+from typing import Any
+
+from django.db import transaction
+from django.template.defaultfilters import pluralize
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from freshlane_hub.api.access import user_of
+from freshlane_hub.api.changes import tell
+from freshlane_hub.api.fields import StoreField, codes_field, given
+from freshlane_hub.api.listings import ListingSerializer
+from freshlane_hub.catalog.assortments import list_item
+from freshlane_hub.learning.from_photos import log_photos, prepare_photo
+from freshlane_vision.errors import PhotoError
+from freshlane_vision.items import Item
+
+
+class TeachingSerializer(serializers.Serializer[Any]):
+    store = StoreField()
+    name = serializers.CharField()
+    group = serializers.CharField(default="", allow_blank=True)
+    description = serializers.CharField(default="", allow_blank=True, max_length=200)
+    codes = codes_field()
+    images = serializers.ListField(child=serializers.FileField(), default=list)
+
+
+class TeachingView(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=TeachingSerializer, responses={201: ListingSerializer})
+    def post(self, request: Request) -> Response:
+        """Teach a store an item from its name and up to 100 photos. If one is unreadable, nothing changes."""
+        fields, user = given(TeachingSerializer, request), user_of(request)
+        store, item = fields["store"], Item(id="", name=fields["name"], group=fields["group"])
+        photos = []
+        for image in fields["images"]:
+            try:
+                photos.append(prepare_photo(image.read(), item, vectors={}))
+            except PhotoError as error:
+                raise PhotoError(f"{image.name} cannot be read: {error}.") from error
+        with transaction.atomic():
+            listing = list_item(
+                store=store,
+                name=item.name,
+                group=item.group,
+                share=user.is_administrator,
+                codes=fields.get("codes") or None,
+                description=fields["description"] or None,
+            )
+            log_photos(store=store, photos=photos, share_new_items=False, operator=user.email)
+        source = f"{len(photos)} photo{pluralize(photos)}" if photos else "its name"
+        tell(request, f"Taught {store.name} {listing} from {source}.", store)
+        return Response(ListingSerializer(listing).data, 201)

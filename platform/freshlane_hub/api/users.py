@@ -1,0 +1,110 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from freshlane_hub.accounts.links import mail_link, sign_in_link
+from freshlane_hub.accounts.models import User
+from freshlane_hub.accounts.people import issue_api_token, revoke_api_token, save_user
+from freshlane_hub.api.access import user_of
+from freshlane_hub.api.changes import listed, tell
+from freshlane_hub.api.fields import StoreField, VisibleField
+from freshlane_hub.api.scoping import ScopedViewSet
+from freshlane_hub.chain.models import Region
+
+
+@extend_schema_field(int)
+class RegionField(VisibleField[Region]):
+    def visible_to(self, user: User) -> QuerySet[Region]:
+        return user.visible_regions()
+
+
+class UserSerializer(serializers.ModelSerializer[User]):
+    regions = RegionField(many=True, required=False)
+    stores = StoreField(many=True, required=False)
+
+    class Meta:
+        model = User
+        fields = ["id", "email", "role", "regions", "stores", "is_active", "last_login"]
+        read_only_fields = ["last_login"]
+
+    def create(self, validated_data: dict[str, Any]) -> User:
+        return self.update(User(), validated_data)
+
+    def update(self, instance: User, validated_data: dict[str, Any]) -> User:
+        request = self.context["request"]
+        text = f"{'Changed' if instance.pk else 'Invited'} {validated_data.get('email', instance.email)}"
+        changes = listed(pair for pair in validated_data.items() if pair[0] != "email")
+        scopes = {name: validated_data.pop(name, None) for name in ("regions", "stores")}
+        for name, value in validated_data.items():
+            setattr(instance, name, value)
+        save_user(instance, by=user_of(request), **scopes)
+        tell(request, f"{text} ({changes}).")
+        return instance
+
+
+class LinkSerializer(serializers.Serializer[Any]):
+    link = serializers.URLField(help_text="Signs them in once, within a day.")
+    mailed = serializers.BooleanField()
+
+
+class InvitedUserSerializer(UserSerializer, LinkSerializer):
+    class Meta(UserSerializer.Meta):
+        fields = [*UserSerializer.Meta.fields, "link", "mailed"]
+
+
+class UserViewSet(mixins.UpdateModelMixin, ScopedViewSet[User]):
+    """Those whom the caller looks after. Someone who has left is made inactive."""
+
+    queryset = User.objects.none()
+    serializer_class = UserSerializer
+    ordering = "email"
+
+    def visible_to(self, user: User) -> QuerySet[User]:
+        return user.manageable_users().prefetch_related("regions", "stores")
+
+    @extend_schema(responses={201: InvitedUserSerializer})
+    def create(self, request: Request) -> Response:
+        person = self.get_serializer(data=request.data)
+        person.is_valid(raise_exception=True)
+        link = _link_for(person.save(), request)
+        return Response({**person.data, **link}, 201)
+
+    @extend_schema(request=None, responses={201: LinkSerializer})
+    @action(methods=["post"], detail=True)
+    def links(self, request: Request, pk: str) -> Response:
+        """For a lost password."""
+        user = self.get_object()
+        tell(request, f"Made a sign-in link for {user.email}.")
+        return Response(_link_for(user, request), 201)
+
+
+class TokenSerializer(serializers.Serializer[Any]):
+    token = serializers.CharField()
+
+
+class TokenView(APIView):
+    permission_classes = [IsAuthenticated]
+
+    @extend_schema(request=None, responses={201: TokenSerializer})
+    def post(self, request: Request) -> Response:
+        """Replace the caller's API token. It may do just what they may."""
+        tell(request, "Made a new API token.")
+        return Response({"token": issue_api_token(email=user_of(request).email)}, 201)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request) -> Response:
+        revoke_api_token(user_of(request))
+        tell(request, "Revoked their API token.")
+        return Response(status=204)
+
+
+def _link_for(user: User, request: Request) -> dict[str, object]:
+    link = sign_in_link(user, request.build_absolute_uri("/"))
+    return {"link": link, "mailed": mail_link(user, link)}

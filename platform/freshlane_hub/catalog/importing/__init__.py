@@ -1,0 +1,1 @@
+"""A spreadsheet of codes and names, into the catalogue: cells, rows, a plan, then the change."""

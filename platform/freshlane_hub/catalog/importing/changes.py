@@ -1,0 +1,160 @@
+"""Works out what a file would change, and makes all of that change or none of it."""
+
+import re
+from collections import defaultdict
+
+from django.db import transaction
+from django.db.models import Q
+from pydantic import BaseModel
+
+from freshlane_hub.catalog.assortments import codes_in
+from freshlane_hub.catalog.importing.entries import ReadRow, Rejection, gather, organic_twin
+from freshlane_hub.catalog.importing.sheets import read_rows
+from freshlane_hub.catalog.items import named
+from freshlane_hub.catalog.models import Code, Item, Listing
+from freshlane_hub.chain.models import Store
+from freshlane_hub.chain.stores import lock_store
+from freshlane_hub.jobs.requests import note_change
+from freshlane_vision import items as vision
+from freshlane_vision.items import code_key, name_key
+
+
+class ImportResult(BaseModel):
+    rows: list[ReadRow]
+    rejected: list[Rejection]
+    changes: list[str] = []
+    items_added: int = 0
+    codes_added: int = 0
+    codes_moved: int = 0
+    items_listed: int = 0
+    applied: bool = False
+
+    @property
+    def problems(self) -> list[Rejection]:
+        return [one for one in self.rejected if one.stops_the_import]
+
+    def __str__(self) -> str:
+        return (
+            f"New items: {self.items_added}. New codes: {self.codes_added}. "
+            f"Codes moved: {self.codes_moved}. Added to the assortment: {self.items_listed}. "
+            f"Rows set apart: {len(self.rejected) - len(self.problems)}."
+        )
+
+
+def import_catalogue(
+    data: bytes, *, store: Store | None, share: bool, dry_run: bool = False
+) -> ImportResult:
+    """It only adds, and moves a code that the file gives to another item.
+
+    With a store, the codes are that store's and the items join its assortment. New items are the
+    chain's if `share` is set.
+    """
+    entries = gather(read_rows(data))
+    result = ImportResult(rows=entries.rows, rejected=entries.rejected)
+    given = {code_key(code) for entry in entries.items.values() for code in entry.codes}
+    with transaction.atomic():
+        if store and not dry_run:
+            lock_store(store.pk)
+        catalogue = _Catalogue(store, result)
+        for entry in entries.items.values():
+            catalogue.take(entry, owner=None if share else store, given=given)
+        if not dry_run and not result.problems:
+            catalogue.save()
+            result.applied = True
+    return result
+
+
+class _Catalogue:
+    """The catalogue as the chain or one store sees it, changed in memory first."""
+
+    def __init__(self, store: Store | None, result: ImportResult) -> None:
+        self._store, self._result = store, result
+        items = Item.objects.filter(Q(store=None) | Q(store=store)).in_bulk()
+        shared_first = sorted(items.values(), key=lambda item: item.store_id is not None)
+        self._named = {
+            one.key: items.get(one.merged_into_id or one.pk, one) for one in shared_first
+        }
+        self._listed = (
+            {one.key: items[one.item_id] for one in store.listings.all()} if store else {}
+        )
+        self._listed_items = {id(item) for item in self._listed.values()}
+        codes = defaultdict(list)
+        for item_id, value in Code.objects.filter(store=None).values_list("item", "value"):
+            codes[item_id].append(value)
+        if store:
+            in_store = codes_in(store)
+            codes |= {item.pk: in_store[item.pk] for item in self._listed.values()}
+        # Items are told apart by identity, since the new ones have no key in the database yet.
+        self._owners: dict[str, tuple[str, Item]] = {
+            code_key(value): (value, items[item_id])
+            for item_id in sorted(codes, key=lambda pk: id(items[pk]) in self._listed_items)
+            for value in codes[item_id]
+        }
+        self._recoded: dict[int, Item] = {}
+        self._new_listings: list[Listing] = []
+        self._new_items: list[Item] = []
+
+    def take(self, entry: vision.Item, *, owner: Store | None, given: set[str]) -> None:
+        known = [self._owners[key][1] for key in map(code_key, entry.codes) if key in self._owners]
+        # "Apples/Gala" with Gala's code is the "Apple/Gala" that is already there.
+        akin = [item for item in known if _is_akin(str(item), str(entry))]
+        by_name = self._listed.get(entry.id) or self._named.get(entry.id)
+        item = by_name or next(iter(akin), None) or self._add(entry, owner)
+        twins = [twin for code in entry.codes if (twin := organic_twin(code)) and twin not in given]
+        stays = [] if by_name else akin
+        for code in [*entry.codes, *twins]:
+            _, holder = self._owners.get(code_key(code), (code, None))
+            if holder is not item and not any(holder is one for one in stays):
+                self._give(code, item, holder)
+        if self._store and id(item) not in self._listed_items:
+            fields = named(entry.name, entry.group)
+            self._new_listings.append(
+                Listing(store=self._store, item=item, description=entry.description, **fields)
+            )
+            self._listed_items.add(id(item))
+            self._result.items_listed += 1
+            self._result.changes.append(f"Sell {entry} in {self._store.name}.")
+
+    def save(self) -> None:
+        if not self._result.changes:
+            return
+        recoded = [item.pk for item in self._recoded.values() if item.pk]
+        selling = Listing.objects.filter(item__in=recoded).values_list("store", flat=True)
+        for store_id in [self._store.pk] if self._store else sorted(set(selling)):
+            note_change(store_id, ungated=True)
+        Item.objects.bulk_create(self._new_items)
+        Listing.objects.bulk_create(self._new_listings)
+        codes = [
+            Code(item=item, store=self._store, value=value, key=key)
+            for key, (value, item) in self._owners.items()
+            if id(item) in self._recoded
+        ]
+        replaced = Q(item__in=recoded) | Q(key__in=[code.key for code in codes])
+        Code.objects.filter(replaced, store=self._store).delete()
+        Code.objects.bulk_create(codes)
+
+    def _add(self, entry: vision.Item, owner: Store | None) -> Item:
+        item = Item(store=owner, description=entry.description, **named(entry.name, entry.group))
+        self._new_items.append(item)
+        self._result.items_added += 1
+        self._result.changes.append(f"Add the item {item}.")
+        return item
+
+    def _give(self, code: str, item: Item, holder: Item | None) -> None:
+        self._owners[code_key(code)] = code, item
+        self._recoded[id(item)] = item
+        if holder is None:
+            self._result.codes_added += 1
+            self._result.changes.append(f"Give {item} the code {code}.")
+        else:
+            self._result.codes_moved += 1
+            self._result.changes.insert(0, f"Move the code {code} from {holder} to {item}.")
+
+
+def _words(name: str) -> set[str]:
+    return {word.rstrip("es") for word in re.findall(r"\w+", name_key(name))}
+
+
+def _is_akin(first: str, second: str) -> bool:
+    """Whether one name only says more than the other. Gala and Fuji apples are not."""
+    return _words(first) <= _words(second) or _words(second) <= _words(first)

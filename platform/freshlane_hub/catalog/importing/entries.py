@@ -1,0 +1,140 @@
+"""Reads each row's code and name, and gathers the codes of one item: its sizes, and organic."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from freshlane_hub.catalog.importing.sheets import Row
+from freshlane_vision.items import MAX_NAME_LENGTH, Item, code_key, item_key, name_problem
+
+_UNSEEN = r"(?:extra large|small|medium|large|organic)"
+_QUALIFIED = re.compile(rf"^(?:{_UNSEEN} )+|(?:,? (?:- )?{_UNSEEN}| \({_UNSEEN}\))+$", re.I)
+_PLACEHOLDER = re.compile(r"retailer[ -]assigned", re.I)
+_ASIDE = re.compile(r" ?\([^()]*\)| \(.*(?= \S+$)")
+_TOTAL = re.compile(r"(grand |sub ?)?totals?\b|sum$", re.I)
+_MAX_DESCRIPTION = 200
+
+
+class ReadRow(BaseModel):
+    row: int
+    code: str | None
+    name: str
+    """As the file has it."""
+    item: str
+    organic_twin: str | None = None
+
+
+class Rejection(BaseModel):
+    row: int
+    reason: str
+    stops_the_import: bool = True
+
+
+@dataclass
+class Entries:
+    items: dict[str, Item] = field(default_factory=dict)
+    """By key, each with the codes that the file gives it."""
+    rows: list[ReadRow] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
+
+
+class _RowError(Exception):
+    pass
+
+
+def gather(rows: list[Row]) -> Entries:
+    entries = Entries()
+    read = []
+    for row in rows:
+        if reason := _why_set_apart(row):
+            entries.rejected.append(
+                Rejection(row=row.number, reason=reason, stops_the_import=False)
+            )
+            continue
+        try:
+            read.append(
+                (row, _item_in(row), [code for cell in row.codes for code in _codes_in(cell)])
+            )
+        except _RowError as error:
+            entries.rejected.append(Rejection(row=row.number, reason=str(error)))
+
+    conventional = {organic_twin(code): item for _, item, codes in read for code in codes}
+    owners: dict[str, tuple[str, int]] = {}
+    for row, named, codes in read:
+        item = next((conventional[code] for code in codes if code in conventional), named)
+        item = entries.items.setdefault(item.id, item)
+        written = f"{row.group}/{row.name}" if row.group and row.name else row.name or row.group
+        if not codes:
+            entries.rows.append(ReadRow(row=row.number, code=None, name=written, item=str(item)))
+        for code in codes:
+            owner, first_row = owners.setdefault(code_key(code), (item.id, row.number))
+            if owner != item.id:
+                reason = f"The code {code} is {item} here, but {entries.items[owner]} in row {first_row}."
+                entries.rejected.append(Rejection(row=row.number, reason=reason))
+            elif code_key(code) not in map(code_key, item.codes):
+                item = entries.items[item.id] = item.model_copy(
+                    update={"codes": (*item.codes, code)}
+                )
+                entries.rows.append(
+                    ReadRow(
+                        row=row.number,
+                        code=code,
+                        name=written,
+                        item=str(item),
+                        organic_twin=organic_twin(code),
+                    )
+                )
+    entries.rejected.sort(key=lambda rejection: rejection.row)
+    return entries
+
+
+def organic_twin(code: str) -> str | None:
+    """A leading 9 marks it, for the conventional PLUs from 3000 to 4999."""
+    return f"9{code}" if re.fullmatch(r"[34][0-9]{3}", code) else None
+
+
+def _why_set_apart(row: Row) -> str | None:
+    if _PLACEHOLDER.search(f"{row.name} {row.group}"):
+        return "A placeholder: each chain gives this code its own meaning."
+    if any(_TOTAL.match(cell) for cell in (*row.codes, row.name)):
+        return "A total, not an item."
+    if not (row.name or row.group) and not any(re.match(r"[\d\s.,]+$", cell) for cell in row.codes):
+        return "A note, not an item."
+    return None
+
+
+def _item_in(row: Row) -> Item:
+    if row.has_stray_cells:
+        raise _RowError(
+            "It has more cells than there are headings. Put a name with a comma in quotes."
+        )
+    # Code lists write their commodities in capitals.
+    group = row.group.capitalize() if row.group.isupper() else row.group
+    name, group = (row.name, group) if row.name else (group, "")
+    if len(name) > MAX_NAME_LENGTH:
+        name = _ASIDE.sub("", name) if not group else name.partition(" (")[0]
+    name = unicodedata.normalize("NFC", _QUALIFIED.sub("", name) or name)
+    for word in (name, group) if group else (name,):
+        if problem := name_problem(word):
+            raise _RowError(f"Its name cannot be used: {problem}.")
+    if len(row.description) > _MAX_DESCRIPTION or "\0" in row.description:
+        raise _RowError(f"Its plain words are not text of up to {_MAX_DESCRIPTION} characters.")
+    return Item(
+        id=item_key(name, group), name=name, group=group or None, description=row.description
+    )
+
+
+def _codes_in(cell: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", cell)
+    if re.fullmatch(r"\d[.,]?\d*e\+?\d+", text, re.I):
+        raise _RowError(f"A spreadsheet has rounded the code to {cell}. Format the column as text.")
+    if re.fullmatch(r"\d{1,3}([., '\u2019]\d{3})+([.,]0{1,2})?", text):
+        raise _RowError(f"The code {cell} is written as an amount. Write it without separators.")
+    codes = re.split(r"[ ,;/]+", re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text))
+    shortest = 1 if len(codes) == 1 else 4
+    if not all(re.fullmatch(rf"[0-9]{{{shortest},64}}", code) for code in codes):
+        raise _RowError(f"{cell!r} is not a PLU or a GTIN, which are digits only.")
+    # A GTIN's leading zeros are part of it. A PLU's are a till's padding.
+    return [code_key(code) if len(code_key(code)) <= 5 else code for code in codes]

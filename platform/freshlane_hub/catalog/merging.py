@@ -1,0 +1,77 @@
+"""Two items become one, or one store's use of a shared item becomes an item of its own."""
+
+from django.db import transaction
+from django.db.models import Q
+
+from freshlane_hub.catalog.assortments import codes_in
+from freshlane_hub.catalog.items import named, set_codes
+from freshlane_hub.catalog.models import Code, Item, Listing
+from freshlane_hub.errors import RefusedError
+from freshlane_hub.events.models import Event
+from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.learning.models import Example, Prototype
+from freshlane_hub.learning.snapshots import expire_snapshot
+
+
+@transaction.atomic
+def merge_items(*, source: Item, target: Item) -> None:
+    """Stores keep their names and every code. One that sold both keeps the target's name."""
+    if source == target or source.merged_into_id or target.merged_into_id:
+        raise RefusedError("Choose two different items that have not been merged away.")
+    if target.store_id not in (None, source.store_id):
+        raise RefusedError(f"{target} is one store's own, so it cannot stand in for {source}.")
+    listings = Listing.objects.filter(item__in=[source, target]).select_related("store")
+    stores = sorted({listing.store for listing in listings}, key=lambda store: store.pk)
+    for store in stores:
+        note_change(store.pk, ungated=True)
+
+    # A store's own codes replace the shared ones, so there the two lists are joined by hand.
+    own_codes = Code.objects.filter(item__in=[source, target], store__isnull=False)
+    joined = {
+        store: (codes := codes_in(store))[target.pk] + codes[source.pk]
+        for store in stores
+        if own_codes.filter(store=store).exists()
+    }
+    Code.objects.filter(item=source).update(item=target)
+    for store, values in joined.items():
+        set_codes(item=target, store=store, codes=values)
+    sells_target = Listing.objects.filter(item=target).values("store")
+    source.listings.filter(store__in=sells_target).delete()
+    source.listings.update(item=target)
+    _repoint(Q(), source, target)
+    Item.objects.filter(Q(pk=source.pk) | Q(merged_into=source)).update(merged_into=target)
+
+
+@transaction.atomic
+def keep_apart(listing: Listing) -> Item:
+    """For a store that sells something else under a shared name. Its photos go with it."""
+    store, shared = listing.store, listing.item
+    if shared.store_id:
+        raise RefusedError(f"{listing} is already this store's own.")
+    note_change(store.pk, ungated=True)
+    codes = codes_in(store)[shared.pk]
+    own, _ = Item.objects.update_or_create(
+        store=store,
+        key=listing.key,
+        defaults={
+            **named(listing.name, listing.group),
+            "description": shared.description,
+            "merged_into": None,
+        },
+    )
+    Code.objects.filter(store=store, item=shared).delete()
+    set_codes(item=own, store=store, codes=codes)
+    listing.item = own
+    listing.save(update_fields=["item"])
+    _repoint(Q(store=store), shared, own)
+    return own
+
+
+def _repoint(where: Q, old: Item, new: Item) -> None:
+    for model in (Event, Example, Prototype):
+        model.objects.filter(where, item=old).update(item=new)
+    corrections = Example.objects.filter(where, in_place_of=str(old.pk))
+    corrections.update(in_place_of=str(new.pk))
+    # What put one of the two right by the other was no mistake after all.
+    Example.objects.filter(where, item=new, in_place_of=str(new.pk)).update(in_place_of="")
+    expire_snapshot()

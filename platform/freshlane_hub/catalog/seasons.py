@@ -1,0 +1,26 @@
+"""An item is in the assortment only in its months. Its examples wait for it."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+
+from freshlane_hub.catalog.models import Listing
+from freshlane_hub.jobs.requests import note_change
+
+
+@transaction.atomic
+def set_season(listing: Listing, *, first_month: int, last_month: int, now: datetime) -> None:
+    listing.first_month, listing.last_month = first_month, last_month
+    in_season = listing.is_sold_in(listing.store.day_of(now).month)
+    if in_season != listing.in_season:
+        note_change(listing.store_id, ungated=True)
+    listing.in_season = in_season
+    listing.save(update_fields=["first_month", "last_month", "in_season"])
+
+
+def turn_seasons(*, now: datetime) -> None:
+    seasonal = Listing.objects.filter(~Q(first_month=1, last_month=12)).select_related("store")
+    for one in seasonal.order_by().iterator():
+        if one.in_season != one.is_sold_in(one.store.day_of(now).month):
+            set_season(one, first_month=one.first_month, last_month=one.last_month, now=now)

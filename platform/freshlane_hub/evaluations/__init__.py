@@ -1,0 +1,1 @@
+"""Evaluations of the photos that the hub keeps."""

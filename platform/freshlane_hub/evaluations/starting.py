@@ -1,0 +1,96 @@
+"""Chooses what an evaluation measures, and hands it to the workers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Window
+from django.db.models.functions import RowNumber
+
+from freshlane_hub.accounts.models import User
+from freshlane_hub.chain.models import Region, Store
+from freshlane_hub.errors import RefusedError
+from freshlane_hub.evaluations.models import Evaluation
+from freshlane_hub.jobs.requests import request_evaluation
+from freshlane_hub.learning.models import IN_PLAY, Example, Trust
+from freshlane_vision.evaluation.plan import PROTOCOLS, Plan, Protocol, sample_of
+from freshlane_vision.recipes import get_recipe
+
+SCHEDULE = "schedule"
+
+_PHOTOS_PER_STORE = 1500
+_WEEK = timedelta(days=7)
+
+
+@transaction.atomic
+def start_evaluation(
+    *,
+    stores: QuerySet[Store],
+    by: str,
+    recipes: Sequence[str] = (),
+    protocols: Sequence[Protocol] = (),
+) -> Evaluation:
+    """With no recipe, it takes the one that most of the stores run."""
+    for recipe in recipes:
+        get_recipe(recipe)
+    given = list(_with_photos(stores))
+    if not given:
+        raise RefusedError("None of these stores has labelled photos to evaluate yet.")
+    seed = Evaluation.objects.count()
+    sampled = sample_of(given, seed=seed)
+    plan = Plan(
+        stores=[store.code for store in sampled],
+        recipes=list(dict.fromkeys(recipes))
+        or [Counter(one.recipe for one in given).most_common(1)[0][0]],
+        protocols=list(dict.fromkeys(protocols)) or PROTOCOLS,
+        seed=seed,
+    )
+    evaluation = Evaluation.objects.create(
+        by=by,
+        stores_given=len(given),
+        plan=plan.model_dump(mode="json"),
+        examples={store.code: _newest_of_each_item(store) for store in sampled},
+        task_count=len(plan.tasks),
+    )
+    evaluation.stores.set(sampled)
+    request_evaluation(evaluation.pk)
+    return evaluation
+
+
+def cancel_evaluation(evaluation: Evaluation) -> None:
+    """Its worker stops after the task in hand."""
+    if not Evaluation.objects.filter(pk=evaluation.pk, state="running").update(state="cancelled"):
+        raise RefusedError("This evaluation has already ended.")
+    evaluation.results.all().delete()
+
+
+def start_weekly_evaluations(*, now: datetime) -> None:
+    """One for each region, so that its manager may read it."""
+    recent = Evaluation.objects.filter(by=SCHEDULE, started_at__gt=now - _WEEK)
+    for region in Region.objects.exclude(
+        pk__in=recent.filter(stores__isnull=False).values("stores__region")
+    ):
+        stores = region.stores.filter(closed_at=None)
+        if _with_photos(stores).count() > 1:
+            start_evaluation(stores=stores, by=SCHEDULE, protocols=["matrix", "new-store"])
+
+
+def evaluations_for(user: User) -> QuerySet[Evaluation]:
+    evaluations = Evaluation.objects.defer("examples", "report").order_by("-pk")
+    return evaluations.exclude(stores__in=user.hidden_stores())
+
+
+def _usable() -> QuerySet[Example]:
+    """Staff's labels that are not in doubt, with their photos."""
+    return Example.objects.filter(IN_PLAY, ~Q(crop=""), ~Q(trust=Trust.SHOPPER), doubt=None)
+
+
+def _with_photos(stores: QuerySet[Store]) -> QuerySet[Store]:
+    return stores.filter(Exists(_usable().filter(store=OuterRef("pk"))))
+
+
+def _newest_of_each_item(store: Store) -> list[int]:
+    turn = Window(RowNumber(), partition_by=F("item"), order_by="-pk")
+    in_turn = _usable().filter(store=store).annotate(turn=turn).order_by("turn", "-pk")
+    return list(in_turn.values_list("pk", flat=True)[:_PHOTOS_PER_STORE])

@@ -1,0 +1,1 @@
+"""Daily counts, and the rates and warnings that managers read from them."""

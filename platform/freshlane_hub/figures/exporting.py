@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+
+from freshlane_hub.figures.overview import Standing
+from freshlane_vision.rates import Rate
+from freshlane_vision.spreadsheets import as_csv
+
+_HEADER = [
+    "Code", "Store", "Region", "Mode", "Weighings",
+    "First choice right", "Checked weighings",
+    "Rung up automatically",
+    "Sure and wrong", "Checked sure answers",
+    "Lanes", "Lanes offline", "To review",
+]  # fmt: skip
+
+
+def export_standings(standings: Sequence[Standing]) -> bytes:
+    rows = [
+        [
+            *(one.code, one.name, one.region, one.mode, one.rates.weighings),
+            *_cells(one.rates.first_choice),
+            _cells(one.rates.rung_up)[0],
+            *_cells(one.rates.sure_and_wrong),
+            *(one.lanes, one.lanes_offline, one.to_review),
+        ]
+        for one in standings
+    ]
+    return as_csv(_HEADER, rows)
+
+
+def _cells(rate: Rate | None) -> tuple[object, int]:
+    return (rate.value, rate.count) if rate else ("", 0)

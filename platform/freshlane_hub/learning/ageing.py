@@ -1,0 +1,60 @@
+"""The daily work on a store's log. It settles what is too old to undo, so that replays stay short."""
+
+import math
+from collections import defaultdict
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Max
+
+from freshlane_hub.chain.models import Store
+from freshlane_hub.chain.stores import lock_store
+from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.learning.log import read_log
+from freshlane_hub.learning.models import IN_PLAY, UNDO_WINDOW, Doubt, Example
+from freshlane_vision.learning.labels import doubts_among
+from freshlane_vision.learning.prototypes import decay, stale_among
+from freshlane_vision.learning.syllabus import prototypes_among
+from freshlane_vision.recipes import get_recipe
+
+
+def age_store(store: Store, *, now: datetime) -> None:
+    _settle(store, cutoff=now - UNDO_WINDOW)
+    by_item: dict[int, dict[int, float]] = defaultdict(dict)
+    for pk, item, uses, counted_at in store.prototypes.values_list(
+        "example", "item", "uses", "counted_at"
+    ):
+        by_item[item][pk] = uses * decay((now - counted_at).total_seconds(), store.half_life)
+    # Decay by itself changes no model, so it costs no retrain.
+    if any(map(stale_among, by_item.values())):
+        with transaction.atomic():
+            note_change(store.pk)
+
+
+def _settle(store: Store, *, cutoff: datetime) -> None:
+    """The old part of the log gives way to the prototypes that it led to."""
+    due = store.examples.filter(IN_PLAY, seen_at__lt=cutoff, settled_at=None)
+    if not due.exists():
+        return
+    recipe, then = get_recipe(store.recipe), cutoff.timestamp()
+    last_withdrawal = store.examples.aggregate(Max("withdrawn_at"))
+    log = read_log(store.examples.all(), recipe)
+    doubts = doubts_among(log, recipe.likeness)
+    old = [label for label in log if label.at < then or label.settled_uses is not None]
+    believed = [label for label in old if label.id not in doubts]
+    kept = prototypes_among(believed, recipe.likeness, half_life=store.half_life, now=then)
+    changed = [
+        Example(pk=label.id, settled_at=cutoff, settled_uses=uses)
+        for label, uses in kept
+        if not math.isclose(
+            uses, (label.settled_uses or 0) * decay(then - label.at, store.half_life)
+        )
+    ]
+    retired = {label.id for label in old} - {label.id for label, _ in kept}
+    with transaction.atomic():
+        lock_store(store.pk)
+        if store.examples.aggregate(Max("withdrawn_at")) != last_withdrawal:
+            return  # What was read is out of date. Tomorrow will do.
+        Example.objects.bulk_update(changed, ["settled_at", "settled_uses"], batch_size=200)
+        Example.objects.filter(pk__in=retired).update(is_retired=True)
+        Doubt.objects.filter(pk__in=retired).delete()

@@ -1,0 +1,79 @@
+"""Writes down what a retrain found in the log: the store's prototypes and its review queue."""
+
+import math
+from collections.abc import Mapping
+
+from freshlane_hub.learning.curriculum import Curriculum
+from freshlane_hub.learning.models import Doubt, Example, Prototype, Reason
+from freshlane_vision.learning.oddness import oddness_of
+from freshlane_vision.learning.prototypes import decay
+
+
+def changed_prototypes(curriculum: Curriculum) -> tuple[list[Prototype], set[int], set[int]]:
+    """The rows to write, the examples that are new among them, and those that go."""
+    store, now = curriculum.store, curriculum.read_at
+    stored = {
+        pk: (str(item), uses * decay((now - counted_at).total_seconds(), store.half_life))
+        for pk, item, uses, counted_at in store.prototypes.values_list(
+            "example", "item", "uses", "counted_at"
+        )
+    }
+    kept = {label.id: (label, uses) for label, uses in curriculum.syllabus.prototypes}
+    new, gone = kept.keys() - stored.keys(), stored.keys() - kept.keys()
+    # Most of a store's rows stay as they are, and writing them all would outlast the training.
+    touched = {kept[pk][0].item for pk in new} | {stored[pk][0] for pk in gone}
+    changed = [
+        (label, uses)
+        for label, uses in kept.values()
+        if label.item in touched or not math.isclose(uses, stored[label.id][1], rel_tol=1e-3)
+    ]
+    odd = oddness_of([(label.item, label.vector) for label, _ in changed], curriculum.examples)
+    rows = [
+        Prototype(
+            example_id=label.id,
+            store=store,
+            item_id=int(label.item),
+            uses=uses,
+            counted_at=now,
+            oddness=oddness,
+            resembles_id=int(rival) if rival and oddness > 0 else None,
+        )
+        for (label, uses), (oddness, rival) in zip(changed, odd, strict=True)
+    ]
+    return rows, new, gone
+
+
+def save_prototypes(rows: list[Prototype], gone: set[int]) -> None:
+    Prototype.objects.filter(pk__in=gone).delete()
+    withdrawn = _withdrawn_among([row.example_id for row in rows])
+    Prototype.objects.bulk_create(
+        [row for row in rows if row.example_id not in withdrawn],
+        update_conflicts=True,
+        unique_fields=["example"],
+        update_fields=["item", "uses", "counted_at", "oddness", "resembles"],
+        batch_size=2000,
+    )
+
+
+def save_doubts(store_id: int, doubts: Mapping[int, str]) -> None:
+    """Those that the gate raised stay until a manager answers them, or they grow old."""
+    queue = Doubt.objects.filter(store=store_id)
+    queue.exclude(reason=Reason.HELD_BACK).exclude(pk__in=doubts).delete()
+    queued = dict(queue.values_list("example", "reason"))
+    news = {pk: reason for pk, reason in doubts.items() if queued.get(pk) != reason}
+    Doubt.objects.bulk_create(
+        [
+            Doubt(example_id=pk, store_id=store_id, reason=news[pk])
+            for pk in news.keys() - _withdrawn_among(list(news))
+        ],
+        update_conflicts=True,
+        unique_fields=["example"],
+        update_fields=["reason"],
+    )
+
+
+def _withdrawn_among(ids: list[int]) -> set[int]:
+    """Since the log was read."""
+    return set(
+        Example.objects.filter(pk__in=ids).exclude(withdrawn_at=None).values_list("pk", flat=True)
+    )

@@ -1,0 +1,177 @@
+"""What managers do to the log: review examples, undo a source's teaching, and revert either."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Literal
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from freshlane_hub.accounts.models import User
+from freshlane_hub.catalog.assortments import list_known_item
+from freshlane_hub.catalog.models import Item
+from freshlane_hub.chain.models import Store
+from freshlane_hub.errors import RefusedError
+from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.lanes.models import Lane
+from freshlane_hub.learning.models import (
+    UNDO_WINDOW,
+    Doubt,
+    Example,
+    Intervention,
+    Prototype,
+    Trust,
+    Vector,
+)
+from freshlane_hub.learning.vectors import read_crop
+from freshlane_vision.errors import PhotoError
+
+Verdict = Literal["confirm", "relabel", "discard"]
+
+_DONE = {"confirm": "Confirmed", "relabel": "Relabelled", "discard": "Discarded"}
+
+
+@transaction.atomic
+def review(
+    *, examples: Sequence[Example], verdict: Verdict, item: Item | None, by: str
+) -> Intervention:
+    """Each is withdrawn and, unless it is discarded, logged again on the manager's word."""
+    if (verdict == "relabel") != (item is not None):
+        raise RefusedError("Give an item to relabel them as, and only then.")
+    stores = _changing({example.store for example in examples})
+    live = list(Example.objects.filter(pk__in=[one.pk for one in examples], withdrawn_at=None))
+    if not live:
+        raise RefusedError("These have already been dealt with.")
+    summary = f"{_DONE[verdict]} {len(live)} photo{pluralize(live)}" + (
+        f" as {item}" if item else ""
+    )
+    intervention = Intervention.objects.create(summary=summary, by=by)
+    intervention.stores.set(stores)
+    withdraw(Example.objects.filter(pk__in=[one.pk for one in live]), by=intervention)
+    if item:
+        for store in stores:
+            list_known_item(store=store, item=item)
+    if verdict != "discard":
+        for example in live:
+            _log_again(example, item.pk if item else example.item_id, intervention)
+    return intervention
+
+
+@transaction.atomic
+def undo_learning(
+    *,
+    store: Store,
+    by: str,
+    lane: Lane | None = None,
+    operator: str = "",
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> Intervention:
+    """Withdraw all that matches every condition given, here and from the chain's knowledge."""
+    if not (lane or operator or since or until):
+        raise RefusedError("Say what to undo: a lane, an operator or a period.")
+    if lane and lane.store_id != store.pk:
+        raise RefusedError("That lane is in another store.")
+    until = min(until or timezone.now(), timezone.now())
+    if since and since >= until:
+        raise RefusedError("The period ends before it begins.")
+    _changing([store])
+    undo = store.interventions.create(by=by, lane=lane, operator=operator, since=since, until=until)
+    count = withdraw(store.examples.filter(undo.scope("seen_at")), by=undo)
+    taught = store.examples.filter(item=OuterRef("item"), withdrawn_at=None)
+    store.listings.filter(~Exists(taught), added_at_till=True).delete()
+    sources = [
+        f"lane {lane}" if lane else "",
+        operator and f"operator {operator}",
+        f"{store.day_of(since):%d %b %Y} on" if since else "",
+    ]
+    undo.summary = f"Withdrew {count} photo{pluralize(count)} from " + (
+        ", ".join(filter(None, sources)) or f"before {store.day_of(until):%d %b %Y}"
+    )
+    undo.save(update_fields=["summary"])
+    return undo
+
+
+@transaction.atomic
+def revert(intervention: Intervention) -> None:
+    """What has changed again since, such as a sale that was voided, stays as it now is."""
+    if timezone.now() - intervention.made_at > UNDO_WINDOW:
+        raise RefusedError(
+            f"This is more than {UNDO_WINDOW.days} days old, so it cannot be taken back."
+        )
+    _changing(intervention.stores.all())
+    standing = Intervention.objects.filter(pk=intervention.pk, reverted_at=None)
+    if not standing.update(reverted_at=timezone.now()):
+        raise RefusedError("This has already been undone.")
+    later = intervention.added.exclude(withdrawn_by=None)
+    if later.filter(withdrawn_by__reverted_at=None).exists():
+        raise RefusedError("These photos have been dealt with again since. Undo that first.")
+    withdraw(intervention.added.all())
+    live = Example.objects.filter(withdrawn_at=None, store=OuterRef("store"))
+    restorable = intervention.withdrew.filter(
+        ~Exists(live.filter(event=OuterRef("event"))),
+        ~Exists(live.exclude(photo_sha256="").filter(photo_sha256=OuterRef("photo_sha256"))),
+    )
+    if intervention.until:
+        for item in Item.objects.filter(pk__in=restorable.values("item"), merged_into=None):
+            if item.store:
+                list_known_item(store=item.store, item=item, at_till=True)
+    restored = list(restorable.values_list("pk", "store", "doubt_before"))
+    restorable.update(withdrawn_at=None, withdrawn_by=None)
+    Doubt.objects.bulk_create(
+        Doubt(example_id=pk, store_id=store, reason=reason)
+        for pk, store, reason in restored
+        if reason
+    )
+
+
+def withdraw(examples: QuerySet[Example], *, by: Intervention | None = None) -> int:
+    """They leave the review queue and the item's page at once, and the model at the next retrain."""
+    live = examples.filter(withdrawn_at=None)
+    reason = Subquery(Doubt.objects.filter(example=OuterRef("pk")).values("reason"))
+    live.update(doubt_before=Coalesce(reason, Value("")))
+    Doubt.objects.filter(example__in=live).delete()
+    Prototype.objects.filter(example__in=live).delete()
+    return live.update(withdrawn_at=timezone.now(), withdrawn_by=by)
+
+
+def undos_in(store: Store) -> QuerySet[Intervention]:
+    return store.interventions.filter(until__isnull=False, reverted_at=None)
+
+
+def interventions_for(user: User) -> QuerySet[Intervention]:
+    return Intervention.objects.exclude(stores__in=user.hidden_stores()).order_by("-pk")
+
+
+def _changing(stores: Iterable[Store]) -> list[Store]:
+    """Locks them, in one order so that two managers cannot deadlock."""
+    ordered = sorted(stores, key=lambda store: store.pk)
+    for store in ordered:
+        note_change(store.pk, ungated=True)
+    return ordered
+
+
+def _log_again(example: Example, item_id: int, intervention: Intervention) -> None:
+    try:
+        crop = ContentFile(read_crop(example), "crop.jpg")
+    except PhotoError:
+        crop = None
+    copy = Example.objects.create(
+        store_id=example.store_id,
+        item_id=item_id,
+        event_id=example.event_id,
+        operator=intervention.by,
+        trust=Trust.MANAGER,
+        seen_at=timezone.now(),
+        added_by=intervention,
+        crop=crop,
+        photo_sha256=example.photo_sha256,
+    )
+    Vector.objects.bulk_create(
+        Vector(example=copy, descriptor=one.descriptor, data=one.data)
+        for one in example.vectors.all()
+    )

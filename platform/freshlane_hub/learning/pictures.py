@@ -1,0 +1,20 @@
+"""A photo that stands for an item. It never comes from a store that the viewer may not see."""
+
+from collections.abc import Sequence
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from freshlane_hub.catalog.models import Item
+from freshlane_hub.chain.models import Store
+from freshlane_hub.learning.models import Prototype
+
+
+def pictures_of(items: Sequence[int], stores: QuerySet[Store] | Sequence[Store]) -> dict[int, int]:
+    """For each item that has one in these stores, the id of its most typical example."""
+    typical = Prototype.objects.filter(item=OuterRef("pk"), store__in=stores).order_by("oddness")
+    found = Item.objects.filter(pk__in=items).annotate(
+        example=Subquery(typical.values("example")[:1])
+    )
+    return {
+        item: example for item, example in found.order_by().values_list("pk", "example") if example
+    }

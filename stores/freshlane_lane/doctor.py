@@ -1,0 +1,108 @@
+"""Checks what a lane needs. It changes no weighing, so it may run beside the lane."""
+
+import shutil
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+import numpy as np
+
+from freshlane_lane.camera import Camera
+from freshlane_lane.folder import Identity, LaneFolder
+from freshlane_lane.hub_client import HubClient
+from freshlane_lane.journal import LEAST_FREE_BYTES
+from freshlane_lane.shelf import Shelf
+from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.files import replacing
+from freshlane_vision.photos import encode_jpeg
+
+_CAMERA_SECONDS = 6
+_DARK = 25
+_SLOW_MS = 1000
+_CLOCK_TOLERANCE = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    is_well: bool
+    text: str
+
+
+def examine(folder: LaneFolder, camera: Camera | None) -> Iterator[Finding]:
+    identity = folder.read_identity()
+    checks: dict[str, Callable[[], str]] = {
+        "camera": lambda: _camera(camera),
+        "hub": lambda: _hub(identity),
+        "disk": lambda: _disk(folder),
+        "speed": lambda: _speed(folder, identity),
+    }
+    for subject, check in checks.items():
+        try:
+            yield Finding(subject, True, check())
+        except (FreshlaneError, OSError) as error:
+            yield Finding(subject, False, str(error))
+
+
+def _camera(camera: Camera | None) -> str:
+    if camera is None:
+        return "None is set, so the till must send the pictures."
+    deadline = time.monotonic() + _CAMERA_SECONDS
+    while (picture := camera.settled_picture()) is None:
+        if time.monotonic() > deadline:
+            raise FreshlaneError(
+                "It gives no picture. Is it plugged in, and is the lane not holding it?"
+            )
+        time.sleep(0.1)
+    if picture.mean() < _DARK:
+        raise FreshlaneError("Its picture is nearly black. Check the lamp and the lens cap.")
+    return f"It gives pictures of {picture.shape[1]} x {picture.shape[0]}."
+
+
+def _hub(identity: Identity) -> str:
+    with closing(HubClient(identity.hub, identity.authority)) as hub:
+        hub.use_token(identity.enrollment.token)
+        response = hub.poll(unless=None)
+    text = (
+        f"{identity.hub} knows this lane, and answers in {response.elapsed.total_seconds():.2f} s."
+    )
+    if "date" in response.headers:
+        error = abs(datetime.now(UTC) - parsedate_to_datetime(response.headers["date"]))
+        if error > _CLOCK_TOLERANCE:
+            text += f" This machine's clock is {error // timedelta(minutes=1)} minutes out, which the hub allows for."
+    return text
+
+
+def _disk(folder: LaneFolder) -> str:
+    probe = folder.path / "doctor"
+    with replacing(probe) as file:
+        file.write(b"written")
+    probe.unlink()
+    free = shutil.disk_usage(folder.path).free
+    if free < LEAST_FREE_BYTES:
+        raise FreshlaneError(f"Only {free // 10**6} MB is free, so the lane keeps no photos.")
+    return f"{free / 1e9:.1f} GB is free."
+
+
+def _speed(folder: LaneFolder, identity: Identity) -> str:
+    model = Shelf(folder.models, identity.enrollment).load()
+    if model is None:
+        raise FreshlaneError("There is no working model yet. `freshlane lane run` fetches one.")
+    photo = encode_jpeg(
+        np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    )
+    times = []
+    for _ in range(7):
+        started = time.perf_counter()
+        model.recognizer.recognize(photo)
+        times.append(1000 * (time.perf_counter() - started))
+    text = (
+        f"An answer by {model.recognizer.manifest.recipe} takes {statistics.median(times):.0f} ms."
+    )
+    if statistics.median(times) > _SLOW_MS:
+        raise FreshlaneError(f"{text} Give this store the light recipe.")
+    return text

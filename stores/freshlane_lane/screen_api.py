@@ -1,0 +1,100 @@
+"""The cashier's screen, what it reads, and the API's reference page."""
+
+from importlib import resources
+from pathlib import Path
+from urllib.parse import quote
+
+from fastapi import FastAPI, HTTPException, Response
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.staticfiles import StaticFiles
+
+from freshlane_lane.journal import Weighing
+from freshlane_lane.lane import Lane
+from freshlane_lane.till_messages import ListedItem, Problem, Recognition, Sale, Weighed
+
+_SCREEN = Path(__file__).with_name("screen")
+_SWAGGER = (
+    resources.files("drf_spectacular_sidecar") / "static/drf_spectacular_sidecar/swagger-ui-dist"
+)
+_JPEG: dict[int | str, dict[str, object]] = {
+    200: {"content": {"image/jpeg": {}}},
+    404: {"model": Problem},
+}
+
+
+def add_screen(app: FastAPI, lane: Lane) -> None:
+    def weighed(weighing: Weighing) -> Weighed:
+        record, outcome = weighing.record, weighing.record.outcome
+        sold = Sale(void=True) if record.void else None
+        if outcome:
+            sold = Sale(
+                item=outcome.name, **outcome.model_dump(include={"group", "code", "by", "operator"})
+            )
+        # The event is in the path, so that a browser does not show an id's earlier picture.
+        picture = f"/v1/crops/{quote(record.reference, safe='')}?{record.event}"
+        return Weighed(
+            **dict(Recognition.model_validate_json(weighing.reply)),
+            sold=sold,
+            picture=picture if lane.journal.evidence_of(record).crop else None,
+        )
+
+    @app.get("/v1/latest-recognition")
+    def latest_recognition() -> Weighed | None:
+        weighing = lane.journal.find()
+        return weighed(weighing) if weighing else None
+
+    @app.get("/v1/recognitions/{id:path}", responses={404: {"model": Problem}})
+    def read_recognition(id: str) -> Weighed:
+        """The answer again, and what was sold once someone has picked it."""
+        return weighed(lane.checkout.find(id.strip()))
+
+    @app.get("/v1/crops/{id:path}", response_class=Response, responses=_JPEG)
+    def crop(id: str) -> Response:
+        if photo := lane.journal.evidence_of(lane.checkout.find(id).record).crop:
+            return Response(photo, media_type="image/jpeg")
+        raise HTTPException(404, "The lane has no picture of this weighing.")
+
+    @app.get("/v1/items")
+    def items() -> list[ListedItem]:
+        """The assortment, with what cashiers have taught this lane since."""
+        return [
+            ListedItem(
+                item=item.name,
+                group=item.group,
+                codes=list(item.codes),
+                picture=f"/v1/items/{item.id}/picture"
+                if lane.pictures.path_of(item.id).exists()
+                else None,
+            )
+            for item in (lane.checkout.taught.items if lane.checkout.taught else [])
+        ]
+
+    @app.get("/v1/items/{id}/picture", response_class=Response, responses=_JPEG)
+    def item_picture(id: str) -> Response:
+        if (path := lane.pictures.path_of(id)).exists():
+            return FileResponse(path)
+        raise HTTPException(404, "The lane has no picture of this item.")
+
+    @app.get("/", include_in_schema=False)
+    def screen() -> FileResponse:
+        # Another page must not frame it and steer a cashier's taps.
+        policy = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
+        return FileResponse(_SCREEN / "index.html", headers={"Content-Security-Policy": policy})
+
+    @app.get("/docs", include_in_schema=False)
+    def reference() -> HTMLResponse:
+        """FastAPI's own page loads from a CDN, which a store cannot reach."""
+        page = get_swagger_ui_html(
+            openapi_url="/openapi.json",
+            title=app.title,
+            swagger_js_url="/swagger/swagger-ui-bundle.js",
+            swagger_css_url="/swagger/swagger-ui.css",
+            swagger_favicon_url="/swagger/favicon-32x32.png",
+            swagger_ui_parameters={"validatorUrl": None},
+        )
+        page.headers["X-Frame-Options"] = "DENY"
+        return page
+
+    app.mount("/screen", StaticFiles(directory=_SCREEN))
+    app.mount("/swagger", StaticFiles(directory=str(_SWAGGER)))

@@ -1,0 +1,48 @@
+"""What the lane makes of one weighing's pictures."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from freshlane_protocol.records import Evidence, PictureFacts
+from freshlane_vision.answers import EMPTY, Answer
+from freshlane_vision.arrays import Picture, pack_vector
+from freshlane_vision.cropping import View
+from freshlane_vision.photos import encode_jpeg
+from freshlane_vision.recognizer import Recognizer
+
+
+@dataclass(frozen=True)
+class Sight:
+    answer: Answer | None = None
+    evidence: Evidence = field(default_factory=Evidence)
+    facts: PictureFacts | None = None
+
+
+def sight_of(picture: Picture, view: View, recognizer: Recognizer | None) -> Sight:
+    if view.is_empty:
+        # No evidence: whatever is sold after this must not be learned from a bare scale.
+        return Sight(EMPTY if recognizer else None, facts=_facts_of(picture, view))
+    crop, facts = encode_jpeg(view.crop), _facts_of(picture, view)
+    if recognizer is None:
+        return Sight(None, Evidence(crop=crop), facts)
+    vector = recognizer.describe(view)
+    evidence = Evidence(
+        crop=crop, descriptor=recognizer.manifest.descriptor, vector=pack_vector(vector)
+    )
+    return Sight(recognizer.answer(vector), evidence, facts)
+
+
+def _facts_of(picture: Picture, view: View) -> PictureFacts:
+    green = np.ascontiguousarray(picture[::2, ::2, 1])
+    brightness = cv2.mean(green)[0]
+    # Over the brightness, so that a dim picture does not pass for a blurred one.
+    detail = cv2.meanStdDev(cv2.Laplacian(green, cv2.CV_16S))[1].item() / max(brightness, 1)
+    across, down = (round(share, 3) for share in view.centre) if view.centre else (None, None)
+    return PictureFacts(
+        brightness=round(brightness / 255, 3),
+        sharpness=round(min(detail, 1), 4),
+        across=across,
+        down=down,
+    )

@@ -1,0 +1,191 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from freshlane_hub.catalog.assortments import list_item
+from freshlane_hub.chain.stores import change_store
+from freshlane_hub.learning.ageing import age_store
+from freshlane_hub.learning.retention import prune_events, prune_examples
+from freshlane_hub.learning.snapshots import refresh_snapshot
+from tests.support.cast import api_as, first_choice, retrain
+from tests.support.lanes import FakeLane
+from tests.support.pictures import photo
+
+ODD = {"said": "Lime", "sold": "Tomato", "shows": "Plum", "outcome": {"plausible": False}}
+
+
+def days_ago(days):
+    return (timezone.now() - timedelta(days=days)).isoformat()
+
+
+def what_it_knows(store):
+    model = retrain(store).model
+    return set(model.parts.all()), model.sure_above, model.item_count
+
+
+@pytest.fixture
+def post(north_manager):
+    client = api_as(north_manager)
+
+    def post(path, **body):
+        response = client.post(f"/api/v1/interventions/{path}", body, "json")
+        assert response.status_code in (201, 204), response.text
+        return response.json()["id"] if response.content else None
+
+    return post
+
+
+@pytest.fixture
+def queued(lane, trained):
+    entry = lane.entry(**ODD)
+    lane.upload(entry)
+    retrain(trained)
+    return entry, trained.doubts.get().example
+
+
+@pytest.mark.parametrize(
+    ("verdict", "learned"), [("confirm", ["Tomato"]), ("relabel", ["Lemon"]), ("discard", [])]
+)
+def test_a_verdict_empties_the_queue_and_can_be_taken_back(verdict, learned, queued, post, trained):
+    before, (_, example) = what_it_knows(trained), queued
+    item = trained.listings.get(name="Lemon").item_id if verdict == "relabel" else None
+
+    made = post("reviews", examples=[example.pk], verdict=verdict, item=item)
+    assert not trained.doubts.exists()
+    retrain(trained)
+    reviewed = trained.prototypes.filter(example__event=example.event)
+    assert [one.item.name for one in reviewed] == learned
+    assert trained.events.get().is_correction
+
+    post(f"{made}/revert")
+    assert trained.doubts.get().example == example
+    assert what_it_knows(trained) == before
+
+
+def test_a_void_outranks_a_manager_and_a_second_pick_does_not(queued, lane, post, trained):
+    entry, example = queued
+    made = post("reviews", examples=[example.pk], verdict="confirm")
+    live = trained.examples.filter(event=example.event, withdrawn_at=None)
+
+    lane.upload(again := lane.revision_of(entry, sold="Lemon"))
+    assert live.get().item.name == "Tomato"
+    lane.upload(lane.revision_of(again, sold=None, void=True))
+    post(f"{made}/revert")
+    assert not live.exists()
+
+
+@pytest.mark.parametrize("scope", ["lane", "operator", "since"])
+def test_undo_gives_the_model_that_would_have_been_trained_without_it(scope, lane, post, trained):
+    model, bad = trained.release.model_id, FakeLane(trained)
+    lane.upload(
+        *lane.confirmations(9, occurred_at=days_ago(5)), lane.entry(seed=7, occurred_at=days_ago(4))
+    )
+    without = what_it_knows(trained)
+    override = {
+        "model": model,
+        "decision": "sure",
+        "confidence": 0.99,
+        "check": {"reason": "override", "probability": None},
+    }
+    slips = {"outcome": {"operator": "7"}, "occurred_at": days_ago(1)}
+    bad.upload(
+        *(
+            bad.entry(sold=name, shows="Plum", **slips, **override)
+            for name in ("Tomato", "Tomato", "Typo")
+        )
+    )
+    learned = what_it_knows(trained)
+    assert all(ours != theirs for ours, theirs in zip(learned, without, strict=True))
+
+    undo = post(
+        "undos",
+        until=days_ago(0.5),
+        store="n1",
+        **{scope: {"lane": bad.enrollment.lane, "operator": "7", "since": days_ago(2)}[scope]},
+    )
+    assert what_it_knows(trained) == without
+
+    post(f"{undo}/revert")
+    assert what_it_knows(trained) == learned
+
+
+def test_undo_catches_what_an_offline_lane_sends_later(lane, post, trained):
+    post("undos", store="n1", lane=lane.enrollment.lane)
+    lane.upload(lane.entry(occurred_at=days_ago(1)), lane.entry(seed=51))
+    assert retrain(trained).model.prototype_count == 13
+
+
+def test_undo_reaches_the_other_stores(lane, post, trained, south):
+    for name in ("Tomato", "Lime", "Lemon"):
+        list_item(store=south, name=name, share=True)
+    refresh_snapshot(now=timezone.now())
+    without = what_it_knows(south)
+    lane.upload(lane.entry(said="Lime", sold="Lemon"))
+    retrain(trained)
+    refresh_snapshot(now=timezone.now())
+    assert what_it_knows(south) != without
+
+    post("undos", store="n1", lane=lane.enrollment.lane)
+    refresh_snapshot(now=timezone.now())
+    assert what_it_knows(south) == without
+
+
+def test_shoppers_who_ring_plums_as_tomatoes_teach_nothing(lane, trained):
+    before = what_it_knows(trained)
+    cheating = ODD | {"outcome": {"by": "shopper", "plausible": False}}
+    lane.upload(
+        *(lane.entry(**cheating, seed=seed, occurred_at=days_ago(seed)) for seed in range(10))
+    )
+
+    assert (what_it_knows(trained), trained.doubts.count()) == (before, 10)
+
+
+def test_settling_the_old_log_changes_no_model(lane, trained):
+    for days in (80, 50, 35, 3):
+        lane.upload(
+            *lane.confirmations(9, first_seed=10 * days, occurred_at=days_ago(days)),
+            lane.entry(seed=days, occurred_at=days_ago(days)),
+        )
+    before = what_it_knows(trained)
+
+    age_store(trained, now=timezone.now())
+    prune_examples(trained, now=timezone.now())
+    change_store(trained, sure_and_wrong_budget=0.02)
+
+    retired = trained.examples.filter(is_retired=True)
+    assert retired.exists()
+    assert not retired.exclude(crop="", vectors=None).exists()
+    assert what_it_knows(trained) == before
+
+
+def test_decay_asks_for_a_retrain_only_when_a_prototype_goes_and_its_record_stays(lane, trained):
+    stale = lane.entry(sold="Lemon", shows="Plum", occurred_at=days_ago(20))
+    lane.upload(stale, *(lane.entry(seed=seed) for seed in range(6)), *lane.confirmations(30))
+    retrain(trained)
+    age_store(trained, now=timezone.now() + timedelta(days=1))
+    assert not trained.jobs.filter(state="queued").exists()
+    assert first_choice(trained, photo("Plum", 50)) == "Lemon"
+
+    trained = change_store(trained, half_life_days=2)
+    retrain(trained)
+
+    record = trained.examples.get(event__uuid=stale["record"]["event"])
+    assert not trained.prototypes.filter(example=record).exists()
+    assert (record.item.name, record.in_place_of) == ("Lemon", lane.item_id("Lime"))
+
+
+def test_the_daily_job_notices_a_prototype_that_has_gone_stale(lane, trained):
+    lane.upload(*(lane.entry(seed=seed) for seed in range(6)), *lane.confirmations(150))
+    retrain(trained)
+    age_store(trained, now=timezone.now() + timedelta(days=70))
+    assert trained.jobs.filter(state="queued", kind="retrain").exists()
+
+
+def test_old_events_go_but_their_figures_and_the_corrections_stay(lane, trained):
+    lane.upload(*lane.confirmations(5), lane.entry())
+    prune_events(trained, now=timezone.now() + timedelta(days=179))
+    assert trained.events.count() == 6
+
+    prune_events(trained, now=timezone.now() + timedelta(days=181))
+    assert (trained.events.get().is_correction, trained.days.get().weighings) == (True, 6)

@@ -1,0 +1,32 @@
+"""Finds the examples that are most likely mislabelled."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from freshlane_vision.arrays import Floats, unit
+
+
+def oddness_of(
+    asked: Sequence[tuple[str, Floats]], examples: Sequence[tuple[str, Floats]]
+) -> list[tuple[float, str | None]]:
+    """For some of the examples: how much nearer another item's mean is than its own, and whose."""
+    by_item = defaultdict(list)
+    for item, vector in examples:
+        by_item[item].append(vector)
+    if len(by_item) < 2 or not asked:
+        return [(0, None)] * len(asked)
+    items = list(by_item)
+    sums = np.array([np.sum(vectors, axis=0) for vectors in by_item.values()])
+    positions = {item: position for position, item in enumerate(items)}
+    own = np.array([positions[item] for item, _ in asked])
+    vectors = np.array([vector for _, vector in asked])
+    # Left out of its own item's mean, or it would vouch for itself.
+    at_home = np.vecdot(unit(sums[own] - vectors), vectors)
+    cosines = vectors @ unit(sums).T
+    cosines[np.arange(len(own)), own] = -1
+    return [
+        (float(row.max() - home), items[row.argmax()]) if len(by_item[item]) > 1 else (0, None)
+        for (item, _), row, home in zip(asked, cosines, at_home, strict=True)
+    ]
