@@ -166,6 +166,7 @@ def calibrate(recipe: Fusion, trials: list[Trial], likeness: Likeness) -> None:
         confidence_weights=confidence_weights,
         confidence_units=confidence_units,
         sure_above=sure_above,
+        earns_by_probability=True,
         likeness=likeness,
     )
     # Each list of weights on one line.

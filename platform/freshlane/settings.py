@@ -170,6 +170,7 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": "/api/v1",
+    "ENUM_NAME_OVERRIDES": {"StoreModeEnum": "freshlane_hub.chain.models.Mode"},
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "deepLinking": True},
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -1,6 +1,9 @@
 """The lane's picture of its scale with nothing on it."""
 
+import io
 from pathlib import Path
+
+from PIL import Image
 
 from freshlane_vision.arrays import Picture
 from freshlane_vision.errors import PhotoError
@@ -22,6 +25,12 @@ class EmptyScale:
         with replacing(self._path) as file:
             file.write(photo)
         self.picture = picture
+
+    def set_from_camera(self, picture: Picture) -> None:
+        """Without loss, since a JPEG's fringes would count as something on the scale."""
+        buffer = io.BytesIO()
+        Image.fromarray(picture).save(buffer, "PNG")
+        self.set(buffer.getvalue())
 
     def forget(self) -> None:
         self._path.unlink(missing_ok=True)

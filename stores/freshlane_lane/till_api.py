@@ -15,7 +15,7 @@ from freshlane_lane.screen_api import add_screen
 from freshlane_lane.till_messages import Problem, Recognition, Sale, SaleReceipt, Status
 from freshlane_protocol.fields import Grams, Identifier
 from freshlane_vision.errors import FreshlaneError, PhotoError
-from freshlane_vision.photos import MAX_BYTES, encode_jpeg
+from freshlane_vision.photos import MAX_BYTES
 
 
 def create_app(lane: Lane, key: str | None = None) -> FastAPI:
@@ -55,7 +55,7 @@ def create_app(lane: Lane, key: str | None = None) -> FastAPI:
         if image:
             lane.checkout.empty_scale.set(_read(image) or b"")
         elif camera and (picture := camera.settled_picture()) is not None:
-            lane.checkout.empty_scale.set(encode_jpeg(picture))
+            lane.checkout.empty_scale.set_from_camera(picture)
         else:
             raise FreshlaneError("The lane has no camera picture, so send one as `image`.")
 

@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 
@@ -59,3 +60,22 @@ def test_a_newer_releases_database_is_left_alone(machine, tmp_path):
         )
 
     assert "newer Freshlane" in machine.run("store", "add", "s2", check=False).stderr
+
+
+def test_catalog_import_reports_each_row_and_fails_on_an_ambiguous_one(tmp_path):
+    machine = Machine(tmp_path)
+    (tmp_path / "a.csv").write_text("PLU,Name\n04011,Banana\n3170,Retailer Assigned\n")
+    result = json.loads(machine.run("catalog", "import", "a.csv", "--json").stdout)
+    assert [(row["code"], row["name"]) for row in result["rows"]] == [("4011", "Banana")]
+    assert (result["rejected"][0]["row"], result["codes_added"]) == (3, 2)
+
+    (tmp_path / "a.csv").write_text("PLU,Name\n4.011,Banana\n")
+    refused = machine.run("catalog", "import", "a.csv", check=False)
+    assert (refused.returncode, "Row 2" in refused.stderr) == (1, True)
+
+
+def test_a_lane_will_not_listen_beyond_loopback_without_a_key(tmp_path):
+    assert (
+        "needs a key"
+        in Machine(tmp_path).run("lane", "run", "--host", "0.0.0.0", check=False).stderr
+    )

@@ -7,7 +7,8 @@ from click.testing import CliRunner
 
 from freshlane.cli import main
 from freshlane_vision.recipes.fusion.recipe import Fusion
-from tests.support.pictures import photo, photo_folder
+from tests.support.pictures import photo, photo_folder, store_folder
+from tests.support.processes import Machine
 
 
 def freshlane(*arguments):
@@ -68,3 +69,28 @@ def test_a_lane_loads_no_server_or_training_library():
     program = "import sys, freshlane.cli, freshlane_lane.serving; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"django", "celery", "onnx", "tokenizers", "huggingface_hub"} & set(loaded)
+
+
+def test_evaluate_prints_json_and_writes_a_spreadsheet_and_a_page(tmp_path, tiny_encoder):
+    machine, looks = Machine(tmp_path), {"Tomato": "Tomato", "Lime": "Lime"}
+    stores = [
+        f"--store={name}={store_folder(tmp_path / name, looks, seed)}"
+        for name, seed in (("a", 0), ("b, c", 20))
+    ]
+    options = [
+        "--recipe",
+        "rocha:learners=lda",
+        "--draws",
+        2,
+        "--json",
+        "--csv",
+        "r.csv",
+        "--html",
+        "r.html",
+    ]
+    (findings,) = json.loads(machine.run("evaluate", *stores, *options).stdout)["recipes"]
+
+    assert findings["cross_store"]["top_1"]["mean"] == 1
+    assert "Trained in b, c" in (tmp_path / "r.html").read_text("utf-8")
+    assert "few photos" in (tmp_path / "r.csv").read_text("utf-8")
+    assert "NAME=DIR" in machine.run("evaluate", "--store", "a", check=False).stderr

@@ -37,7 +37,7 @@ def run_the_loop(machine, hub, grocery):
     first_model = wait_for(settled_model, "the first model")
     for name in "ab":
         machine.enroll(hub, "s1", name)
-    (lane_a, _), (lane_b, _) = machine.run_lane("a"), machine.run_lane("b")
+    (lane_a, _), (lane_b, _) = (machine.run_lane(name, "--poll", 2) for name in "ab")
     for lane in (lane_a, lane_b):
         wait_for(lambda lane=lane: lane.status()["model"] == first_model, "a lane's model")
 

@@ -1,3 +1,4 @@
+from tests.support.crashes import SmallChain, kill_repeatedly
 from tests.support.pictures import photo, photo_folder
 from tests.support.processes import Machine, free_port, get_json, wait_for
 
@@ -41,3 +42,9 @@ def test_the_sweep_makes_up_for_a_message_that_never_reached_the_broker(
         worker = machine.start("celery", "-A", "freshlane_workers", "worker", "-c", 1, "-l", "info")
         machine.start("celery", "-A", "freshlane_workers", "beat")
         wait_for(lambda: "Store s1 has release 1" in worker.log.read_text(), "the retrain")
+
+
+def test_a_lane_killed_at_random_moments_loses_and_doubles_nothing(tmp_path, tiny_encoder):
+    with Machine(tmp_path, FRESHLANE_RETRAIN_DELAY="0") as machine:
+        acknowledged, _ = kill_repeatedly(SmallChain(machine), kills=8)
+    assert acknowledged

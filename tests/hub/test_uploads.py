@@ -9,6 +9,7 @@ from django.utils import timezone
 from PIL import Image
 
 from freshlane_hub.catalog.assortments import delist_item, list_item
+from freshlane_hub.events import uploads
 from freshlane_hub.events.models import Event, RejectedRecord
 from freshlane_vision.recipes import get_recipe
 from tests.support.cast import retrain
@@ -227,3 +228,26 @@ def test_a_confirmation_waits_for_company_and_a_correction_does_not(lane, traine
 
     lane.upload(lane.entry())
     assert trained.jobs.latest("pk").due_at <= timezone.now()
+
+
+def test_a_record_that_the_hub_chokes_on_is_kept_and_blocks_no_other(lane, monkeypatch):
+    fields_of = uploads._fields_of
+
+    def choking(record, *rest):
+        if record.reference == "poison":
+            raise OverflowError
+        return fields_of(record, *rest)
+
+    monkeypatch.setattr(uploads, "_fields_of", choking)
+    receipt = lane.upload(*(lane.entry(reference=one) for one in ("a", "b", "poison", "c")))
+
+    assert (receipt["watermark"], [one["sequence"] for one in receipt["rejected"]]) == (4, [3])
+    assert (Event.objects.count(), lane.store.days.get().weighings) == (3, 3)
+
+
+def test_a_restored_lane_that_uses_a_revision_again_is_still_heard(lane):
+    weighed = lane.entry(sold=None)
+    lane.upload(weighed, lane.revision_of(weighed, sold="Lemon"))
+    lane.upload(lane.revision_of(weighed, sold="Tomato"))
+
+    assert Event.objects.get().sold_name == "Tomato"

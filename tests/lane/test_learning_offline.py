@@ -95,3 +95,17 @@ def test_a_void_retracts_a_lesson_that_came_back_in_the_model(till, trained):
 
     till.settle(weighing, void=True)
     assert till.weigh(lime)["decision"] == "sure"
+
+
+def test_a_new_item_is_recognised_at_once_with_no_hub_and_is_not_doubled_later(till, trained):
+    till.settle(till.weigh(PLUM), item="Damson", code="4434")
+    till.restart()
+    again = till.weigh(PLUM)
+    assert (again["candidates"][0]["item"], again["candidates"][0]["codes"]) == ("Damson", ["4434"])
+
+    assert not till.settle(again, code="4434").json()["correction"]
+    till.sync()
+    retrain(trained)
+    till.sync()
+    listed = {one["item"]: one["codes"] for one in till.http.get("/v1/items").json()}
+    assert (len(listed), listed["Damson"], trained.listings.count()) == (4, ["4434"], 4)

@@ -135,6 +135,7 @@ def test_a_bad_model_is_refused_while_answers_go_on(fault, cause, till, trained)
     status = till.sync()
     assert (status["model"], cause in status["sync_problem"]) == (good.pk, True)
     assert till.first_choice(photo("Lime", 9)) == "Lime"
+    assert cause in trained.lanes.get().problem
 
 
 def test_a_model_damaged_on_disk_gives_way_to_the_last_good_one_and_heals(till, trained):

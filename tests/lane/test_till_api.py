@@ -142,3 +142,43 @@ def test_the_empty_scale_picture_is_kept_and_used(till, trained):
     assert retrain(trained).model.prototype_count == 12
     till.http.delete("/v1/empty-scale")
     assert till.weigh(patterned)["decision"] != "empty"
+
+
+def test_a_pick_that_looks_nothing_like_the_photo_is_flagged(till):
+    flags = [
+        till.settle(till.weigh(photo("Lime", 9)), item=name, by="shopper").json()["implausible"]
+        for name in ("Lime", "Tomato")
+    ]
+    assert flags == [False, True]
+
+
+def test_the_till_can_read_back_what_was_picked(till):
+    till.settle(till.weigh(photo("Lime", 9), id="7"), item="Lemon")
+    weighed = till.http.get("/v1/recognitions/7").json()
+
+    assert (weighed["sold"]["item"], weighed) == (
+        "Lemon",
+        till.http.get("/v1/latest-recognition").json(),
+    )
+    assert till.http.get(weighed["picture"]).content.startswith(b"\xff\xd8")
+    assert (
+        till.http.get(weighed["picture"], headers={"Sec-Fetch-Site": "cross-site"}).status_code
+        == 403
+    )
+
+
+def test_with_a_key_only_who_shows_it_gets_in(till):
+    key, away = "sixteen-or-more-letters", {"Host": "lane.example"}
+    till.restart(key=key)
+
+    assert till.http.get("/v1/status").status_code == 401
+    assert till.http.get("/v1/status", headers={"Authorization": "Bearer wrong"}).status_code == 401
+    assert (
+        till.http.get("/v1/status", headers=away | {"Authorization": f"Bearer {key}"}).status_code
+        == 200
+    )
+    assert "Teach a new item" in till.http.get(f"/?key={key}").text
+    assert (
+        till.http.post("/v1/recognitions", headers={"Origin": "http://shop.example"}).status_code
+        == 403
+    )

@@ -11,8 +11,10 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import httpx
+
 from tests.support.pictures import photo, photo_folder
-from tests.support.processes import Machine, wait_for
+from tests.support.processes import Machine, get_json, wait_for
 from tests.support.tiny_encoder import write_tiny_encoder
 
 SHOWN = [("Tomato", 20), ("Lime", 20), ("Lemon", 20), ("Plum", 20)]
@@ -29,7 +31,8 @@ def main(target):
         target.mkdir()
         for name in ("hub", "lane", "shown"):
             shutil.copytree(work / name, target / name, ignore=shutil.ignore_patterns("*.lock"))
-        shutil.copy(work / "model", target)
+        for name in ("model", "rocha.model", "veggievision.model", "backup.zip"):
+            shutil.copy(work / name, target)
         (target / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
 
 
@@ -40,15 +43,33 @@ def trade(machine, photos):
     for item, seed in SHOWN:
         (shown / f"{item}.png").write_bytes(photo(item, seed))
     machine.run("train", photos, "--out", "model")
+    for recipe in ("rocha", "veggievision"):
+        machine.run("train", photos, "--recipe", recipe, "--out", f"{recipe}.model")
     machine.run("store", "add", "s1", "--name", "Café Street", "--region", "North")
     machine.run("photos", "import", photos, "--store", "s1")
     hub, hub_process = machine.up()
+    token = machine.last_line("user", "token", "admin@localhost")
+    # Spot checks would make the lane's answers a matter of chance.
+    headers = {"Authorization": f"Bearer {token}"}
+    httpx.patch(
+        f"{hub}/api/v1/stores/s1",
+        json={"first_spot_check_share": 0},
+        headers=headers,
+        trust_env=False,
+    ).raise_for_status()
+    wait_for(
+        lambda: (
+            (s := get_json(f"{hub}/api/v1/stores/s1", headers=headers))["revision"]
+            == s["trained_revision"]
+        ),
+        "a retrain",
+    )
     machine.enroll(hub, "s1", "lane")
     till, _ = machine.run_lane("lane")
     first = wait_for(lambda: till.status()["model"], "a model")
     till.sell(till.weigh(photo("Plum", 1)), "Plum")
     wait_for(lambda: till.status()["model"] != first, "the next model")
-    token = machine.last_line("user", "token", "admin@localhost")
+    machine.run("backup", "backup.zip")
     hub_process.terminate()
     hub_process.wait()
 

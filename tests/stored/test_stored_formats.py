@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -35,6 +37,10 @@ def test_there_are_fixtures():
 def test_the_model_file_answers_as_it_did(expected, tmp_path):
     output = Machine(tmp_path).run("recognize", "--model", "model", "shown", "--json").stdout
     assert_same_answers(map(json.loads, output.splitlines()), expected["file_answers"])
+    for model in tmp_path.glob("*.model"):
+        output = Machine(tmp_path).run("recognize", "--model", model, "shown", "--json").stdout
+        firsts = [json.loads(line)["candidates"][0]["item"] for line in output.splitlines()]
+        assert [firsts[0], firsts[1], firsts[3]] == ["Lemon", "Lime", "Tomato"]
 
 
 def test_the_lane_and_the_hub_carry_on_where_they_stopped(expected, tmp_path, tiny_encoder):
@@ -64,3 +70,9 @@ def test_the_lane_and_the_hub_carry_on_where_they_stopped(expected, tmp_path, ti
         for example in examples:
             crop = f"{hub}/api/v1/examples/{example['id']}/crop"
             assert httpx.get(crop, headers=headers, trust_env=False).content.startswith(b"\xff\xd8")
+        with closing(sqlite3.connect(tmp_path / "hub" / "hub.sqlite3")) as database:
+            counts = (
+                "(SELECT count(*) FROM events_event), (SELECT sum(weighings) FROM figures_storeday)"
+            )
+            stored, counted = database.execute(f"SELECT {counts}").fetchone()
+        assert stored == counted

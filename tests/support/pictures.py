@@ -2,6 +2,7 @@
 
 import io
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -10,7 +11,9 @@ COLOURS = {
     "Lime": (70, 170, 50),
     "Lemon": (240, 215, 40),
     "Plum": (85, 30, 130),
+    "Blueberry": (30, 90, 220),
 }
+MARKUP = "<img src=x onerror=alert(1)>"
 
 
 def picture(item, seed=0, size=(160, 120)):
@@ -50,3 +53,11 @@ def store_folder(folder, looks, first_seed=0, count=6):
         for seed in range(first_seed, first_seed + count):
             (folder / item / f"{seed}.png").write_bytes(photo(look, seed))
     return folder
+
+
+def video(path, frame):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 25, frame.shape[1::-1])
+    for _ in range(50):
+        writer.write(frame[..., ::-1].copy())
+    writer.release()
+    return str(path)

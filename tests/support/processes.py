@@ -10,6 +10,9 @@ from pathlib import Path
 
 import httpx
 
+# A new connection each time, since servers here are killed and started again.
+_HTTP = httpx.Client(trust_env=False, timeout=60, limits=httpx.Limits(max_keepalive_connections=0))
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -25,14 +28,14 @@ def wait_for(condition, what, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Waited {seconds} s for {what}."
-        time.sleep(0.2)
+        time.sleep(0.05)
     return result
 
 
 def get_json(url, **options):
     """None while the server is not ready."""
     try:
-        response = httpx.get(url, trust_env=False, **options)
+        response = _HTTP.get(url, **options)
     except httpx.TransportError:
         return None
     return response.json() if response.is_success else None
@@ -46,6 +49,7 @@ class Machine(AbstractContextManager):
         self.folder = folder
         self._scripts = scripts or Path(sys.executable).parent
         self._environment = os.environ | {"FRESHLANE_DATA_DIR": str(folder / "hub")} | environment
+        self._environment["PATH"] = f"{self._scripts}{os.pathsep}{os.environ['PATH']}"
         self._environment.pop("DJANGO_SETTINGS_MODULE", None)
         self._started = []
 
@@ -94,10 +98,10 @@ class Machine(AbstractContextManager):
         code = self.last_line("lane", "invite", "--store", store)
         self.run("lane", "enroll", hub_url, code, "--data-dir", self.folder / name)
 
-    def run_lane(self, name):
+    def run_lane(self, name, *options):
         port = free_port()
         url = f"http://127.0.0.1:{port}"
-        arguments = ["lane", "run", "--data-dir", self.folder / name, "--port", port]
+        arguments = ["lane", "run", "--data-dir", self.folder / name, "--port", port, *options]
         return Till(url), self.serve(f"{url}/v1/status", "freshlane", *arguments)
 
     def __exit__(self, *error):
@@ -131,6 +135,6 @@ class Till:
         return self._post(path, json={"item": item, "by": "cashier"})
 
     def _post(self, path, **options):
-        response = httpx.post(self.url + path, trust_env=False, timeout=60, **options)
+        response = _HTTP.post(self.url + path, **options)
         assert response.status_code == 200, response.text
         return response.json()

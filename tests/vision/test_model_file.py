@@ -1,9 +1,13 @@
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import onnx
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 from freshlane_vision.encoders.golden import FLOAT_GRAPH, GOLDEN, INT8_GRAPH, checked_graph
 from freshlane_vision.errors import ModelError
@@ -96,3 +100,30 @@ def with_scrambled_int8(graph):
         if tensor.data_type == onnx.TensorProto.INT8 and len(tensor.dims) == 2:
             tensor.raw_data = np.random.default_rng(0).bytes(len(tensor.raw_data))
     return model.SerializeToString()
+
+
+@settings(
+    max_examples=60,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(st.floats(0, 1, exclude_max=True), st.integers(1, 255))
+def test_a_changed_byte_is_refused_or_changes_nothing(model, file, place, flip):
+    damaged = bytearray(file.read_bytes())
+    # Cubed towards the end, where the archive's directory is.
+    damaged[-1 - int(place**3 * len(damaged))] ^= flip
+    (copy := file.with_name("damaged")).write_bytes(damaged)
+
+    with suppress(ModelError):
+        assert Recognizer(read_bundle(copy)).recognize(photo("Lime")) == Recognizer(
+            model
+        ).recognize(photo("Lime"))
+
+
+@settings(max_examples=40, derandomize=True, database=None)
+@given(arrays(np.float32, array_shapes(min_side=0), elements=st.floats(-1000, 1000, width=32)))
+def test_rounded_arrays_come_back_within_half_a_step(array):
+    restored = Part.of_rounded(a=array).floats()["a"]
+    assert restored == pytest.approx(array, abs=float(np.abs(array).max(initial=1e-9)) / 250)

@@ -4,9 +4,8 @@ from django.test import Client
 
 from freshlane_hub.accounts.people import issue_sign_in_secret
 from tests.support.cast import retrain
-from tests.support.pictures import photo
+from tests.support.pictures import MARKUP, photo
 
-MARKUP = "<img src=x onerror=alert(1)>"
 PASSWORD = "a long enough password"
 
 

@@ -5,6 +5,8 @@ import os
 from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "freshlane.settings")
+# Workers scale by their number. Threads within each would only fight over the same cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 SCHEDULE_SECONDS = {
     "freshlane_workers.tasks.sweep": 15,

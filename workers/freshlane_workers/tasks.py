@@ -21,6 +21,7 @@ from freshlane_hub.jobs.leases import (
 )
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.releases.parts import prune_parts
+from freshlane_hub.releases.relaying import relay_corrections, stores_kept_waiting
 from freshlane_hub.releases.rollouts import advance_rollouts
 from freshlane_workers.celery import app
 from freshlane_workers.running import run_leased
@@ -44,6 +45,12 @@ def wake(job_id: int, due_at: datetime) -> None:
 def run_job(job_id: int) -> None:
     if lease := claim(job_id):
         run_leased(lease)
+        for store_id in stores_kept_waiting(now=timezone.now()):
+            try:
+                relay_corrections(store_id, now=timezone.now())
+            except Exception:
+                # Its retrain will carry them, and must not hold up the other stores' meanwhile.
+                logger.exception("The corrections of store %d were not passed on.", store_id)
 
 
 @app.task

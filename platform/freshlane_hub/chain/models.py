@@ -82,6 +82,7 @@ class Store(models.Model):
     ungated_revision = models.PositiveBigIntegerField(
         default=0, help_text="The last change that must reach the lanes whatever the gate says."
     )
+    has_new_corrections = models.BooleanField(default=False, help_text="That no release has yet.")
     refused_snapshot = models.PositiveBigIntegerField(
         null=True, blank=True, help_text="The id of a snapshot that made its model worse."
     )

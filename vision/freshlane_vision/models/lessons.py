@@ -22,6 +22,19 @@ def lesson_parts(lessons: Sequence[Lesson]) -> dict[str, Part]:
     }
 
 
+def with_other_lessons(model: Model, lessons: Sequence[Lesson]) -> Model:
+    new = lesson_parts(lessons)
+    kept = {
+        name: part for name, part in model.manifest.parts.items() if not name.startswith("lesson")
+    }
+    parts = kept | {name: part.reference for name, part in new.items()}
+    by_reference = {part.reference: part for part in new.values()}
+    return Model(
+        model.manifest.model_copy(update={"parts": parts}),
+        lambda reference: by_reference.get(reference) or model.fetch(reference),
+    )
+
+
 def read_lessons(model: Model) -> list[Lesson]:
     if "lessons" not in model.manifest.parts:
         return []

@@ -157,4 +157,12 @@ def _words(name: str) -> set[str]:
 
 def _is_akin(first: str, second: str) -> bool:
     """Whether one name only says more than the other. Gala and Fuji apples are not."""
-    return _words(first) <= _words(second) or _words(second) <= _words(first)
+
+    def is_within(ours: set[str], theirs: set[str]) -> bool:
+        # A word's start is enough: "kiwi" is in "kiwifruit".
+        return all(
+            any(word[:4] == other[:4] and (word in other or other in word) for other in theirs)
+            for word in ours
+        )
+
+    return is_within(_words(first), _words(second)) or is_within(_words(second), _words(first))

@@ -14,6 +14,11 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="store",
+            name="has_new_corrections",
+            field=models.BooleanField(default=False, help_text="That no release has yet."),
+        ),
+        migrations.AddField(
+            model_name="store",
             name="closed_at",
             field=models.DateTimeField(blank=True, null=True),
         ),

@@ -39,6 +39,9 @@ class Calibration(BaseModel, frozen=True):
     confidence_weights: dict[str, float]
     confidence_units: Units = Units()
     sure_above: float
+    earns_by_probability: bool = False
+    """Below `sure_above`, confidence then follows the best item's probability. What holds it down
+    otherwise is the fear of things not sold, which a store's own checks can measure."""
     likeness: Likeness
 
 
@@ -64,7 +67,11 @@ class FusionHead:
             return Judgement(logits[0], confidence=0)
         signs = confidence_signs(of_items, logits)
         odds = weighed(signs, calibration.confidence_weights) + calibration.confidence_units(signs)
-        return Judgement(logits[0], confidence=float(1 / (1 + np.exp(-odds[0]))))
+        judgement = Judgement(logits[0], confidence=float(1 / (1 + np.exp(-odds[0]))))
+        if judgement.confidence >= calibration.sure_above or not calibration.earns_by_probability:
+            return judgement
+        best = min(float(judgement.probabilities[:-1].max()), 0.999)
+        return Judgement(logits[0], calibration.sure_above * best)
 
 
 def weighed(signs: Signs, weights: dict[str, float]) -> Floats:

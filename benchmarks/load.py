@@ -1,0 +1,199 @@
+"""The hub under a chain's load: uploads, polls, retrains, and a correction's way to other lanes."""
+
+import argparse
+import heapq
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+from pathlib import Path
+from statistics import median, quantiles
+
+import psutil
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from benchmarks.chain import Chain, LoadLane
+from benchmarks.services import Services, kill_with_children
+from freshlane_vision.recipes import get_recipe
+from tests.support.processes import wait_for
+
+POLL_SECONDS, EVENTS_PER_SECOND = 15, 50
+
+
+def is_trained(stores) -> bool:
+    from freshlane_hub.chain.models import Store
+
+    return not Store.objects.filter(
+        pk__in=[one.pk for one in stores], revision__gt=F("trained_revision")
+    ).exists()
+
+
+def correct(lanes: list[LoadLane]) -> None:
+    for lane in lanes:
+        lane.weigh(corrected=True)
+        lane.upload()
+
+
+def seconds_to_retrain(lanes: list[LoadLane]) -> float:
+    """From the moment that workers may start, with one correction waiting in each store."""
+    from freshlane_hub.jobs.models import Job
+    from freshlane_workers.tasks import sweep
+
+    correct(lanes)
+    Job.objects.filter(state="queued").update(due_at=timezone.now())
+    started = time.perf_counter()
+    sweep()
+    while not is_trained([lane.store for lane in lanes]):
+        time.sleep(0.05 if len(lanes) == 1 else 0.5)
+    return time.perf_counter() - started
+
+
+def pool_knowledge() -> None:
+    from freshlane_hub.jobs.models import Job
+    from freshlane_hub.learning.snapshots import expire_snapshot, refresh_snapshot
+
+    started = time.perf_counter()
+    with transaction.atomic():
+        expire_snapshot()
+        refresh_snapshot(now=timezone.now())
+        # Each store takes it up at the retrain that is measured.
+        Job.objects.filter(state="queued").delete()
+    print(f"  building the snapshot: {time.perf_counter() - started:.1f} s", flush=True)
+
+
+def one_store(lane: LoadLane, worker) -> float:
+    seconds_to_retrain([lane])
+    before, times, sizes = lane.poll()["parts"], [], []
+    for _ in range(3):
+        times.append(seconds_to_retrain([lane]))
+        parts = lane.poll()["parts"]
+        sizes.append(sum(part["size"] for name, part in parts.items() if part != before.get(name)))
+        before = parts
+    status = Path(f"/proc/{psutil.Process(worker.pid).children()[0].pid}/status").read_text()
+    peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    print(
+        f"  one store's retrain: {median(times):.2f} s; the worker's peak {peak / 1e6:.0f} MB; the update {median(sizes) / 1e6:.2f} MB",
+        flush=True,
+    )
+    return median(times)
+
+
+def per_second(lanes: list[LoadLane], work, seconds: float) -> float:
+    def busy(own: list[LoadLane]) -> int:
+        done, turns = 0, cycle(own)
+        while time.perf_counter() < started + seconds:
+            done += work(next(turns))
+        return done
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(4) as pool:
+        return sum(pool.map(busy, [lanes[n::4] for n in range(4)])) / (
+            time.perf_counter() - started
+        )
+
+
+def batches_of(size: int):
+    def send(lane: LoadLane) -> int:
+        for _ in range(size):
+            lane.weigh()
+        lane.upload()
+        return size
+
+    return send
+
+
+def correction_to_other_lanes(
+    tills: list[LoadLane], others: list[LoadLane], seconds: float
+) -> None:
+    """Each weighing goes up by itself, and each store's second lane only polls."""
+    dice, started, waiting, delays = random.Random(0), time.perf_counter(), [[] for _ in tills], []
+    plan = [
+        (n / EVENTS_PER_SECOND, "weigh", dice.randrange(len(tills)))
+        for n in range(int(seconds * EVENTS_PER_SECOND))
+    ]
+    plan += [(dice.uniform(0, POLL_SECONDS), "poll", n) for n in range(len(others))]
+    heapq.heapify(plan)
+    while (plan[0][0] < seconds or any(waiting)) and plan[0][0] < seconds + 180:
+        due, action, n = heapq.heappop(plan)
+        time.sleep(max(started + due - time.perf_counter(), 0))
+        if action == "weigh":
+            if tills[n].weigh():
+                waiting[n].append((tills[n].sequence, due))
+            tills[n].upload()
+            continue
+        heapq.heappush(plan, (due + POLL_SECONDS, action, n))
+        if others[n].upload()["model"] != others[n].model:
+            considered = others[n].poll()["considered"][str(tills[n].enrollment.lane)]
+            delays += [
+                time.perf_counter() - started - at
+                for sequence, at in waiting[n]
+                if sequence <= considered
+            ]
+            waiting[n] = [one for one in waiting[n] if one[0] > considered]
+    print(
+        f"  from {len(delays)} corrections to the other lane's manifest: median {median(delays):.0f} s, "
+        f"p95 {quantiles(delays, n=20)[-1]:.0f} s; never there: {sum(map(len, waiting))}",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stores", type=int, default=100)
+    parser.add_argument("--seconds", type=float, default=60, help="Of trade, for the last row.")
+    arguments = parser.parse_args()
+    with Services() as services:
+        from freshlane_hub.jobs.models import Job
+
+        chain = Chain(get_recipe("fusion"))
+        services.start_web()
+        worker = services.start_worker()
+
+        def grow(count: int) -> list[LoadLane]:
+            lanes = [LoadLane(chain, one, services.url, one.pk) for one in chain.add_stores(count)]
+            pool_knowledge()
+            return lanes
+
+        print("10 stores")
+        tills = grow(10)
+        small = one_store(tills[0], worker)
+        print(f"{arguments.stores} stores")
+        tills += grow(arguments.stores - 10)
+        print(f"  that is {one_store(tills[0], worker) / small:.2f}x the time at 10 stores")
+
+        alone = seconds_to_retrain(tills[1:9]) / 8
+        second = services.start_worker()
+        wait_for(lambda: psutil.Process(second.pid).children(), "the second worker")
+        together = seconds_to_retrain(tills)
+        print(
+            f"  all stores, two workers: {together:.0f} s, {alone * len(tills) / together:.2f}x one worker's rate",
+            flush=True,
+        )
+
+        others = [LoadLane(chain, lane.store, services.url, 0) for lane in tills]
+        for lane in tills + others:
+            lane.poll()
+        print(
+            f"  polls with nothing new: {per_second(others, lambda lane: lane.poll() is None, 8):.0f}/s"
+        )
+        print(
+            f"  heartbeats: {per_second(others, lambda lane: bool(lane.upload()), 4):.0f}/s",
+            flush=True,
+        )
+        beat = services.start_celery("beat")
+        correction_to_other_lanes(tills, others, arguments.seconds)
+
+        for process in (beat, worker, second):
+            kill_with_children(process)
+        for size, seconds in ((100, 20), (1, 5)):
+            print(
+                f"  uploads of {size}: {per_second(tills, batches_of(size), seconds):.0f} events/s",
+                flush=True,
+            )
+        assert not Job.objects.exclude(error="").exists()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+"""A video file stands in for the camera, and a scripted capture for what a file cannot do."""
+
+import time
+
+import cv2
+import numpy as np
+import pytest
+
+from freshlane_lane import camera as camera_module
+from freshlane_lane.camera import Camera, Region
+from freshlane_lane.checkout import Surroundings
+from freshlane_lane.doctor import examine
+from tests.support.pictures import photo, picture, saved, video
+from tests.support.processes import wait_for
+
+
+def test_the_lane_looks_for_itself_within_its_region(till, tmp_path):
+    side_by_side = np.hstack([picture("Tomato", 9), picture("Lime", 9)])
+    with Camera(video(tmp_path / "scale.avi", side_by_side), Region(0.5, 0, 0.5, 1)) as camera:
+        till.restart(surroundings=Surroundings(camera))
+        wait_for(lambda: till.status()["camera"], "the camera")
+
+        assert till.http.post("/v1/recognitions").json()["candidates"][0]["item"] == "Lime"
+        assert till.first_choice(photo("Lemon", 9)) == "Lemon"
+        assert [finding.is_well for finding in examine(till.folder, camera)] == [True] * 4
+        assert till.http.put("/v1/empty-scale").status_code == 204
+        assert till.http.post("/v1/recognitions").json()["decision"] == "empty"
+
+
+class ScriptedCapture:
+    """Gives whatever `show` returns, at 100 frames a second. None is an unplugged cable."""
+
+    show = None
+
+    def __init__(self, *source):
+        pass
+
+    def read(self):
+        time.sleep(0.01)
+        frame = ScriptedCapture.show()
+        return frame is not None, frame
+
+    def release(self):
+        pass
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    monkeypatch.setattr(cv2, "VideoCapture", ScriptedCapture)
+    monkeypatch.setattr(camera_module, "RECONNECT_SECONDS", 0.05)
+    monkeypatch.setattr(camera_module, "LONGEST_WAIT", 30)
+    monkeypatch.setattr(camera_module, "STILL_SECONDS", 1)
+    ScriptedCapture.show = lambda: grey(10)
+    with Camera("0", Region()) as camera:
+        wait_for(lambda: camera.is_connected, "the camera")
+        yield camera
+
+
+def grey(level):
+    return np.full((48, 64, 3), level, np.uint8)
+
+
+def test_it_waits_for_the_picture_to_settle_and_takes_the_newest_frame(scripted):
+    moving = iter([grey(250 * (number % 2)) for number in range(1, 31)])
+    ScriptedCapture.show = lambda: next(moving, grey(120))
+    assert scripted.settled_picture().mean() == 120
+
+
+def test_it_reconnects_after_being_unplugged(scripted, till, trained):
+    till.restart(surroundings=Surroundings(scripted))
+    ScriptedCapture.show = lambda: None
+    wait_for(lambda: not scripted.is_connected, "the camera to go")
+    assert till.http.post("/v1/recognitions").json()["reason"] == "no_camera"
+    till.sync()
+    assert "camera" in trained.lanes.get().problem
+
+    ScriptedCapture.show = lambda: picture("Lime", 9)[..., ::-1].copy()
+    wait_for(lambda: scripted.is_connected, "the camera to return")
+    assert till.http.post("/v1/recognitions").json()["candidates"][0]["item"] == "Lime"
+
+
+def test_a_lamp_off_frame_picks_the_produce_out_of_a_cluttered_scale(till):
+    lit = np.hstack([picture("Tomato", 9), picture("Lime", 9)])
+    dark = lit.copy()
+    dark[(lit[..., 1].astype(int) - lit[..., 0] > 40)] = 5
+    files = {"image": saved(lit), "lamp_off": saved(dark)}
+
+    reply = till.http.post("/v1/recognitions", files=files).json()
+    assert (reply["decision"], reply["candidates"][0]["item"]) == ("sure", "Lime")
+
+
+def test_the_doctor_names_what_is_wrong(new_lane, trained):
+    trained.lanes.update(token_digest="another")
+    wrong = {one.subject: one.text for one in examine(new_lane.folder, None) if not one.is_well}
+    assert (wrong.keys(), "revoked" in wrong["hub"]) == ({"hub", "speed"}, True)

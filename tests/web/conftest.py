@@ -1,0 +1,51 @@
+import pytest
+from django.utils import timezone
+
+from freshlane_hub.accounts.people import invite_user
+from freshlane_hub.catalog.assortments import list_item
+from freshlane_hub.chain.stores import change_store
+from freshlane_hub.jobs.models import Job
+from freshlane_hub.learning.snapshots import refresh_snapshot
+from freshlane_workers.embedded import run_due_jobs
+from tests.support.cast import api_as, retrain
+from tests.support.pictures import MARKUP
+
+
+@pytest.fixture
+def busy(trained, lane, north_manager):
+    """The north store with a row of everything, and markup in every name that people type."""
+    change_store(trained, name=f"Secret Street {MARKUP}")
+    trained.lanes.update(name=f"Secret lane {MARKUP}")
+    invite_user(email="secret@example.com", role="viewer", stores=[trained])
+    own = f"Secret plum {MARKUP}"
+    list_item(
+        store=trained, name=own, group=MARKUP, share=False, codes=["7654321"], description=MARKUP
+    )
+    odd = {"plausible": False, "operator": f"Secret {MARKUP}"}
+    wrong = {"decision": "sure", "check": {"reason": "spot_check", "probability": 0.5}}
+    lane.upload(
+        *lane.confirmations(6),
+        *(lane.entry(sold=own, shows="Plum", seed=seed, **wrong) for seed in range(6)),
+        lane.entry(sold="Tomato", shows="Lime", outcome=odd),
+        lane.entry(sold="Lime", shows="Tomato", outcome=odd | {"by": "shopper"}),
+        lane.entry(sold=None, outcome={"code": f"Secret{MARKUP}"}),
+        lane.entry(decision="Secret"),
+        problem=f"Secret fault {MARKUP}",
+    )
+    retrain(trained)
+    refresh_snapshot(now=timezone.now())
+    manager = api_as(north_manager)
+    for path, body in (
+        ("interventions/undos", {"store": "n1", "operator": f"Secret other {MARKUP}"}),
+        ("evaluations", {"protocols": ["matrix"]}),
+        ("rollouts", {"recipe": "rocha", "stores": ["n1"]}),
+    ):
+        made = manager.post(f"/api/v1/{path}", body, "json")
+        assert made.status_code == 201, made.text
+    manager.post(f"/api/v1/rollouts/{made.json()['id']}/halt")
+    run_due_jobs()
+    Job.objects.create(
+        kind="age", store=trained, state="failed", due_at=timezone.now(), error=f"Secret {MARKUP}"
+    )
+    retrain(trained)
+    return trained
