@@ -4,6 +4,8 @@ import base64
 import http.client
 import json
 import random
+import threading
+import time
 import uuid
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
@@ -21,13 +23,15 @@ from freshlane_vision.recipes.interface import Recipe
 
 PHOTO_SHARE, CORRECTION_SHARE = 0.05, 0.02
 
+_links = threading.local()
+
 
 def sql(statement: str, *values: object) -> None:
     with connection.cursor() as cursor:
         cursor.execute(statement, values or None)
 
 
-def insert(model: type[models.Model], source: str, **columns: str) -> None:
+def insert(model: type[models.Model], source: str, /, **columns: str) -> None:
     """INSERT ... SELECT, with the model's defaults for the columns that are not given."""
     values = []
     for field in model._meta.concrete_fields:
@@ -207,15 +211,16 @@ class LoadLane:
             "Content-Type": "application/json",
             "If-None-Match": f'"{self.model}"',
         }
-        link = http.client.HTTPConnection(self._address, timeout=60)
-        try:
-            link.request(method, f"/{path}", body and body.encode(), headers)
-            response = link.getresponse()
-            if response.status >= 400:
-                raise ConnectionError(f"{response.status} from {path}")
-            return response.read()
-        finally:
-            link.close()
+        # Each thread keeps its connection while it is busy, as the proxy in front of a hub does.
+        if time.monotonic() - getattr(_links, "used_at", -1) > 1:
+            _links.link = http.client.HTTPConnection(self._address, timeout=60)
+        _links.used_at = -1
+        _links.link.request(method, f"/{path}", body and body.encode(), headers)
+        content = (response := _links.link.getresponse()).read()
+        if response.status >= 400:
+            raise ConnectionError(f"{response.status} from {path}")
+        _links.used_at = time.monotonic()
+        return content
 
     def _evidence(self, item: int) -> dict:
         noise = np.random.default_rng(self._dice.getrandbits(32)).normal(

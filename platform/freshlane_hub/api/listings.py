@@ -15,7 +15,7 @@ from freshlane_hub.api.fields import (
     codes_field,
 )
 from freshlane_hub.api.scoping import ByStoreViewSet
-from freshlane_hub.catalog.assortments import codes_in, delist_item, list_item, revise_listing
+from freshlane_hub.catalog.assortments import codes_of, delist_item, list_item, revise_listing
 from freshlane_hub.catalog.merging import keep_apart
 from freshlane_hub.catalog.models import Listing
 from freshlane_hub.catalog.seasons import set_season
@@ -43,10 +43,10 @@ class ListingSerializer(serializers.ModelSerializer[Listing]):
         validators: list[Any] = []
 
     def to_representation(self, instance: Listing) -> dict[str, Any]:
-        by_store = self.context.setdefault("codes", {})
-        if instance.store_id not in by_store:
-            by_store[instance.store_id] = codes_in(instance.store)
-        codes = by_store[instance.store_id][instance.item_id]
+        if "codes" not in self.context:
+            page = self.parent.instance if self.parent else [instance]
+            self.context["codes"] = codes_of([(one.store_id, one.item_id) for one in page])
+        codes = self.context["codes"][instance.store_id, instance.item_id]
         return super().to_representation(instance) | {"codes": codes}
 
     @transaction.atomic

@@ -1,10 +1,10 @@
 """What a store sells now, with its own names and codes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 
 from freshlane_hub.catalog.items import items_open_to, named, set_codes
 from freshlane_hub.catalog.models import Code, Item, Listing
@@ -103,15 +103,27 @@ def delist_item(listing: Listing) -> None:
 
 
 def codes_in(store: Store) -> dict[int, list[str]]:
-    """Each listed item's codes. Where the store uses a shared code its own way, the store wins."""
-    codes = Code.objects.filter(Q(store=store) | Q(store=None), item__listings__store=store)
-    own = [code for code in codes if code.store_id]
-    own_keys, own_items = {code.key for code in own}, {code.item_id for code in own}
-    by_item = defaultdict(list)
-    for code in codes:
-        if code.store_id or not (code.key in own_keys or code.item_id in own_items):
-            by_item[code.item_id].append(code.value)
-    return by_item
+    """For each listed item."""
+    listed = store.listings.order_by().values_list("store", "item")
+    return defaultdict(list, {item: codes for (_, item), codes in codes_of(listed).items()})
+
+
+def codes_of(listed: Collection[tuple[int, int]]) -> dict[tuple[int, int], list[str]]:
+    """For each store and item. Where a store uses a shared code its own way, the store wins."""
+    stores, items = {store for store, _ in listed}, {item for _, item in listed}
+    shared = Code.objects.filter(store=None, item__in=items)
+    bearing = Q(item__in=items) | Q(key__in=shared.values("key"))
+    own = Code.objects.filter(bearing, store__in=stores, item__listings__store=F("store"))
+    codes, own_keys = defaultdict(list), set()
+    for rows in (shared, own):
+        for store, item, key, value in rows.values_list("store", "item", "key", "value"):
+            codes[store, item].append((key, value))
+            own_keys.add((store, key))
+    return {
+        (store, item): [value for _, value in codes[store, item]]
+        or [value for key, value in codes[None, item] if (store, key) not in own_keys]
+        for store, item in listed
+    }
 
 
 def assortment_of(store: Store) -> list[vision.Item]:

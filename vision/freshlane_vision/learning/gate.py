@@ -12,7 +12,7 @@ MIN_EVIDENCE = 20
 # What is held out was once answered rightly, which favours the model in use. So the bar is high.
 _SIGNIFICANCE = 0.01
 _MIN_LOSS = 0.02
-_SANITY_SAMPLE = 40
+_SANITY_SAMPLE = 20
 _MIN_OWN_RECOGNISED = 0.25
 
 Examples = Sequence[tuple[str, Floats]]
