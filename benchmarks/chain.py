@@ -43,7 +43,8 @@ def insert(model: type[models.Model], source: str, /, **columns: str) -> None:
     # The rows are right by construction, and checking millions of keys one by one is slow.
     sql("SET session_replication_role = replica")
     sql(
-        f"INSERT INTO {model._meta.db_table} ({names}) SELECT {', '.join(columns.values())} FROM {source}",
+        f"INSERT INTO {model._meta.db_table} ({names}) SELECT {', '.join(columns.values())} FROM "
+        f"{source}",
         *values,
     )
     sql("SET session_replication_role = DEFAULT")
@@ -105,8 +106,11 @@ class Chain:
         insert(
             Example,
             f"chain_store s, seed WHERE {new} AND place < {prototypes} ORDER BY s.id, item, place",
-            store_id="s.id", item_id="item", trust="'manager'", operator="place::text",
-        )  # fmt: skip
+            store_id="s.id",
+            item_id="item",
+            trust="'manager'",
+            operator="place::text",
+        )
         ours = f"learning_example e WHERE store_id >= {stores[0].pk}"
         insert(
             Prototype,

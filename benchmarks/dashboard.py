@@ -62,7 +62,8 @@ def fill(stores: int, events: int, prototypes: int) -> None:
     )
     insert(Release, many(50), store_id="s.id", number="n", model_id="s.id || 'a' || n")
     sql(
-        "UPDATE chain_store s SET release_id = r.id FROM releases_release r WHERE r.store_id = s.id AND number = 50"
+        "UPDATE chain_store s SET release_id = r.id FROM releases_release r WHERE r.store_id = "
+        "s.id AND number = 50"
     )
     insert(
         Job,
@@ -80,32 +81,48 @@ def fill(stores: int, events: int, prototypes: int) -> None:
     )
     insert(
         Doubt,
-        "learning_example WHERE random() < 20.0 * (SELECT count(*) FROM chain_store) / (SELECT count(*) FROM learning_example)",
+        "learning_example WHERE random() < 20.0 * (SELECT count(*) FROM chain_store) / (SELECT "
+        "count(*) FROM learning_example)",
         example_id="id",
         store_id="store_id",
         reason="'implausible'",
     )
     Snapshot.objects.create(built_at=timezone.now(), checked_at=timezone.now())
     sql(
-        "INSERT INTO learning_snapshot_examples (snapshot_id, example_id) SELECT 1, id FROM learning_example WHERE store_id = 2"
+        "INSERT INTO learning_snapshot_examples (snapshot_id, example_id) SELECT 1, id FROM "
+        "learning_example WHERE store_id = 2"
     )
 
     each = events // stores // LANES
     insert(
         Event,
         f"generate_series(1, {each}) n, lanes_lane l",
-        uuid="gen_random_uuid()", store_id="l.store_id", lane_id="l.id", revision="2", sequence="n",
+        uuid="gen_random_uuid()",
+        store_id="l.store_id",
+        lane_id="l.id",
+        revision="2",
+        sequence="n",
         occurred_at=f"now() - (1 - n::float / {each}) * interval '{DAYS} days'",
-        decision="'sure'", candidates="""'[{"item_id": "7", "name": "Lime", "probability": 0.9}]'""",
-        item_id="1 + mod(n, 350)", chosen_by="'cashier'", is_correction="random() < 0.02", is_void="false",
-    )  # fmt: skip
+        decision="'sure'",
+        candidates="""'[{"item_id": "7", "name": "Lime", "probability": 0.9}]'""",
+        item_id="1 + mod(n, 350)",
+        chosen_by="'cashier'",
+        is_correction="random() < 0.02",
+        is_void="false",
+    )
     weighings = max(each * LANES // DAYS, 60)
     sums = {
         "day": "current_date - n + 1",
-        "weighings": f"{weighings}", "sure": f"{weighings - 30}", "automatic": f"{weighings - 35}",
-        "sure_checks": "5", "sure_weight": "100", "sure_weight_squared": "2000", "sure_wrong_weight": "20 * (random() < 0.05)::int",
-        "other_checks": "30", "other_right": "20 + 10 * random()",
-    }  # fmt: skip
+        "weighings": f"{weighings}",
+        "sure": f"{weighings - 30}",
+        "automatic": f"{weighings - 35}",
+        "sure_checks": "5",
+        "sure_weight": "100",
+        "sure_weight_squared": "2000",
+        "sure_wrong_weight": "20 * (random() < 0.05)::int",
+        "other_checks": "30",
+        "other_right": "20 + 10 * random()",
+    }
     insert(StoreDay, many(90), store_id="s.id", **sums)
     insert(LaneDay, f"lanes_lane l, generate_series(1, {DAYS}) n", lane_id="l.id", **sums)
     sql("VACUUM ANALYZE")

@@ -118,7 +118,8 @@ def main() -> None:
         trade.join()
         wait_for(lambda: is_trained(stores), "every store's model", seconds=400)
         print(
-            f"Every store was on a current model {time.monotonic() - ended:.0f} s after the last fault."
+            f"Every store was on a current model {time.monotonic() - ended:.0f} s after the last "
+            "fault."
         )
 
         for lane in trade.lanes:
@@ -146,7 +147,8 @@ def main() -> None:
         ]
         assert shown == [doomed.code]
         print(
-            f"{Event.objects.count()} events, each stored and counted once, through {trade.failures} failed uploads."
+            f"{Event.objects.count()} events, each stored and counted once, through "
+            f"{trade.failures} failed uploads."
         )
         print("The job that always crashes was set aside, and is shown.")
 

@@ -97,7 +97,8 @@ def speed(machine: Machine) -> None:
         time.sleep(0.03)
     p99 = quantiles(times, n=100)[-1]
     print(
-        f"while it uploads and installs {len(models) - 1} models: median {median(times) * 1e3:.0f} ms, p99 {p99 / median(times):.2f}x that"
+        f"while it uploads and installs {len(models) - 1} models: median "
+        f"{median(times) * 1e3:.0f} ms, p99 {p99 / median(times):.2f}x that"
     )
 
 
@@ -121,7 +122,8 @@ def endurance(machine: Machine) -> None:
 def kills(machine: Machine) -> None:
     outcomes, models = kill_repeatedly(SmallChain(machine), kills=50)
     print(
-        f"50 kills, among {models} models: all {outcomes} acknowledged outcomes are on the hub, once"
+        f"50 kills, among {models} models: all {outcomes} acknowledged outcomes are on the hub, "
+        "once"
     )
 
 

@@ -74,7 +74,8 @@ def one_store(lane: LoadLane, worker) -> float:
     status = Path(f"/proc/{psutil.Process(worker.pid).children()[0].pid}/status").read_text()
     peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024
     print(
-        f"  one store's retrain: {median(times):.2f} s; the worker's peak {peak / 1e6:.0f} MB; the update {median(sizes) / 1e6:.2f} MB",
+        f"  one store's retrain: {median(times):.2f} s; the worker's peak {peak / 1e6:.0f} MB; "
+        f"the update {median(sizes) / 1e6:.2f} MB",
         flush=True,
     )
     return median(times)
@@ -133,7 +134,8 @@ def correction_to_other_lanes(
             ]
             waiting[n] = [one for one in waiting[n] if one[0] > considered]
     print(
-        f"  from {len(delays)} corrections to the other lane's manifest: median {median(delays):.0f} s, "
+        f"  from {len(delays)} corrections to the other lane's manifest: median "
+        f"{median(delays):.0f} s, "
         f"p95 {quantiles(delays, n=20)[-1]:.0f} s; never there: {sum(map(len, waiting))}",
         flush=True,
     )
@@ -168,16 +170,16 @@ def main() -> None:
         wait_for(lambda: psutil.Process(second.pid).children(), "the second worker")
         together = seconds_to_retrain(tills)
         print(
-            f"  all stores, two workers: {together:.0f} s, {alone * len(tills) / together:.2f}x one worker's rate",
+            f"  all stores, two workers: {together:.0f} s, {alone * len(tills) / together:.2f}x "
+            "one worker's rate",
             flush=True,
         )
 
         others = [LoadLane(chain, lane.store, services.url, 0) for lane in tills]
         for lane in tills + others:
             lane.poll()
-        print(
-            f"  polls with nothing new: {per_second(others, lambda lane: lane.poll() is None, 8):.0f}/s"
-        )
+        polls = per_second(others, lambda lane: lane.poll() is None, 8)
+        print(f"  polls with nothing new: {polls:.0f}/s")
         print(
             f"  heartbeats: {per_second(others, lambda lane: bool(lane.upload()), 4):.0f}/s",
             flush=True,

@@ -1,4 +1,4 @@
-"""A hub on real PostgreSQL, Redis, gunicorn and Celery, on loopback, as docker-compose.yml runs it."""
+"""A hub on real PostgreSQL, Redis, gunicorn and Celery, on loopback."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ SETTINGS = "-c shared_buffers=512MB -c random_page_cost=1.1 -c jit=off -c max_wa
 
 
 class Services(AbstractContextManager):
-    """This process becomes one of the hub's too, so that a benchmark can fill it and look into it."""
+    """This process becomes one of the hub's too, so that it can fill it and look into it."""
 
     def __init__(self, **environment: str) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="freshlane-benchmark-"))

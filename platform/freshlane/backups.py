@@ -145,7 +145,8 @@ def _insert(model: type[Model], lines: Iterator[list[Any]], cursor: Any) -> int:
     fields = [by_name[name] for name in next(lines)]
     quoted = connection.ops.quote_name
     statement = (
-        f"INSERT INTO {quoted(model._meta.db_table)} ({', '.join(quoted(str(field.column)) for field in fields)}) "
+        f"INSERT INTO {quoted(model._meta.db_table)} "
+        f"({', '.join(quoted(str(field.column)) for field in fields)}) "
         f"VALUES ({', '.join(['%s'] * len(fields))})"
     )
     count, database = 0, cursor.db

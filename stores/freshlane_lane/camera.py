@@ -1,4 +1,4 @@
-"""A camera that is always read, so that a weighing gets the newest frame and never a buffered one."""
+"""A camera that is always read, so that a weighing never gets a stale, buffered frame."""
 
 import logging
 import threading
@@ -49,7 +49,7 @@ class Region:
 
 
 class Camera(AbstractContextManager["Camera"]):
-    """`source` is a device's number or path, a stream's URL, or a video file, which plays in a loop."""
+    """`source` is a device's number or path, a stream's URL, or a video file, which loops."""
 
     def __init__(self, source: str, region: Region) -> None:
         self._source, self._region = source, region

@@ -7,7 +7,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -22,13 +21,14 @@ from freshlane_lane.shelf import InstalledModel
 from freshlane_lane.sight import Sight, sight_of
 from freshlane_lane.till_messages import Recognition, Sale, SaleReceipt, Unavailability
 from freshlane_protocol.answers import Suggestion
-from freshlane_protocol.records import Candidate, Check, Outcome, Record
+from freshlane_protocol.records import Candidate, Check, Evidence, Outcome, Record
 from freshlane_vision.cropping import look_at
 from freshlane_vision.errors import FreshlaneError, PhotoError
 from freshlane_vision.photos import decode_photo
 from freshlane_vision.recognizer import Recognizer
 
 _RETRY_WINDOW = timedelta(minutes=5)
+_MOST_UNSTORED = 1000
 
 
 class UnknownWeighingError(FreshlaneError):
@@ -56,6 +56,7 @@ class Checkout:
         self._journal = journal
         # One weighing at a time: a retry waits for the first try, and models swap in between.
         self._lock = threading.Lock()
+        self._unstored: dict[str, Weighing] = {}
         self._seconds: deque[float] = deque(maxlen=100)
 
     @property
@@ -84,13 +85,13 @@ class Checkout:
         digest = None if photo is None else hashlib.sha256(photo).hexdigest()
         with self._lock:
             earlier = self._journal.find(reference) if reference else None
-            if earlier and self._is_retry(earlier, digest):
+            if earlier and self._is_retry(earlier, digest, weight_g):
                 return Recognition.model_validate_json(earlier.reply)
             try:
                 sight = self._look(photo, lamp_off, weight_g)
             except PhotoError:
                 # The sale goes on by the till's own lookup, and its outcome will need a weighing.
-                if reference and not (earlier and self._is_retry(earlier, None)):
+                if reference and not (earlier and self._is_retry(earlier, None, weight_g)):
                     self._record(Sight(), reference, weight_g, digest=None)
                 raise
             return self._record(sight, reference, weight_g, digest)
@@ -98,6 +99,10 @@ class Checkout:
     def settle(self, reference: str, sale: Sale) -> SaleReceipt:
         """Record the outcome. The same one again changes nothing; another replaces it."""
         with self._lock:
+            # Or its outcome would land on an older weighing of the same id.
+            if reference in self._unstored:
+                self._journal.add(self._unstored[reference], Evidence())
+                del self._unstored[reference]
             record = self.find(reference).record
             evidence = self._journal.evidence_of(record)
             outcome = None if sale.void else outcome_of(sale, record, evidence, self.taught)
@@ -173,10 +178,18 @@ class Checkout:
             )
         else:
             reply = _unavailable(record, self._why_unavailable())
-        with suppress(DiskFullError):
+        self._unstored.pop(record.reference, None)
+        try:
             self._journal.add(Weighing(record, digest, reply.model_dump_json()), sight.evidence)
-            return reply
-        return _unavailable(record, "disk_full")
+        except DiskFullError:
+            reply = _unavailable(record, "disk_full")
+            untold = record.model_copy(
+                update={"decision": "unavailable", "candidates": [], "asked": None}
+            )
+            self._unstored[record.reference] = Weighing(untold, digest, reply.model_dump_json())
+            if len(self._unstored) > _MOST_UNSTORED:
+                del self._unstored[next(iter(self._unstored))]
+        return reply
 
     def _why_to_ask(self, sight: Sight) -> Check | None:
         if not (sight.answer and self.taught):
@@ -193,10 +206,16 @@ class Checkout:
             return self._journal.mode
         return "no_camera" if self.model else "no_model"
 
-    def _is_retry(self, earlier: Weighing, digest: str | None) -> bool:
-        """Otherwise the till is using an old id for a new sale."""
-        is_recent = abs(self.surroundings.clock() - earlier.record.occurred_at) < _RETRY_WINDOW
-        return earlier.photo_sha256 == digest and (digest is not None or is_recent)
+    def _is_retry(self, earlier: Weighing, digest: str | None, weight_g: float | None) -> bool:
+        """Otherwise the till is using an old id for a new sale, or wants another look."""
+        if digest or earlier.photo_sha256:
+            return earlier.photo_sha256 == digest
+        record = earlier.record
+        saw_nothing = self.surroundings.camera and not record.candidates
+        is_recent = abs(self.surroundings.clock() - record.occurred_at) < _RETRY_WINDOW
+        return (
+            is_recent and record.revision == 1 and record.weight_g == weight_g and not saw_nothing
+        )
 
     def _relearn(self) -> None:
         if self.taught:

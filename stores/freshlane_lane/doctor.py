@@ -73,7 +73,8 @@ def _hub(identity: Identity) -> str:
     if "date" in response.headers:
         error = abs(datetime.now(UTC) - parsedate_to_datetime(response.headers["date"]))
         if error > _CLOCK_TOLERANCE:
-            text += f" This machine's clock is {error // timedelta(minutes=1)} minutes out, which the hub allows for."
+            minutes = error // timedelta(minutes=1)
+            text += f" This machine's clock is {minutes} minutes out, which the hub allows for."
     return text
 
 

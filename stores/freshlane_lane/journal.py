@@ -1,6 +1,7 @@
 """The lane's weighings, and the outbox of their records. A write is on disk when it returns."""
 
 import json
+import os
 import shutil
 import sqlite3
 import threading
@@ -21,6 +22,7 @@ UNUSED_EVIDENCE_LIFE = timedelta(days=1)
 LEAST_FREE_BYTES = 200_000_000
 
 _PRUNE_SECONDS = 3600
+_BALLAST_BYTES = 8_000_000
 _PHOTOS_SHED_AT_ONCE = 200
 
 _ACKNOWLEDGED = "(SELECT acknowledged FROM progress)"
@@ -43,6 +45,8 @@ class Weighing:
 class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
+        # Deleting photos is a write too, so a full disk needs some room set aside for it.
+        self._ballast = path.with_name("ballast")
         self._lock = threading.RLock()
         self._prune_at = 0.0
         self.revisions_made = 0
@@ -157,7 +161,8 @@ class Journal:
         """The next batch, of about `room` bytes. A revision that has been replaced is left out."""
         with self._transaction() as database:
             rows = database.execute(
-                f"SELECT sequence, record, teaches, descriptor, vector, iif(teaches, crop, NULL) FROM {_WEIGHINGS}"
+                "SELECT sequence, record, teaches, descriptor, vector, iif(teaches, crop, NULL) "
+                f"FROM {_WEIGHINGS}"
                 f" LEFT JOIN evidence USING (event) WHERE latest_sequence > {_ACKNOWLEDGED}"
                 " ORDER BY latest_sequence LIMIT ?",
                 [MAX_ENTRIES],
@@ -205,6 +210,8 @@ class Journal:
 
     def tidy(self) -> None:
         self.is_short_of_disk = shutil.disk_usage(self._path.parent).free < LEAST_FREE_BYTES
+        if not (self.is_short_of_disk or self._ballast.exists()):
+            self._ballast.write_bytes(os.urandom(_BALLAST_BYTES))
         if time.monotonic() >= self._prune_at:
             self.prune(datetime.now(UTC))
             self._prune_at = time.monotonic() + _PRUNE_SECONDS
@@ -230,7 +237,9 @@ class Journal:
                     return write(database)
             except DiskFullError:
                 self.is_short_of_disk = True
-                if not self._shed_photos():
+                had_ballast = self._ballast.exists()
+                self._ballast.unlink(missing_ok=True)
+                if not (self._shed_photos() or had_ballast):
                     raise
 
     def _shed_photos(self) -> int:
@@ -239,7 +248,8 @@ class Journal:
             return database.execute(
                 "UPDATE evidence SET crop = NULL WHERE event IN (SELECT event FROM weighing"
                 " JOIN evidence USING (event) WHERE typeof(crop) = 'blob'"
-                f" ORDER BY teaches AND latest_sequence > {_ACKNOWLEDGED}, latest_sequence LIMIT ?)",
+                f" ORDER BY teaches AND latest_sequence > {_ACKNOWLEDGED}, latest_sequence LIMIT "
+                "?)",
                 [_PHOTOS_SHED_AT_ONCE],
             ).rowcount
 

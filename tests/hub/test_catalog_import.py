@@ -51,7 +51,8 @@ SAVED = {
     "tabs, UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "BOM, CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "Windows": CLEAN.encode("cp1252"),
-    "decimal commas": "PLU;Name;Price\n4011,00;Banana;1,5\n4133,0;Small Gala;2\n4135;Large Gala;2\n4693;Jalapeño;9,9",
+    "decimal commas": "PLU;Name;Price\n4011,00;Banana;1,5\n4133,0;Small Gala;2\n"
+    "4135;Large Gala;2\n4693;Jalapeño;9,9",
     "title and blank rows": "sep=,\nProduce, week 12\n\n"
     + CLEAN.replace("\n4135", "\n,\n\n4135")
     + "Total,4\n",
@@ -162,3 +163,15 @@ def test_a_code_list_fills_out_the_items_that_a_new_hub_has(db, plu_lists):
 
     assert [change for change in result.changes if change.startswith("Move")] == []
     assert set(before["Apple/Gala"]) < set(catalogue()["Apple/Gala"])
+
+
+def test_other_produce_is_not_folded_into_an_item_for_its_code(db):
+    take("PLU,Name\n3107,Orange")
+    result = take("Name,PLU\nFRUIT\nOrange,4012\nBlood Orange,3107\nMango,94012")
+
+    assert [row.row for row in result.rejected] == [2]
+    assert catalogue() == {
+        "Orange": ["4012"],
+        "Blood Orange": ["3107", "93107"],
+        "Mango": ["94012"],
+    }

@@ -121,3 +121,11 @@ def test_a_change_that_one_store_refuses_reaches_none(change, trained, south):
 
     assert "already sells another" in change(change="sell", item=fig.pk).text
     assert trained.listings.count() == 3
+
+
+def test_teaching_an_item_that_is_sold_adds_to_its_codes(trained, north_manager):
+    list_item(store=trained, name="Lime", share=True, codes=["4048"])
+    api_as(north_manager).post(
+        "/api/v1/teachings", {"store": "n1", "name": "Lime", "codes": ["4305"]}
+    )
+    assert names(trained)["Lime"] == ("4048", "4305")

@@ -40,11 +40,13 @@ def test_a_retrain_that_would_change_nothing_makes_no_release(trained):
     assert retrain(trained).number == 1
 
 
-def test_a_worse_candidate_is_held_back_and_learning_goes_on(proven, lane, swapped):
+def test_a_worse_candidate_is_held_back_and_learning_goes_on(proven, lane, swapped, monkeypatch):
+    # So that more wrong photos wait behind those that are set aside.
+    monkeypatch.setattr("freshlane_vision.learning.prototypes.MAX_PROTOTYPES", 30)
     import_folder(proven, swapped)
     retrain(proven)
 
-    held_back = proven.trained_models.get(is_held_back=True)
+    held_back, _ = proven.trained_models.filter(is_held_back=True)
     assert "went to review" in held_back.verdict
     assert not held_back.releases.exists()
     assert set(proven.doubts.values_list("reason", "example__trust")) == {("held-back", "manager")}

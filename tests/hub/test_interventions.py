@@ -189,3 +189,33 @@ def test_old_events_go_but_their_figures_and_the_corrections_stay(lane, trained)
 
     prune_events(trained, now=timezone.now() + timedelta(days=181))
     assert (trained.events.get().is_correction, trained.days.get().weighings) == (True, 6)
+
+
+def test_taking_back_a_relabel_takes_its_item_out_of_the_assortment_again(
+    queued, post, trained, south
+):
+    fig = list_item(store=south, name="Fig", share=True).item_id
+    made = post("reviews", examples=[queued[1].pk], verdict="relabel", item=fig)
+    assert trained.listings.count() == 4
+
+    post(f"{made}/revert")
+    assert trained.listings.count() == 3
+
+
+def test_taking_back_one_undo_leaves_another_standing(lane, post, trained):
+    before = what_it_knows(trained)
+    lane.upload(lane.entry(outcome={"operator": "7"}, occurred_at=days_ago(1)))
+    first = post("undos", store="n1", lane=lane.enrollment.lane)
+    post("undos", store="n1", operator="7")
+    post(f"{first}/revert")
+
+    assert what_it_knows(trained) == before
+
+
+def test_a_correction_that_a_manager_confirms_ranks_first(lane, post, trained):
+    lane.upload(lane.entry(**ODD | {"shows": "Lime"}))
+    retrain(trained)
+    post("reviews", examples=[trained.doubts.get().pk], verdict="confirm")
+    retrain(trained)
+
+    assert first_choice(trained, photo("Lime", 50)) == "Tomato"

@@ -93,3 +93,18 @@ def test_the_doctor_names_what_is_wrong(new_lane, trained):
     trained.lanes.update(token_digest="another")
     wrong = {one.subject: one.text for one in examine(new_lane.folder, None) if not one.is_well}
     assert (wrong.keys(), "revoked" in wrong["hub"]) == ({"hub", "speed"}, True)
+
+
+def test_an_id_used_again_gets_a_new_look_unless_it_is_a_retry(scripted, till):
+    till.restart(surroundings=Surroundings(scripted))
+
+    def weigh(item):
+        frame = picture(item, 9)[..., ::-1].copy() if item else grey(190)
+        ScriptedCapture.show = lambda: frame
+        time.sleep(0.1)
+        reply = till.http.post("/v1/recognitions", data={"id": "1"}).json()
+        return [one["item"] for one in reply["candidates"][:1]]
+
+    assert [weigh(None), weigh("Lime"), weigh("Tomato")] == [[], ["Lime"], ["Lime"]]
+    till.settle({"id": "1"}, item="Lime")
+    assert weigh("Tomato") == ["Tomato"]

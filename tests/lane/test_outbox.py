@@ -85,9 +85,10 @@ def test_when_the_disk_is_full_photos_go_before_labels(till, trained):
 
     for seed in range(3):
         assert till.settle(till.weigh(photo("Lime", seed)), item="Lime").status_code == 200
-    reasons = (till.weigh(photo("Lime"))["reason"] for _ in range(1000))
-    assert "disk_full" in reasons
+    replies = (till.weigh(photo("Lime")) for _ in range(1000))
+    unstored = next(reply for reply in replies if reply["reason"] == "disk_full")
     database.execute("PRAGMA max_page_count = 100000")
+    assert till.settle(unstored, item="Lime").status_code == 200
     till.sync()
 
     assert trained.events.filter(sold_name="Plum").count() == 10

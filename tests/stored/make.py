@@ -30,7 +30,9 @@ def main(target):
                 connection.execute("VACUUM")
         target.mkdir()
         for name in ("hub", "lane", "shown"):
-            shutil.copytree(work / name, target / name, ignore=shutil.ignore_patterns("*.lock"))
+            shutil.copytree(
+                work / name, target / name, ignore=shutil.ignore_patterns("*.lock", "ballast")
+            )
         for name in ("model", "rocha.model", "veggievision.model", "backup.zip"):
             shutil.copy(work / name, target)
         (target / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")

@@ -54,7 +54,7 @@ def look_at(
     lamp_off: Picture | None = None,
     weight_g: float | None = None,
 ) -> View:
-    """`empty_scale` and `lamp_off` are the same camera's pictures: of nothing, and of this unlit."""
+    """`empty_scale` and `lamp_off` are the same camera's: of nothing, and of this unlit."""
     if lamp_off is not None:
         lit = lit_by_lamp(picture, lamp_off)
         # Frames that hardly differ may mean a dead lamp, so they do not prove an empty scale.

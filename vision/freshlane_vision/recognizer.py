@@ -72,7 +72,9 @@ class Judge:
         earlier, self._judged = self._judged, {}
 
         def logits_of(lesson: Lesson) -> Floats:
-            judgement = earlier.get(lesson.event) or self._head.judge(lesson.vector)
+            judgement = (lesson.event and earlier.get(lesson.event)) or self._head.judge(
+                lesson.vector
+            )
             self._judged[lesson.event] = judgement
             return self._with_new_items(judgement).logits
 

@@ -55,7 +55,7 @@ def retrain(lease: Lease, store: Store) -> None:
         publisher.hold_back(model, defect or str(comparison))
         logger.info("A model of store %s was held back.", store)
         return
-    bypass = " It was released for an undo or a manager's change." if comparison.is_worse else ""
+    bypass = " It bypassed the gate, so that learning goes on." if comparison.is_worse else ""
     if release := publisher.release(model, f"{comparison}{bypass}"):
         logger.info("Store %s has release %d, model %s.", store, release.number, release.model_id)
 
@@ -68,8 +68,12 @@ def _compared(current: Model | None, candidate: Judge, curriculum: Curriculum) -
         if current and held_out:
             theirs = stored_vectors([label.id for label in held_out], current.manifest.descriptor)
             both = [label for label in held_out if label.id in theirs]
+            present, release = Judge(current), curriculum.store.release
+            if release and not release.model.fingerprint:
+                # Its corrections were relayed unvetted, so they must not set the standard.
+                present = present.with_lessons([])
             return compare(
-                first_choices_right(Judge(current), [(one.item, theirs[one.id]) for one in both]),
+                first_choices_right(present, [(one.item, theirs[one.id]) for one in both]),
                 first_choices_right(candidate, [(one.item, one.vector) for one in both]),
             )
     return compare([], [])

@@ -43,6 +43,7 @@ _STORES = [
 ]
 _OFFLINE_LANE = f"{_PREFIX}3-2"
 _LANES = 2
+_FILLED = "demo-filled"
 _PHOTOS_PER_ITEM = 8
 _TRADING_DAYS = timedelta(days=14)
 
@@ -56,7 +57,12 @@ def require_no_real_stores() -> None:
 
 
 def is_filled() -> bool:
-    return Store.objects.filter(code__startswith=_PREFIX).exists()
+    is_begun = Store.objects.filter(code__startswith=_PREFIX).exists()
+    if is_begun and not (hub_folder() / _FILLED).exists():
+        raise FreshlaneError(
+            f"The demo was stopped before it was filled. Delete {hub_folder()} to begin again."
+        )
+    return is_begun
 
 
 def run_demo(
@@ -66,6 +72,7 @@ def run_demo(
     click.echo(NOTICE)
     if grocery:
         _fill(hub_url, grocery, weighings, on_skip)
+        (hub_folder() / _FILLED).touch()
     for folder in sorted((hub_folder() / "demo-lanes").glob("*")):
         if folder.name != _OFFLINE_LANE and LaneFolder(folder).is_enrolled:
             lane = stack.enter_context(open_lane(LaneFolder(folder), hub_url=hub_url))

@@ -67,7 +67,7 @@ class User(AbstractBaseUser):
         return self.is_administrator or (self.role == Role.REGIONAL_MANAGER and is_theirs)
 
     def manageable_users(self) -> QuerySet["User"]:
-        """A regional manager looks after the store managers and viewers who see only their stores."""
+        """A regional manager looks after the juniors who see only their stores."""
         if self.is_administrator:
             return User.objects.all()
         if self.role != Role.REGIONAL_MANAGER:

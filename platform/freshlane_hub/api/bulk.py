@@ -46,11 +46,12 @@ class BulkChangeView(APIView):
         with transaction.atomic():
             for store in stores:
                 _apply(store, fields)
+        months = f"{fields.get('first_month')} to {fields.get('last_month')}"
         text = {
             "mode": f"Set the mode to {fields.get('mode')}.",
             "sell": f"Added {item} to the assortment.",
             "stop-selling": f"Took {item} out of the assortment.",
-            "season": f"Set the season of {item} to months {fields.get('first_month')} to {fields.get('last_month')}.",
+            "season": f"Set the season of {item} to months {months}.",
         }[fields["change"]]
         tell(request, text, *stores)
         return Response(status=204)

@@ -109,8 +109,9 @@ class PictureView(LaneView):
     def get(self, request: Request, item: str) -> HttpResponse:
         """A photo of an item, for the cashier's screen: the store's own, or one from its region."""
         store = lane_of(request).store
+        region = Store.objects.filter(region=store.region_id)
         found = pictures_of([int(item)], [store]) or pictures_of(
-            [int(item)], Store.objects.filter(region=store.region_id)
+            [int(item)], region, shared_only=True
         )
         try:
             crop = read_crop(get_object_or_404(Example, pk__in=found.values()))

@@ -59,7 +59,7 @@ class ItemViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewSe
     @extend_schema(request=MergeSerializer)
     @action(methods=["post"], detail=True, permission_classes=[ManagersWrite])
     def merge(self, request: Request, pk: str) -> Response:
-        """Make this item and another one. A manager may so map a store's own item to a shared one."""
+        """Join it to another item. A manager may so map a store's own item to a shared one."""
         source, target = self.get_object(), given(MergeSerializer, request)["into"]
         if source.store is None and not user_of(request).is_administrator:
             raise PermissionDenied("Only an administrator may merge a shared item.")

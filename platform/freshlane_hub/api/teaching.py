@@ -13,7 +13,7 @@ from freshlane_hub.api.access import user_of
 from freshlane_hub.api.changes import tell
 from freshlane_hub.api.fields import StoreField, codes_field, given
 from freshlane_hub.api.listings import ListingSerializer
-from freshlane_hub.catalog.assortments import list_item
+from freshlane_hub.catalog.assortments import codes_in, list_item, revise_listing
 from freshlane_hub.learning.from_photos import log_photos, prepare_photo
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.items import Item
@@ -33,7 +33,7 @@ class TeachingView(APIView):
 
     @extend_schema(request=TeachingSerializer, responses={201: ListingSerializer})
     def post(self, request: Request) -> Response:
-        """Teach a store an item from its name and up to 100 photos. If one is unreadable, nothing changes."""
+        """Teach a store an item from its name and up to 100 photos: all of them, or none."""
         fields, user = given(TeachingSerializer, request), user_of(request)
         store, item = fields["store"], Item(id="", name=fields["name"], group=fields["group"])
         photos = []
@@ -48,9 +48,10 @@ class TeachingView(APIView):
                 name=item.name,
                 group=item.group,
                 share=user.is_administrator,
-                codes=fields.get("codes") or None,
                 description=fields["description"] or None,
             )
+            if codes := fields.get("codes"):
+                revise_listing(listing, codes=[*codes_in(store)[listing.item_id], *codes])
             log_photos(store=store, photos=photos, share_new_items=False, operator=user.email)
         source = f"{len(photos)} photo{pluralize(photos)}" if photos else "its name"
         tell(request, f"Taught {store.name} {listing} from {source}.", store)

@@ -39,13 +39,13 @@ class UserSerializer(serializers.ModelSerializer[User]):
 
     def update(self, instance: User, validated_data: dict[str, Any]) -> User:
         request = self.context["request"]
-        text = f"{'Changed' if instance.pk else 'Invited'} {validated_data.get('email', instance.email)}"
+        verb = "Changed" if instance.pk else "Invited"
         changes = listed(pair for pair in validated_data.items() if pair[0] != "email")
         scopes = {name: validated_data.pop(name, None) for name in ("regions", "stores")}
         for name, value in validated_data.items():
             setattr(instance, name, value)
         save_user(instance, by=user_of(request), **scopes)
-        tell(request, f"{text} ({changes}).")
+        tell(request, f"{verb} {instance.email} ({changes}).")
         return instance
 
 

@@ -75,6 +75,8 @@ def copy_assortment(*, source: Store, target: Store) -> None:
     rows: list[Listing | Code] = [*listings, *codes]
     for row in rows:
         row.pk, row.store, row.item_id = None, target, own_items.get(row.item_id, row.item_id)
+    for listing in listings:
+        listing.added_at_till = False
     Listing.objects.bulk_create(listings)
     Code.objects.bulk_create(codes)
     note_change(target.pk, ungated=True)

@@ -21,6 +21,9 @@ def merge_items(*, source: Item, target: Item) -> None:
     if target.store_id not in (None, source.store_id):
         raise RefusedError(f"{target} is one store's own, so it cannot stand in for {source}.")
     listings = Listing.objects.filter(item__in=[source, target]).select_related("store")
+    if source.store_id:
+        # The others hear of it through the snapshot, and their gates.
+        listings = listings.filter(store=source.store_id)
     stores = sorted({listing.store for listing in listings}, key=lambda store: store.pk)
     for store in stores:
         note_change(store.pk, ungated=True)
@@ -48,7 +51,11 @@ def keep_apart(listing: Listing) -> Item:
     store, shared = listing.store, listing.item
     if shared.store_id:
         raise RefusedError(f"{listing} is already this store's own.")
-    note_change(store.pk, ungated=True)
+    # Other stores may have learned the shared item from these photos.
+    is_pooled = store.examples.filter(item=shared, snapshots__isnull=False).exists()
+    selling = shared.listings.filter(Q() if is_pooled else Q(store=store)).order_by("store")
+    for store_id in selling.values_list("store", flat=True):
+        note_change(store_id, ungated=True)
     codes = codes_in(store)[shared.pk]
     own, _ = Item.objects.update_or_create(
         store=store,

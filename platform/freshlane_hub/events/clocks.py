@@ -14,7 +14,7 @@ class LaneClock:
     received_at: datetime
 
     def true_time(self, told: datetime) -> datetime:
-        """The first reading that falls within the lane's life; failing that, the time it arrived."""
+        """The first reading that falls within the lane's life, or else the time it arrived."""
         ages = [self.received_at - told]
         if self.sent_at and abs(self.sent_at - self.received_at) > _TOLERANCE:
             ages.insert(0, self.sent_at - told)

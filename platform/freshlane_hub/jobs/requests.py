@@ -27,7 +27,7 @@ def note_change(store_id: int, *, wait: timedelta = timedelta(), ungated: bool =
 
 
 def request_job(kind: str, store_id: int, *, wait: timedelta = timedelta()) -> None:
-    """Under the store's lock. A waiting job is never put off: the debounce counts from the first."""
+    """Under the store's lock. A waiting job is never put off by a later change."""
     due_at = timezone.now() + timedelta(seconds=settings.FRESHLANE_RETRAIN_DELAY) + wait
     job = Job.objects.filter(OPEN, kind=kind, store=store_id).first()
     if job is None:

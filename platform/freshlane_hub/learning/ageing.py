@@ -1,4 +1,4 @@
-"""The daily work on a store's log. It settles what is too old to undo, so that replays stay short."""
+"""The daily work on a store's log. Settling what is too old to undo keeps replays short."""
 
 import math
 from collections import defaultdict

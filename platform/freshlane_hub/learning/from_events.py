@@ -32,13 +32,13 @@ class EventFollower:
     def follow(self, event: Event, record: Record, evidence: object, *, had_outcome: bool) -> None:
         """Withdraw what an earlier revision taught, and log what this one does."""
         if had_outcome:
+            # Reverting a manager's decision must not bring back a label that the till took back.
+            event.examples.exclude(withdrawn_by=None).update(withdrawn_by=None)
             if (
                 not event.is_void
                 and event.examples.filter(trust=Trust.MANAGER, withdrawn_at=None).exists()
             ):
                 return
-            # Reverting a manager's decision must not bring back a label that the till took back.
-            event.examples.exclude(withdrawn_by=None).update(withdrawn_by=None)
             if withdraw(event.examples.all()):
                 self._waits.add(timedelta())
         if not (record.is_worth_learning and event.item_id):

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from freshlane_hub.accounts.models import User
 from freshlane_hub.catalog.assortments import list_known_item
-from freshlane_hub.catalog.models import Item
+from freshlane_hub.catalog.models import Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.requests import note_change
@@ -54,7 +54,7 @@ def review(
     withdraw(Example.objects.filter(pk__in=[one.pk for one in live]), by=intervention)
     if item:
         for store in stores:
-            list_known_item(store=store, item=item)
+            list_known_item(store=store, item=item, at_till=True)
     if verdict != "discard":
         for example in live:
             _log_again(example, item.pk if item else example.item_id, intervention)
@@ -82,8 +82,7 @@ def undo_learning(
     _changing([store])
     undo = store.interventions.create(by=by, lane=lane, operator=operator, since=since, until=until)
     count = withdraw(store.examples.filter(undo.scope("seen_at")), by=undo)
-    taught = store.examples.filter(item=OuterRef("item"), withdrawn_at=None)
-    store.listings.filter(~Exists(taught), added_at_till=True).delete()
+    undo.delisted = _delist_if_taught_only_by(undo.withdrew.all())
     sources = [
         f"lane {lane}" if lane else "",
         operator and f"operator {operator}",
@@ -92,7 +91,7 @@ def undo_learning(
     undo.summary = f"Withdrew {count} photo{pluralize(count)} from " + (
         ", ".join(filter(None, sources)) or f"before {store.day_of(until):%d %b %Y}"
     )
-    undo.save(update_fields=["summary"])
+    undo.save(update_fields=["summary", "delisted"])
     return undo
 
 
@@ -116,10 +115,13 @@ def revert(intervention: Intervention) -> None:
         ~Exists(live.filter(event=OuterRef("event"))),
         ~Exists(live.exclude(photo_sha256="").filter(photo_sha256=OuterRef("photo_sha256"))),
     )
-    if intervention.until:
-        for item in Item.objects.filter(pk__in=restorable.values("item"), merged_into=None):
-            if item.store:
-                list_known_item(store=item.store, item=item, at_till=True)
+    for store in intervention.stores.all():
+        for undo in undos_in(store):
+            intervention.withdrew.filter(undo.scope("seen_at"), store=store).update(
+                withdrawn_by=undo
+            )
+        for item in Item.objects.filter(pk__in=intervention.delisted, merged_into=None):
+            list_known_item(store=store, item=item, at_till=True)
     restored = list(restorable.values_list("pk", "store", "doubt_before"))
     restorable.update(withdrawn_at=None, withdrawn_by=None)
     Doubt.objects.bulk_create(
@@ -127,10 +129,11 @@ def revert(intervention: Intervention) -> None:
         for pk, store, reason in restored
         if reason
     )
+    _delist_if_taught_only_by(intervention.added.all())
 
 
 def withdraw(examples: QuerySet[Example], *, by: Intervention | None = None) -> int:
-    """They leave the review queue and the item's page at once, and the model at the next retrain."""
+    """They leave the queue and the item's page at once, and the model at the next retrain."""
     live = examples.filter(withdrawn_at=None)
     reason = Subquery(Doubt.objects.filter(example=OuterRef("pk")).values("reason"))
     live.update(doubt_before=Coalesce(reason, Value("")))
@@ -145,6 +148,18 @@ def undos_in(store: Store) -> QuerySet[Intervention]:
 
 def interventions_for(user: User) -> QuerySet[Intervention]:
     return Intervention.objects.exclude(stores__in=user.hidden_stores()).order_by("-pk")
+
+
+def _delist_if_taught_only_by(examples: QuerySet[Example]) -> list[int]:
+    """An item that joined an assortment with these examples leaves it with them."""
+    same = {"store": OuterRef("store"), "item": OuterRef("item")}
+    is_still_taught = Exists(Example.objects.filter(**same, withdrawn_at=None))
+    listings = Listing.objects.filter(
+        Exists(examples.filter(**same)), ~is_still_taught, added_at_till=True
+    )
+    items = list(listings.values_list("item", flat=True))
+    listings.delete()
+    return items
 
 
 def _changing(stores: Iterable[Store]) -> list[Store]:
@@ -168,6 +183,7 @@ def _log_again(example: Example, item_id: int, intervention: Intervention) -> No
         trust=Trust.MANAGER,
         seen_at=timezone.now(),
         added_by=intervention,
+        in_place_of="" if example.in_place_of == str(item_id) else example.in_place_of,
         crop=crop,
         photo_sha256=example.photo_sha256,
     )

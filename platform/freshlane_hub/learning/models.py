@@ -37,6 +37,7 @@ class Intervention(models.Model):
     operator = models.CharField(max_length=254, blank=True)
     since = models.DateTimeField(null=True)
     until = models.DateTimeField(null=True, help_text="Null unless it is an undo.")
+    delisted = models.JSONField(default=list, help_text="The ids of the items that went with it.")
 
     def scope(self, time_field: str) -> Q:
         """Of its store's examples or events."""

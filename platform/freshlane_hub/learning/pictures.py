@@ -6,12 +6,16 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.chain.models import Store
-from freshlane_hub.learning.models import Prototype
+from freshlane_hub.learning.models import Prototype, Trust
 
 
-def pictures_of(items: Sequence[int], stores: QuerySet[Store] | Sequence[Store]) -> dict[int, int]:
+def pictures_of(
+    items: Sequence[int], stores: QuerySet[Store] | Sequence[Store], *, shared_only: bool = False
+) -> dict[int, int]:
     """For each item that has one in these stores, the id of its most typical example."""
     typical = Prototype.objects.filter(item=OuterRef("pk"), store__in=stores).order_by("oddness")
+    if shared_only:
+        typical = typical.filter(item__store=None).exclude(example__trust=Trust.SHOPPER)
     found = Item.objects.filter(pk__in=items).annotate(
         example=Subquery(typical.values("example")[:1])
     )

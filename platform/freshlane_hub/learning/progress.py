@@ -44,7 +44,8 @@ def progress_of(listing: Listing) -> Progress:
         return Progress(text=f"{known}. Add {ENOUGH_PHOTOS} photos.")
     if odd.total() > _MOST_ODD * len(rivals):
         return Progress(
-            text=f"{odd.total()} of its {len(rivals)} photos here look more like another item, mostly "
+            text=f"{odd.total()} of its {len(rivals)} photos here look more like another item, "
+            "mostly "
             f"{odd.most_common(1)[0][0]}. Check them, and add more.",
         )
     if count < ENOUGH_PHOTOS:

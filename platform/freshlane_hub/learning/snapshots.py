@@ -40,7 +40,7 @@ def refresh_snapshot(*, now: datetime) -> None:
     sample = _sample()
     before = set(current.examples.values_list("pk", "item", "store")) if current else set()
     undone = (
-        set(current.examples.exclude(withdrawn_at=None).values_list("item", flat=True))
+        set(current.examples.exclude(withdrawn_by=None).values_list("item", flat=True))
         if current
         else set()
     )
@@ -52,7 +52,7 @@ def refresh_snapshot(*, now: datetime) -> None:
     for _, item_id, store_id in sample ^ before:
         sources.setdefault(item_id, set()).add(store_id)
     listings = Listing.objects.filter(item__in=sources, store__closed_at=None)
-    # Each store that is affected, and whether it has something to unlearn.
+    # Each store that is affected, and whether a manager has given it something to unlearn.
     affected: dict[int, bool] = defaultdict(bool)
     for store_id, item_id in listings.values_list("store", "item").iterator():
         if sources[item_id] != {store_id}:

@@ -22,6 +22,7 @@ from freshlane_vision.models.manifest import Manifest, SignedManifest
 from freshlane_vision.models.parts import Model
 
 _MOST_NAMED = 3
+_MOST_TRIES = 5
 
 
 class Publisher:
@@ -66,7 +67,10 @@ class Publisher:
                 remedy = f"Its {len(self._new)} new photos went to review."
                 held_back = dict.fromkeys(self._new, Reason.HELD_BACK)
                 save_doubts(store.pk, {**curriculum.syllabus.doubts, **held_back})
-                note_change(store.pk, ungated=True)
+                # Other examples may now take their places, so the next try is gated too.
+                latest = store.trained_models.order_by("-trained_at")[: _MOST_TRIES - 1]
+                tries = 1 + sum(latest.values_list("is_held_back", flat=True))
+                note_change(store.pk, ungated=not self._new or tries >= _MOST_TRIES)
             signed = SignedManifest.sign(model.manifest, signing_key())
             self._record(model.manifest, signed, verdict=f"{reason} {remedy}", is_held_back=True)
 
@@ -75,7 +79,10 @@ class Publisher:
         revision = self._curriculum.store.revision
         with transaction.atomic():
             store = lock_store(self._curriculum.store.pk)
-            if not self._lease.renew() or store.trained_revision >= revision:
+            is_outdated = (
+                store.trained_revision >= revision or store.recipe != self._curriculum.store.recipe
+            )
+            if not self._lease.renew() or is_outdated:
                 yield None
                 return
             Store.objects.filter(pk=store.pk).update(trained_revision=revision)
@@ -119,4 +126,5 @@ class Publisher:
         if manifest.descriptor != current.descriptor:
             yield f"Describes photos anew, by {manifest.recipe}."
         elif manifest.sure_above != current.sure_above:
-            yield f"Is sure {'less' if manifest.sure_above > current.sure_above else 'more'} readily."
+            is_tighter = manifest.sure_above > current.sure_above
+            yield f"Asks the cashier {'more' if is_tighter else 'less'} often."

@@ -47,7 +47,7 @@ def relay_corrections(store_id: int, *, now: datetime) -> None:
         IN_PLAY,
         Q(doubt=None) | Q(doubt__reason=Reason.IMPLAUSIBLE),
         ~Q(in_place_of=""),
-        trust=Trust.CASHIER,
+        ~Q(trust=Trust.SHOPPER),
         seen_at__gt=now - UNDO_WINDOW,
         vectors__descriptor=recipe.descriptor,
     )

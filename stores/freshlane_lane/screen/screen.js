@@ -169,10 +169,17 @@ async function weigh() {
 
 async function teach(event) {
   event.preventDefault();
-  if (!weighing?.picture || weighing.sold) await weigh();
+  const sale = Object.fromEntries(new FormData(event.target));
+  // A known code wins over a name, so the pictures would be taught as its item.
+  const holder = sale.code && items.find((item) => item.codes.map(unpadded).includes(unpadded(sale.code.trim())));
+  if (holder && folded(holder.item) !== folded(sale.item.trim())) {
+    $("taught").textContent = `That code belongs to ${shown(holder.item)}.`;
+    return;
+  }
+  await weigh();
   if (!weighing?.picture || weighing.sold) {
     $("taught").textContent = "Put it on the scale and weigh it first.";
-  } else if (await sell(Object.fromEntries(new FormData(event.target)))) {
+  } else if (await sell(sale)) {
     taught += 1;
     $("taught").textContent = `${taught} picture${taught === 1 ? "" : "s"} taught.`;
     await followStatus();

@@ -46,7 +46,7 @@ def syllabus_of(
         replace(label, trusted=label.id not in doubts)
         for label in log
         if label.in_place_of
-        and label.by == "cashier"
+        and label.by != "shopper"
         and label.settled_uses is None
         and now - label.at < _LESSON_LIFE
         and doubts.get(label.id, "implausible") == "implausible"

@@ -15,7 +15,7 @@ document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   // In the list of items, Enter relabels. It must never stand for the form's first button.
-  if (key === "Enter" && target.matches("[data-only-with], .cards input, .toolbar input")) {
+  if (key === "Enter" && target.matches("input, select") && target.form?.querySelector("[data-select-all]")) {
     event.preventDefault();
     if (target.dataset.onlyWith) target.nextElementSibling.click();
   }

@@ -1,14 +1,20 @@
 """Works out what a file would change, and makes all of that change or none of it."""
 
-import re
 from collections import defaultdict
+from collections.abc import Container
 
 from django.db import transaction
 from django.db.models import Q
 from pydantic import BaseModel
 
 from freshlane_hub.catalog.assortments import codes_in
-from freshlane_hub.catalog.importing.entries import ReadRow, Rejection, gather, organic_twin
+from freshlane_hub.catalog.importing.entries import (
+    ReadRow,
+    Rejection,
+    gather,
+    is_akin,
+    organic_twin,
+)
 from freshlane_hub.catalog.importing.sheets import read_rows
 from freshlane_hub.catalog.items import named
 from freshlane_hub.catalog.models import Code, Item, Listing
@@ -16,7 +22,7 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.requests import note_change
 from freshlane_vision import items as vision
-from freshlane_vision.items import code_key, name_key
+from freshlane_vision.items import code_key
 
 
 class ImportResult(BaseModel):
@@ -57,7 +63,9 @@ def import_catalogue(
             lock_store(store.pk)
         catalogue = _Catalogue(store, result)
         for entry in entries.items.values():
-            catalogue.take(entry, owner=None if share else store, given=given)
+            catalogue.take(
+                entry, owner=None if share else store, given=given, named_in_file=entries.items
+            )
         if not dry_run and not result.problems:
             catalogue.save()
             result.applied = True
@@ -94,14 +102,26 @@ class _Catalogue:
         self._new_listings: list[Listing] = []
         self._new_items: list[Item] = []
 
-    def take(self, entry: vision.Item, *, owner: Store | None, given: set[str]) -> None:
+    def take(
+        self,
+        entry: vision.Item,
+        *,
+        owner: Store | None,
+        given: set[str],
+        named_in_file: Container[str],
+    ) -> None:
         known = [self._owners[key][1] for key in map(code_key, entry.codes) if key in self._owners]
         # "Apples/Gala" with Gala's code is the "Apple/Gala" that is already there.
-        akin = [item for item in known if _is_akin(str(item), str(entry))]
+        akin = [
+            item
+            for item in known
+            if is_akin(str(item), str(entry)) and item.key not in named_in_file
+        ]
         by_name = self._listed.get(entry.id) or self._named.get(entry.id)
         item = by_name or next(iter(akin), None) or self._add(entry, owner)
         twins = [twin for code in entry.codes if (twin := organic_twin(code)) and twin not in given]
-        stays = [] if by_name else akin
+        stays, changes = [] if by_name else akin, self._result.changes
+        count = len(changes)
         for code in [*entry.codes, *twins]:
             _, holder = self._owners.get(code_key(code), (code, None))
             if holder is not item and not any(holder is one for one in stays):
@@ -114,6 +134,8 @@ class _Catalogue:
             self._listed_items.add(id(item))
             self._result.items_listed += 1
             self._result.changes.append(f"Sell {entry} in {self._store.name}.")
+        if stays and len(changes) > count:
+            changes.insert(0, f"Take {entry} to be {item}, which has its code.")
 
     def save(self) -> None:
         if not self._result.changes:
@@ -149,20 +171,3 @@ class _Catalogue:
         else:
             self._result.codes_moved += 1
             self._result.changes.insert(0, f"Move the code {code} from {holder} to {item}.")
-
-
-def _words(name: str) -> set[str]:
-    return {word.rstrip("es") for word in re.findall(r"\w+", name_key(name))}
-
-
-def _is_akin(first: str, second: str) -> bool:
-    """Whether one name only says more than the other. Gala and Fuji apples are not."""
-
-    def is_within(ours: set[str], theirs: set[str]) -> bool:
-        # A word's start is enough: "kiwi" is in "kiwifruit".
-        return all(
-            any(word[:4] == other[:4] and (word in other or other in word) for other in theirs)
-            for word in ours
-        )
-
-    return is_within(_words(first), _words(second)) or is_within(_words(second), _words(first))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from freshlane_hub.catalog.importing.sheets import Row
-from freshlane_vision.items import MAX_NAME_LENGTH, Item, code_key, item_key, name_problem
+from freshlane_vision.items import MAX_NAME_LENGTH, Item, code_key, item_key, name_key, name_problem
 
 _UNSEEN = r"(?:extra large|small|medium|large|organic)"
 _QUALIFIED = re.compile(rf"^(?:{_UNSEEN} )+|(?:,? (?:- )?{_UNSEEN}| \({_UNSEEN}\))+$", re.I)
@@ -63,7 +63,8 @@ def gather(rows: list[Row]) -> Entries:
     conventional = {organic_twin(code): item for _, item, codes in read for code in codes}
     owners: dict[str, tuple[str, int]] = {}
     for row, named, codes in read:
-        item = next((conventional[code] for code in codes if code in conventional), named)
+        twins = (conventional[code] for code in codes if code in conventional)
+        item = next((twin for twin in twins if is_akin(str(twin), str(named))), named)
         item = entries.items.setdefault(item.id, item)
         written = f"{row.group}/{row.name}" if row.group and row.name else row.name or row.group
         if not codes:
@@ -71,7 +72,8 @@ def gather(rows: list[Row]) -> Entries:
         for code in codes:
             owner, first_row = owners.setdefault(code_key(code), (item.id, row.number))
             if owner != item.id:
-                reason = f"The code {code} is {item} here, but {entries.items[owner]} in row {first_row}."
+                other = entries.items[owner]
+                reason = f"The code {code} is {item} here, but {other} in row {first_row}."
                 entries.rejected.append(Rejection(row=row.number, reason=reason))
             elif code_key(code) not in map(code_key, item.codes):
                 item = entries.items[item.id] = item.model_copy(
@@ -95,6 +97,23 @@ def organic_twin(code: str) -> str | None:
     return f"9{code}" if re.fullmatch(r"[34][0-9]{3}", code) else None
 
 
+def _words(name: str) -> set[str]:
+    return {word.rstrip("es") for word in re.findall(r"\w+", name_key(name))}
+
+
+def is_akin(first: str, second: str) -> bool:
+    """Whether one name only says more than the other. Gala and Fuji apples are not akin."""
+
+    def is_within(ours: set[str], theirs: set[str]) -> bool:
+        # A word's start is enough: "kiwi" is in "kiwifruit".
+        return all(
+            any(word[:4] == other[:4] and (word in other or other in word) for other in theirs)
+            for word in ours
+        )
+
+    return is_within(_words(first), _words(second)) or is_within(_words(second), _words(first))
+
+
 def _why_set_apart(row: Row) -> str | None:
     if _PLACEHOLDER.search(f"{row.name} {row.group}"):
         return "A placeholder: each chain gives this code its own meaning."
@@ -102,6 +121,8 @@ def _why_set_apart(row: Row) -> str | None:
         return "A total, not an item."
     if not (row.name or row.group) and not any(re.match(r"[\d\s.,]+$", cell) for cell in row.codes):
         return "A note, not an item."
+    if not (row.codes or row.is_from_an_export):
+        return "It has no code, so it may be a heading. If it is an item, teach it by its name."
     return None
 
 

@@ -45,6 +45,8 @@ class Row:
     group: str
     description: str
     has_stray_cells: bool
+    is_from_an_export: bool
+    """Freshlane's own, which has no headings or notes among its rows."""
 
 
 def read_rows(data: bytes) -> list[Row]:
@@ -159,5 +161,15 @@ def _rows_below(
             texts = ("".join(values[field]) for field in ("name", "group", "description"))
             name, group, description = texts
             is_split = not is_workbook and any(cells[len(header) :])
-            rows.append(Row(number, values["codes"], name, group, description, is_split))
+            rows.append(
+                Row(
+                    number,
+                    values["codes"],
+                    name,
+                    group,
+                    description,
+                    is_split,
+                    bool(columns["description"]),
+                )
+            )
     return rows

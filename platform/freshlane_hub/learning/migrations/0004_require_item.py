@@ -5,6 +5,13 @@ class Migration(migrations.Migration):
     dependencies = [("learning", "0003_fill_from_events")]
 
     operations = [
+        migrations.AddField(
+            model_name="intervention",
+            name="delisted",
+            field=models.JSONField(
+                default=list, help_text="The ids of the items that went with it."
+            ),
+        ),
         migrations.AlterField(
             model_name="prototype",
             name="item",
@@ -14,5 +21,5 @@ class Migration(migrations.Migration):
                 related_name="prototypes",
                 to="catalog.item",
             ),
-        )
+        ),
     ]
