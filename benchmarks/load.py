@@ -1,10 +1,11 @@
 """The hub under a chain's load: uploads, polls, retrains, and a correction's way to other lanes."""
 
 import argparse
-import heapq
+import math
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from statistics import median, quantiles
@@ -19,7 +20,7 @@ from benchmarks.services import Services, kill_with_children
 from freshlane_vision.recipes import get_recipe
 from tests.support.processes import wait_for
 
-POLL_SECONDS, EVENTS_PER_SECOND = 15, 50
+POLL_SECONDS, EVENTS_PER_SECOND, PATIENCE = 15, 50, 180
 
 
 def is_trained(stores) -> bool:
@@ -105,46 +106,45 @@ def batches_of(size: int):
     return send
 
 
+def trade(till: LoadLane, other: LoadLane, rate: float, seconds: float) -> list[float]:
+    """One store. Each weighing goes up by itself, and its second lane only polls.
+
+    Returns the seconds from each correction until that lane has a manifest that considered it.
+    """
+    dice, started = random.Random(till.store.pk), time.perf_counter()
+    next_weighing, next_poll = dice.expovariate(rate), dice.uniform(0, POLL_SECONDS)
+    waiting, delays = [], []
+    while next_poll < seconds or (waiting and next_poll < seconds + PATIENCE):
+        time.sleep(max(started + min(next_weighing, next_poll) - time.perf_counter(), 0))
+        if next_weighing < next_poll:
+            if till.weigh() and next_weighing < seconds:
+                waiting.append((till.sequence, next_weighing))
+            till.upload()
+            next_weighing += dice.expovariate(rate)
+            continue
+        next_poll += POLL_SECONDS
+        if other.upload()["model"] != other.model:
+            considered = other.poll()["considered"][str(till.enrollment.lane)]
+            now = time.perf_counter() - started
+            delays += [now - at for sequence, at in waiting if sequence <= considered]
+            waiting = [one for one in waiting if one[0] > considered]
+    return delays + [math.inf] * len(waiting)
+
+
 def correction_to_other_lanes(
     tills: list[LoadLane], others: list[LoadLane], seconds: float
 ) -> None:
-    """Each weighing goes up by itself, and each store's second lane only polls."""
-    dice, started, waiting, delays = random.Random(0), time.perf_counter(), [[] for _ in tills], []
-    plan = [
-        (n / EVENTS_PER_SECOND, "weigh", dice.randrange(len(tills)))
-        for n in range(int(seconds * EVENTS_PER_SECOND))
-    ]
-    plan += [(dice.uniform(0, POLL_SECONDS), "poll", n) for n in range(len(others))]
-    heapq.heapify(plan)
-    while (plan[0][0] < seconds or any(waiting)) and plan[0][0] < seconds + 180:
-        due, action, n = heapq.heappop(plan)
-        time.sleep(max(started + due - time.perf_counter(), 0))
-        if action == "weigh":
-            if tills[n].weigh():
-                waiting[n].append((tills[n].sequence, due))
-            tills[n].upload()
-            continue
-        heapq.heappush(plan, (due + POLL_SECONDS, action, n))
-        if others[n].upload()["model"] != others[n].model:
-            considered = others[n].poll()["considered"][str(tills[n].enrollment.lane)]
-            delays += [
-                time.perf_counter() - started - at
-                for sequence, at in waiting[n]
-                if sequence <= considered
-            ]
-            waiting[n] = [one for one in waiting[n] if one[0] > considered]
-    print(
-        f"  from {len(delays)} corrections to the other lane's manifest: median "
-        f"{median(delays):.0f} s, "
-        f"p95 {quantiles(delays, n=20)[-1]:.0f} s; never there: {sum(map(len, waiting))}",
-        flush=True,
-    )
+    in_a_store = partial(trade, rate=EVENTS_PER_SECOND / len(tills), seconds=seconds)
+    with ThreadPoolExecutor(len(tills)) as pool:
+        delays = [delay for some in pool.map(in_a_store, tills, others) for delay in some]
+    middle, high = median(delays), quantiles(delays, n=20, method="inclusive")[-1]
+    print(f"  {len(delays)} corrections to the other lane: median {middle:.0f} s, p95 {high:.0f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stores", type=int, default=100)
-    parser.add_argument("--seconds", type=float, default=60, help="Of trade, for the last row.")
+    parser.add_argument("--seconds", type=float, default=90, help="Of trade, for the last row.")
     arguments = parser.parse_args()
     with Services() as services:
         from freshlane_hub.jobs.models import Job

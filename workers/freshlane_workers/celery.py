@@ -3,6 +3,7 @@
 import os
 
 from celery import Celery
+from celery.signals import worker_process_init
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "freshlane.settings")
 # Workers scale by their number. Threads within each would only fight over the same cores.
@@ -23,3 +24,9 @@ app.conf.beat_schedule = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
     for task, seconds in SCHEDULE_SECONDS.items()
 }
+
+
+@worker_process_init.connect
+def _give_way_to_the_web(**signal: object) -> None:
+    """Where they share cores, a lane's upload matters more than a retrain's speed."""
+    os.nice(15)
