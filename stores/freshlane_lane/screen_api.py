@@ -1,6 +1,6 @@
 """The cashier's screen, what it reads, and the API's reference page."""
 
-from importlib import resources
+from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,8 +14,9 @@ from freshlane_lane.lane import Lane
 from freshlane_lane.till_messages import ListedItem, Problem, Recognition, Sale, Weighed
 
 _SCREEN = Path(__file__).with_name("screen")
-_SWAGGER = (
-    resources.files("drf_spectacular_sidecar") / "static/drf_spectacular_sidecar/swagger-ui-dist"
+# Importing the package would load Django.
+_SWAGGER = distribution("drf-spectacular-sidecar").locate_file(
+    "drf_spectacular_sidecar/static/drf_spectacular_sidecar/swagger-ui-dist"
 )
 _JPEG: dict[int | str, dict[str, object]] = {
     200: {"content": {"image/jpeg": {}}},

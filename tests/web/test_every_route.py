@@ -77,7 +77,7 @@ def test_no_route_gives_one_regions_data_to_another(who, busy, lane, south, nort
     ):
         url = filled(template, rows)
         for query in ("", "?store=n1&formats=2", f"?region={busy.region_id}&q=7654321"):
-            content = content_of(outsider.get(url + query))
+            content = content_of(outsider.get(url + query)).replace(b"Australia/North", b"")
             assert not any(
                 word in content for word in (b"Secret", b"secret@", b"North<", b'"North"', b'"n1"')
             ), url + query

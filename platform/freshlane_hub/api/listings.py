@@ -44,7 +44,7 @@ class ListingSerializer(serializers.ModelSerializer[Listing]):
 
     def to_representation(self, instance: Listing) -> dict[str, Any]:
         if "codes" not in self.context:
-            page = self.parent.instance if self.parent else [instance]
+            page = getattr(self.parent, "instance", None) or [instance]
             self.context["codes"] = codes_of([(one.store_id, one.item_id) for one in page])
         codes = self.context["codes"][instance.store_id, instance.item_id]
         return super().to_representation(instance) | {"codes": codes}

@@ -106,7 +106,7 @@ def delist_item(listing: Listing) -> None:
 
 def codes_in(store: Store) -> dict[int, list[str]]:
     """For each listed item."""
-    listed = store.listings.order_by().values_list("store", "item")
+    listed = list(store.listings.order_by().values_list("store", "item"))
     return defaultdict(list, {item: codes for (_, item), codes in codes_of(listed).items()})
 
 
@@ -116,7 +116,8 @@ def codes_of(listed: Collection[tuple[int, int]]) -> dict[tuple[int, int], list[
     shared = Code.objects.filter(store=None, item__in=items)
     bearing = Q(item__in=items) | Q(key__in=shared.values("key"))
     own = Code.objects.filter(bearing, store__in=stores, item__listings__store=F("store"))
-    codes, own_keys = defaultdict(list), set()
+    codes: dict[tuple[int | None, int], list[tuple[str, str]]] = defaultdict(list)
+    own_keys = set()
     for rows in (shared, own):
         for store, item, key, value in rows.values_list("store", "item", "key", "value"):
             codes[store, item].append((key, value))

@@ -37,11 +37,11 @@ class Sums:
     @classmethod
     def columns(cls) -> dict[str, Sum]:
         """For `annotate` or `aggregate`, whose rows `of` then reads."""
-        return {f"total_{name}": Sum(name, default=0) for name in _NAMES}
+        return {total: Sum(name, default=0) for total, name in _TOTALS.items()}
 
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> Self:
-        return cls(*(row[f"total_{name}"] for name in _NAMES))
+        return cls(*map(row.__getitem__, _TOTALS))
 
     @classmethod
     def total(cls, parts: Iterable[Self]) -> Self:
@@ -87,7 +87,7 @@ class Sums:
         return wrong, self.sure_weight**2 / self.sure_weight_squared
 
 
-_NAMES = [field.name for field in fields(Sums)]
+_TOTALS = {f"total_{field.name}": field.name for field in fields(Sums)}
 
 
 def has_fallen(now: Rate | None, before: Rate | None) -> bool:
