@@ -1,5 +1,6 @@
 """What the lane makes of one weighing's pictures."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import cv2
@@ -11,6 +12,8 @@ from freshlane_vision.arrays import Picture, pack_vector
 from freshlane_vision.cropping import View
 from freshlane_vision.photos import encode_jpeg
 from freshlane_vision.recognizer import Recognizer
+
+_ASIDE = ThreadPoolExecutor(1, "evidence")
 
 
 @dataclass(frozen=True)
@@ -24,14 +27,17 @@ def sight_of(picture: Picture, view: View, recognizer: Recognizer | None) -> Sig
     if view.is_empty:
         # No evidence: whatever is sold after this must not be learned from a bare scale.
         return Sight(EMPTY if recognizer else None, facts=_facts_of(picture, view))
-    crop, facts = encode_jpeg(view.crop), _facts_of(picture, view)
     if recognizer is None:
-        return Sight(None, Evidence(crop=crop), facts)
+        return Sight(None, Evidence(crop=encode_jpeg(view.crop)), _facts_of(picture, view))
     vector = recognizer.describe(view)
+    # The encoder is done with the second core, and the head needs only one.
+    aside = _ASIDE.submit(lambda: (encode_jpeg(view.crop), _facts_of(picture, view)))
+    answer = recognizer.answer(vector)
+    crop, facts = aside.result()
     evidence = Evidence(
         crop=crop, descriptor=recognizer.manifest.descriptor, vector=pack_vector(vector)
     )
-    return Sight(recognizer.answer(vector), evidence, facts)
+    return Sight(answer, evidence, facts)
 
 
 def _facts_of(picture: Picture, view: View) -> PictureFacts:

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, File, Form, Request, UploadFile
+from fastapi.concurrency import run_in_threadpool
 from fastapi.datastructures import FormData
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -25,7 +26,7 @@ def create_app(lane: Lane, key: str | None = None) -> FastAPI:
     app.exception_handler(RequestValidationError)(_explain_invalid_request)
 
     @app.post("/v1/recognitions", responses=_problems(422))
-    def recognize(
+    async def recognize(
         form: Annotated[FormData, Depends(_whole_form)],
         image: Annotated[UploadFile | None, File()] = None,
         lamp_off: Annotated[
@@ -37,8 +38,11 @@ def create_app(lane: Lane, key: str | None = None) -> FastAPI:
         """Say what is on the scale, from `image` or else from the lane's camera."""
         if image is None and any(not isinstance(value, str) for value in form.values()):
             raise FreshlaneError("Send the photo in a field called `image`.")
-        return lane.checkout.weigh(
-            _read(image), lamp_off=_read(lamp_off), reference=id, weight_g=weight_g
+        # One trip to a thread. A plain `def` takes a second one, to validate the reply.
+        return await run_in_threadpool(
+            lambda: lane.checkout.weigh(
+                _read(image), lamp_off=_read(lamp_off), reference=id, weight_g=weight_g
+            )
         )
 
     @app.post("/v1/recognitions/{id:path}/outcome", responses=_problems(404, 422, 507))

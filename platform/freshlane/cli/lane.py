@@ -1,5 +1,6 @@
 """Subcommands that set up a lane and run it."""
 
+import gc
 import logging
 import re
 from contextlib import AbstractContextManager, nullcontext
@@ -129,12 +130,16 @@ def run(
     poll: float,
 ) -> None:
     """On the lane: serve the till, and keep in step with the hub."""
+    # Imports make many objects and no garbage, so collecting among them only delays the start.
+    gc.disable()
     from freshlane_lane.checkout import Surroundings
     from freshlane_lane.folder import LaneFolder
     from freshlane_lane.hub_client import is_loopback
     from freshlane_lane.lane import open_lane
     from freshlane_lane.serving import serve
 
+    gc.freeze()
+    gc.enable()
     if (key or not is_loopback(host)) and not re.fullmatch(r"[\w-]{16,}", key or "", re.ASCII):
         raise click.UsageError(
             "Listening beyond loopback needs a key in --key or FRESHLANE_LANE_KEY, "
