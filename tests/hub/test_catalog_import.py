@@ -161,10 +161,9 @@ def test_a_code_list_fills_out_the_items_that_a_new_hub_has(db, plu_lists):
     before = catalogue()
     result = take((plu_lists / "ifps-2021-09-08.csv").read_bytes())
 
-    # Nothing in the two names says that they are one apple, so the preview shows a move.
-    assert sorted(change for change in result.changes if change.startswith("Move")) == [
-        f"Move the code {code} from Apple/Pink Lady to Apples/Cripps Pink." for code in (4128, 4130)
-    ]
+    # Only the list's AKA column says that Cripps Pink is Pink Lady.
+    assert result.codes_moved == 0
+    assert {"4128", "4130"} <= set(catalogue()["Apple/Pink Lady"])
     assert set(before["Apple/Gala"]) < set(catalogue()["Apple/Gala"])
 
 

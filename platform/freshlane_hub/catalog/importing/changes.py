@@ -1,7 +1,6 @@
 """Works out what a file would change, and makes all of that change or none of it."""
 
 from collections import defaultdict
-from collections.abc import Container
 
 from django.db import transaction
 from django.db.models import Q
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 
 from freshlane_hub.catalog.assortments import codes_in
 from freshlane_hub.catalog.importing.entries import (
+    Entries,
     ReadRow,
     Rejection,
     gather,
@@ -63,9 +63,7 @@ def import_catalogue(
             lock_store(store.pk)
         catalogue = _Catalogue(store, result)
         for entry in entries.items.values():
-            catalogue.take(
-                entry, owner=None if share else store, given=given, named_in_file=entries.items
-            )
+            catalogue.take(entry, owner=None if share else store, given=given, file=entries)
         if not dry_run and not result.problems:
             catalogue.save()
             result.applied = True
@@ -108,14 +106,15 @@ class _Catalogue:
         *,
         owner: Store | None,
         given: set[str],
-        named_in_file: Container[str],
+        file: Entries,
     ) -> None:
         known = [self._owners[key][1] for key in map(code_key, entry.codes) if key in self._owners]
         # "Apples/Gala" with Gala's code is the "Apple/Gala" that is already there.
+        names = (str(entry), f"{entry} {file.aliases.get(entry.id, '')}")
         akin = [
             item
             for item in known
-            if is_akin(str(item), str(entry)) and item.key not in named_in_file
+            if any(is_akin(str(item), name) for name in names) and item.key not in file.items
         ]
         by_name = self._listed.get(entry.id) or self._named.get(entry.id)
         item = by_name or next(iter(akin), None) or self._add(entry, owner)

@@ -36,6 +36,8 @@ class Rejection(BaseModel):
 class Entries:
     items: dict[str, Item] = field(default_factory=dict)
     """By key, each with the codes that the file gives it."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """By an item's key: what else the file says that it is called."""
     rows: list[ReadRow] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
 
@@ -66,6 +68,8 @@ def gather(rows: list[Row]) -> Entries:
         twins = (conventional[code] for code in codes if code in conventional)
         item = next((twin for twin in twins if is_akin(str(twin), str(named))), named)
         item = entries.items.setdefault(item.id, item)
+        if row.alias:
+            entries.aliases[item.id] = row.alias
         written = f"{row.group}/{row.name}" if row.group and row.name else row.name or row.group
         if not codes:
             entries.rows.append(ReadRow(row=row.number, code=None, name=written, item=str(item)))

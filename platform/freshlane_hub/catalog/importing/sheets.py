@@ -31,6 +31,7 @@ _HEADINGS = {
     ],
     "group": [r"group", r"commodity"],
     "description": [r"plain words"],
+    "alias": [r"aka|also known as"],
 }
 
 Cells = list[str]
@@ -44,6 +45,7 @@ class Row:
     name: str
     group: str
     description: str
+    alias: str
     has_stray_cells: bool
     is_from_an_export: bool
     """Freshlane's own, which has no headings or notes among its rows."""
@@ -158,18 +160,13 @@ def _rows_below(
             for field, places in columns.items()
         }
         if any(values.values()) and cells != header:
-            texts = ("".join(values[field]) for field in ("name", "group", "description"))
-            name, group, description = texts
-            is_split = not is_workbook and any(cells[len(header) :])
             rows.append(
                 Row(
-                    number,
-                    values["codes"],
-                    name,
-                    group,
-                    description,
-                    is_split,
-                    bool(columns["description"]),
+                    number=number,
+                    codes=values.pop("codes"),
+                    has_stray_cells=not is_workbook and any(cells[len(header) :]),
+                    is_from_an_export=bool(columns["description"]),
+                    **{field: "".join(texts) for field, texts in values.items()},
                 )
             )
     return rows
