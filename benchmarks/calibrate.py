@@ -29,7 +29,7 @@ from freshlane_vision.recipes.fusion.head import (
 from freshlane_vision.recipes.fusion.knowledge import Scorers, is_known
 from freshlane_vision.recipes.fusion.recipe import Fusion
 from freshlane_vision.recipes.fusion.signs import Signs, item_signs, stranger_signs
-from freshlane_vision.recipes.interface import Judgement, Likeness
+from freshlane_vision.recipes.interface import Judgement, Likeness, TrainingSet
 from freshlane_vision.training import describe_photo
 
 ROUNDS = 2
@@ -53,18 +53,22 @@ class Trial:
 def trial_of(recipe: Fusion, situation: Situation, likeness: Likeness) -> Trial:
     positions = {item: index for index, item in enumerate(situation.items)}
     labels = np.array([positions[label] for label in situation.taught.labels], np.intp)
-    names, looks = recipe.learn(situation.named_items, situation.taught.vectors, labels, likeness)
+    is_own = np.arange(len(labels)) >= situation.from_chain
+    examples = TrainingSet(situation.taught.vectors, labels, is_own)
+    names, looks, own = recipe.learn(situation.named_items, examples, likeness)
     known = names, Scorers.of(looks)
     shown = situation.shown.vectors
     # "None of these" is right for what is not sold, and for what the model has no way to know.
     matches = situation.matches & is_known(*known)
     right = np.c_[matches, ~matches.any(axis=1)]
-    return Trial(situation.kind, item_signs(*known, shown), stranger_signs(*known, shown), right)
+    return Trial(
+        situation.kind, item_signs(*known, own, shown), stranger_signs(*known, shown), right
+    )
 
 
 def fit_logit_weights(trials: list[Trial]) -> dict[str, float]:
     """A softmax over the items and the three kinds of stranger."""
-    names = list(trials[0].of_items | trials[0].of_strangers)
+    names = list({name: None for one in trials for name in one.of_items | one.of_strangers})
 
     def stacked(signs: Signs) -> np.ndarray:
         return np.stack([signs.get(name, np.zeros_like(signs["name"])) for name in names], axis=-1)
@@ -75,10 +79,10 @@ def fit_logit_weights(trials: list[Trial]) -> dict[str, float]:
 
 
 def joined(parts: list[Signs]) -> Signs:
-    """A store with no photos shows none of the signs of a look."""
+    """A store with no photos shows none of the signs of a look or a prototype."""
     return {
         name: np.concatenate([part.get(name, np.zeros_like(part["name"])) for part in parts])
-        for name in parts[0]
+        for name in max(parts, key=len)
     }
 
 

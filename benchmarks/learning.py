@@ -1,7 +1,7 @@
 """How a new store learns, with honest, careless and dishonest people at its tills."""
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 
@@ -14,6 +14,7 @@ from benchmarks.situations import folds_of_similar_photos
 from freshlane_vision.recipes import get_recipe
 
 LAST = 800
+MAX_CORRECTIONS = 10
 SNAPSHOT_PHOTOS = 30
 # A simulated change of look: the first item's photos give way to the second's.
 CHANGES = [
@@ -43,9 +44,9 @@ class Run:
         self.trade = trade[random.permutation(len(trade))]
 
     def store(self, items=None, chain=None, **options) -> ReplayedStore:
-        items, random = items or self.items, np.random.default_rng([self.seed, 1])
+        items = items or self.items
         return ReplayedStore(
-            get_recipe("fusion"), items, (chain or self.chain).of(items), random, **options
+            get_recipe("fusion"), items, (chain or self.chain).of(items), self.seed, **options
         )
 
     def honest(self) -> dict[str, float]:
@@ -81,25 +82,40 @@ class Run:
         return {"before": before, "after": accuracy(store, self.trade[is_apart])}
 
     def changed_look(self) -> dict[str, float]:
-        item, look = (self.named[name] for name in CHANGES[self.seed % len(CHANGES)])
-        others = [one for one in self.items if one not in (item, look)]
+        """Five items change at once. A quarter of each new look's photos is kept for scoring."""
+        item_of = {self.named[look]: self.named[item] for item, look in CHANGES}
+        changed = list(item_of.values())
+        sold = [item for item in self.items if item not in item_of]
         # Its 12 days stand for months, so use counts halve daily.
-        store = self.store([*others, item], half_life=24 * 3600)
-        half, new = len(self.trade) // 2, self.trade.of([look])
-        new.labels[:] = item
-        replay(store, self.trade[:half].of([*others, item]))
-        old = {label.id for label, _ in store.syllabus.prototypes if label.item == item.id}
-        before = accuracy(store, self.trade[half:].of([item]))
-        rest = self.trade[half:].of(others) + new[::2]
-        replay(store, rest[np.random.default_rng(self.seed).permutation(len(rest))])
+        store = self.store(sold, half_life=24 * 3600)
+        half = len(self.trade) // 2
+        replay(store, self.trade[:half].of(sold))
+        before = np.mean([accuracy(store, self.trade[half:].of([item])) for item in changed])
+        ids = {item.id for item in changed}
+        old = {label.id for label, _ in store.syllabus.prototypes if label.item in ids}
+
+        rest = self.trade[half:].of([item for item in sold if item not in changed])
+        kept = {}
+        for look, item in item_of.items():
+            # The chain's photos of it went unused, and give more to correct.
+            new, count = (self.trade + self.chain).of([look]), len(self.trade.of([look])) // 4
+            new.labels[:] = item
+            kept[item], rest = new[:count], rest + new[count:]
+        rest = rest[np.random.default_rng(self.seed).permutation(len(rest))]
+        corrections, after = Counter(), {}
+        for item, vector in zip(rest.labels, rest.vectors, strict=True):
+            is_corrected = store.weigh(item, vector)
+            if is_corrected and item in changed:
+                store.retrain()
+                corrections[item] += 1
+                if corrections[item] == MAX_CORRECTIONS:
+                    after[item] = accuracy(store, kept[item])
         store.retrain()
         return {
             "before": before,
-            "after": accuracy(store, new[1::2]),
-            "corrections": sum(
-                one.item == item.id and bool(one.in_place_of) and one.id > max(old, default=0)
-                for one in store.log
-            ),
+            "after": np.mean([after.get(item, accuracy(store, kept[item])) for item in changed]),
+            "corrections an item": corrections.total() / len(changed),
+            "most corrections": max(corrections.values()),
             "old prototypes": len(old),
             "of them left": sum(label.id in old for label, _ in store.syllabus.prototypes),
         }
@@ -157,7 +173,7 @@ def run_case(tuning: bool, case: str, seed: int) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true", help="Replay train, seeded from val.")
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--case", action="append", choices=CASES)
     arguments = parser.parse_args()
     honest_run = {}

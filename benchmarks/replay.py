@@ -8,7 +8,12 @@ import numpy as np
 from benchmarks.photo_sets import PhotoSet
 from freshlane_vision.answers import Answer
 from freshlane_vision.items import Item
-from freshlane_vision.learning.earning import CheckedAnswer, earned_bar, spot_check_share
+from freshlane_vision.learning.earning import (
+    CheckedAnswer,
+    earned_bar,
+    spot_check_probability,
+    spot_check_share,
+)
 from freshlane_vision.learning.gate import compare, first_choices_right
 from freshlane_vision.learning.labels import Label
 from freshlane_vision.learning.syllabus import syllabus_of, top_up
@@ -33,7 +38,7 @@ class ReplayedStore:
     recipe: Recipe
     items: list[Item]
     chain: PhotoSet
-    random: np.random.Generator
+    seed: int
     half_life: float = 30 * 24 * 3600
     log: list[Label] = field(default_factory=list)
     checked: list[CheckedAnswer] = field(default_factory=list)
@@ -46,16 +51,22 @@ class ReplayedStore:
         self.model = self.lane = self._trained()
         self._lessons = []
 
-    def weigh(self, item: Item, vector: np.ndarray, person: Person = honest) -> None:
+    def weigh(self, item: Item, vector: np.ndarray, person: Person = honest) -> bool:
+        """Whether someone corrected the answer."""
+        # Dice of its own for each weighing keep two cases of one seed paired.
+        dice = np.random.default_rng([self.seed, 1, len(self.results)])
         answer = self.lane.answer(vector)
         first, is_sure = answer.candidates[0].item, answer.decision == "sure"
-        share = self.model.manifest.spot_check_share if is_sure else 1
-        is_asked = self.random.random() < share
+        share = (
+            spot_check_probability(answer, self.model.manifest.spot_check_share) if is_sure else 1
+        )
+        is_asked = dice.random() < share
         self.results.append((item, first == item, is_sure, is_sure and is_asked))
         if pick := person(item, answer, is_asked):
-            self._record(*pick, vector, answer, share if is_asked else None)
+            self._record(*pick, vector, answer, share if is_asked else None, dice)
         if len(self.results) % WEIGHINGS_PER_RETRAIN == 0:
             self.retrain()
+        return pick is not None and pick[0] != first
 
     def retrain(self, *, gated: bool = True) -> None:
         before = {label.id for label, _ in self.syllabus.prototypes}
@@ -80,15 +91,17 @@ class ReplayedStore:
     def _now(self) -> float:
         return len(self.results) * SECONDS_PER_WEIGHING
 
-    def _record(self, picked: Item, by: str, vector, answer: Answer, odds: float | None) -> None:
+    def _record(
+        self, picked: Item, by: str, vector, answer: Answer, odds: float | None, dice
+    ) -> None:
         first = answer.candidates[0].item
         label = Label(
             id=len(self.log),
-            event=self.random.bytes(8).hex(),
+            event=dice.bytes(8).hex(),
             item=picked.id,
             vector=vector,
             trusted=self.lane.finds_plausible(vector, picked.id, by_shopper=by == "shopper"),
-            witness=f"{by} {self.random.integers(CASHIERS)}",
+            witness=f"{by} {dice.integers(CASHIERS)}",
             at=self._now,
             by=by,
             in_place_of=None if picked == first else first.id,
@@ -107,7 +120,8 @@ class ReplayedStore:
         model = train_model(
             self.recipe,
             self.items,
-            top_up((item for item, _ in own), chain) + own,
+            own,
+            from_chain=top_up((item for item, _ in own), chain),
             lessons=self.syllabus.lessons,
             sure_above=earned_bar(
                 self.recipe.sure_above, self.checked, weighings=len(self.results)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from sklearn.linear_model import Ridge
 
 from benchmarks.photo_sets import CARTONS, PhotoSet, counter, grocery, some, species
 from freshlane_vision.items import Item
@@ -12,6 +13,18 @@ from freshlane_vision.recipes.interface import Recipe
 
 FOLDS = 3
 ALL = 1000
+# Items sold, the share of picks that are slips, and how many folds of `train` the chain has.
+TRADING_STORES = [
+    (50, 0, 0),
+    (50, 0, 0),
+    (50, 0, 1),
+    (50, 0, 1),
+    (50, 0.04, 0),
+    (50, 0.04, 1),
+    (44, 0, 1),
+]
+STAGES = 6
+WEIGHINGS_PER_STAGE = 140
 CRYPTIC_NAMES = [
     "item 4711",
     "house special",
@@ -31,6 +44,8 @@ class Situation:
     shown: PhotoSet
     by_species: bool = False
     cryptic: tuple[Item, ...] = ()
+    from_chain: int = 0
+    """How many of `taught`, from the first, are not the store's own."""
 
     @property
     def named_items(self) -> list[Item]:
@@ -64,6 +79,7 @@ def situations(recipe: Recipe, rounds: int) -> Iterator[Situation]:
             ),
             Situation("val", train.items, train, val),
             *_in_the_same_store(train, random),
+            *_while_trading(train, val, random),
             *_on_counters(train, *rigs, random),
         ]
         yield from (one for one in made if recipe.reads_names or len(one.taught))
@@ -81,7 +97,12 @@ def _in_aisles(
         seen = shown.of(items) + unsold[random.random(len(unsold)) < strays]
         examples = train.of(items[:taught]).draw(photos, random)[0]
         return Situation(
-            kind, items, examples, _sample(seen, size, random), cryptic=(*items[:cryptic],)
+            kind,
+            items,
+            examples,
+            _sample(seen, size, random),
+            cryptic=(*items[:cryptic],),
+            from_chain=random.choice([0, len(examples)]),
         )
 
     yield store("all taught", size=ALL)
@@ -114,8 +135,44 @@ def _in_the_same_store(photos: PhotoSet, random: np.random.Generator) -> Iterato
     folds = folds_of_similar_photos(photos, random)
     for fold, count in enumerate((1, 3, 8)):
         own, rest = photos[folds == fold].draw(count, random)
-        examples = photos[folds != fold] + own
-        yield Situation("chain and store", photos.items, examples, _sample(rest, 300, random))
+        chain, shown = photos[folds != fold], _sample(rest, 300, random)
+        yield Situation("chain and store", photos.items, chain + own, shown, from_chain=len(chain))
+
+
+def _while_trading(
+    train: PhotoSet, val: PhotoSet, random: np.random.Generator
+) -> Iterator[Situation]:
+    """Stores that start from a chain, and learn the weighings that left them most in doubt."""
+    for sold, slips, chain_folds in TRADING_STORES:
+        items = some(train.items, sold, random)
+        is_ours = folds_of_similar_photos(train, random) >= chain_folds
+        chain = (val + train[~is_ours]).of(items)
+        taught, trade = chain, _sample(train[is_ours], len(train), random)
+        for stage in range(STAGES):
+            batch, trade = trade[:WEIGHINGS_PER_STAGE].of(items), trade[WEIGHINGS_PER_STAGE:]
+            asked = np.argsort(_margins(taught, batch))[: len(batch) // (2 + stage // 2)]
+            taught += _with_slips(batch, slips, random)[asked]
+            if stage % 2:
+                kind = "trading" if sold == len(train.items) else "trading, some left out"
+                shown = _sample(trade, 400, random)
+                yield Situation(kind, items, taught, shown, from_chain=len(chain))
+
+
+def _margins(taught: PhotoSet, shown: PhotoSet) -> np.ndarray:
+    """The true item's lead, by a plain ridge: the recipe has no calibration to ask yet."""
+    items = np.fromiter((taught + shown).items, object)
+    ridge = Ridge(alpha=0.05).fit(taught.vectors, taught.labels[:, None] == items)
+    scores, is_true = ridge.predict(shown.vectors), shown.labels[:, None] == items
+    return scores[is_true] - np.where(is_true, -np.inf, scores).max(axis=1)
+
+
+def _with_slips(photos: PhotoSet, share: float, random: np.random.Generator) -> PhotoSet:
+    """A slip takes the label of the nearest photo of another item."""
+    labels = photos.labels.copy()
+    for row in np.flatnonzero(random.random(len(photos)) < share):
+        others = photos[photos.labels != photos.labels[row]]
+        labels[row] = others.labels[(others.vectors @ photos.vectors[row]).argmax()]
+    return PhotoSet(photos.vectors, labels)
 
 
 def _on_counters(
@@ -127,7 +184,14 @@ def _on_counters(
         local = produce.of(some(produce.items, 7, random)).draw(photos, random)[0]
         items = (train + local).items
         shown = _sample(_without(produce, local), 200, random)
-        yield Situation("local photos for half", items, base + local, shown, by_species=True)
+        yield Situation(
+            "local photos for half",
+            items,
+            base + local,
+            shown,
+            by_species=True,
+            from_chain=random.choice([0, len(base)]),
+        )
     for sold, photos in ((14, 1), (14, 4), (12, 20)):
         items = some(produce.items, sold, random)
         taught, rest = produce.draw(photos, random)

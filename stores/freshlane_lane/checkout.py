@@ -24,6 +24,7 @@ from freshlane_protocol.answers import Suggestion
 from freshlane_protocol.records import Candidate, Check, Evidence, Outcome, Record
 from freshlane_vision.cropping import look_at
 from freshlane_vision.errors import FreshlaneError, PhotoError
+from freshlane_vision.learning.earning import spot_check_probability
 from freshlane_vision.photos import decode_photo
 from freshlane_vision.recognizer import Recognizer
 
@@ -196,9 +197,9 @@ class Checkout:
             return None
         if self._journal.mode == "silent":
             return Check(reason="silent", probability=1)
-        share = self.taught.manifest.spot_check_share
-        if sight.answer.decision == "sure" and self.surroundings.dice.random() < share:
-            return Check(reason="spot_check", probability=share)
+        probability = spot_check_probability(sight.answer, self.taught.manifest.spot_check_share)
+        if self.surroundings.dice.random() < probability:
+            return Check(reason="spot_check", probability=probability)
         return None
 
     def _why_unavailable(self) -> Unavailability:

@@ -17,7 +17,7 @@ from tests.support.pictures import photo, photo_folder, store_folder
 @pytest.fixture
 def proven(lane, trained):
     """With enough confirmations for some to be held out."""
-    lane.upload(*lane.confirmations(180))
+    lane.upload(*lane.confirmations(360))
     retrain(trained)
     return trained
 

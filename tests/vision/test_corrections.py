@@ -61,6 +61,17 @@ def test_a_lesson_about_an_item_that_the_model_lacks_only_objects():
     assert outcome(lesson("fig", trusted=True)) == ("avocado", ["none"])
 
 
+def test_a_correction_objects_to_fewer_photos_once_the_head_has_learned_it():
+    less_similar = unit([1, 0.4])
+    photos = (SIMILAR, less_similar, UNRELATED)
+    fresh, learned = (overlay([lesson(item, trusted=True)]) for item in ("lime", "avocado"))
+
+    assert [fresh.objects_to(one, ITEMS["carrot"]) for one in photos] == [True, True, False]
+    assert [learned.objects_to(one, ITEMS["carrot"]) for one in photos] == [True, False, False]
+    assert not fresh.objects_to(PHOTO, ITEMS["lime"])
+    assert learned.apply(less_similar, LOGITS)[1] == [ITEMS["avocado"]]
+
+
 def test_a_shopper_gets_no_benefit_of_the_doubt():
     unfamiliar = Judgement(np.array([3, 0, -9, 9], np.float32), 0)
     assert not is_plausible(unfamiliar, 2, by_shopper=True)

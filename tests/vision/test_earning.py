@@ -1,4 +1,12 @@
-from freshlane_vision.learning.earning import CheckedAnswer, earned_bar, spot_check_share
+import pytest
+
+from freshlane_vision.answers import Answer
+from freshlane_vision.learning.earning import (
+    CheckedAnswer,
+    earned_bar,
+    spot_check_probability,
+    spot_check_share,
+)
 
 DEFAULT = 0.94
 
@@ -30,6 +38,28 @@ def test_overrides_beyond_the_budget_raise_the_bar():
 
 def test_an_error_found_by_a_rare_check_stands_for_many():
     assert earned_bar(DEFAULT, checks(5, 0.96, right=False, probability=0.1), weighings=2000) > 0.96
+
+
+def test_a_lone_error_does_not_cost_a_store_the_bar_it_has_earned():
+    earned, error = checks(150, 0.91), checks(1, 0.99, right=False, probability=0.05)
+    assert earned_bar(DEFAULT, earned + error, weighings=1000) == 0.9
+    assert earned_bar(DEFAULT, earned + error * 3, weighings=1000) > 0.99
+
+
+def test_no_record_takes_the_bar_below_the_floor():
+    flawless = [one for percent in range(60, 94) for one in checks(50, percent / 100)]
+    assert earned_bar(DEFAULT, flawless, weighings=5000) == 0.86
+
+
+@pytest.mark.parametrize(
+    ("share", "confidence", "probability"),
+    [(0.02, 0.999, 0.02), (0.02, 0.9, 0.1), (0.125, 0.9, 0.25), (0.5, 0.9, 0.5), (0, 0.9, 0)],
+)
+def test_a_less_confident_sure_is_checked_more_often(share, confidence, probability):
+    assert spot_check_probability(Answer("sure", [], confidence), share) == pytest.approx(
+        probability
+    )
+    assert spot_check_probability(Answer("shortlist", [], confidence), share) == 0
 
 
 def test_a_store_may_set_its_own_budget():

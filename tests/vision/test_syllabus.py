@@ -56,10 +56,10 @@ def test_an_outvoted_correction_does_not_reach_the_lanes():
 
 def test_a_capped_share_of_confirmations_and_no_correction_is_held_out():
     corrections = [label("gala", look=1, in_place_of="pear") for _ in range(100)]
-    confirmations = [label("fuji") for _ in range(2000)]
+    confirmations = [label("fuji") for _ in range(4000)]
 
-    assert syllabus(*corrections, *confirmations[:50]).held_out == []
-    assert 20 < len(syllabus(*corrections, *confirmations[:200]).held_out) < 60
+    assert syllabus(*corrections, *confirmations[:150]).held_out == []
+    assert 20 < len(syllabus(*corrections, *confirmations[:400]).held_out) < 60
     found = syllabus(*confirmations, *corrections)
     assert [one.item for one in found.held_out] == ["fuji"] * MAX_HELD_OUT
     assert not {one.id for one in found.held_out} & {one.id for one, _ in found.prototypes}

@@ -55,7 +55,8 @@ class Judge:
         ]
         if not judgement.familiar:
             return Answer("shortlist" if offered else "unknown", candidates)
-        if any(index != judgement.logits[:-1].argmax() for index in taught):
+        first = int(judgement.logits[:-1].argmax())
+        if ranking[:1] != [first] or self._overlay.objects_to(vector, first):
             return Answer("shortlist", candidates)
         is_sure = judgement.confidence >= self.manifest.sure_above
         return Answer("sure" if is_sure else "shortlist", candidates, judgement.confidence)

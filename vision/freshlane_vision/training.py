@@ -17,7 +17,7 @@ from freshlane_vision.models.manifest import FORMAT, Manifest
 from freshlane_vision.models.parts import Model
 from freshlane_vision.photos import decode_photo, read_photo
 from freshlane_vision.progress import track
-from freshlane_vision.recipes.interface import Recipe
+from freshlane_vision.recipes.interface import Recipe, TrainingSet
 
 
 def describe_photo(recipe: Recipe, photo: bytes) -> Floats:
@@ -34,6 +34,7 @@ def train_model(
     items: Sequence[Item],
     examples: Sequence[tuple[str, Floats]],
     *,
+    from_chain: Sequence[tuple[str, Floats]] = (),
     lessons: Sequence[Lesson] = (),
     store: str | None = None,
     considered: Mapping[str, int] | None = None,
@@ -43,9 +44,15 @@ def train_model(
 ) -> Model:
     """Each example is an item's id and a vector."""
     positions = {item.id: index for index, item in enumerate(items)}
-    labels = np.array([positions[item_id] for item_id, _ in examples], np.intp)
-    vectors = np.array([vector for _, vector in examples], np.float32)
-    fitted = recipe.fit(items, vectors.reshape(-1, recipe.vector_length), labels, last)
+    both = [*from_chain, *examples]
+    training = TrainingSet(
+        vectors=np.array([vector for _, vector in both], np.float32).reshape(
+            -1, recipe.vector_length
+        ),
+        labels=np.array([positions[item_id] for item_id, _ in both], np.intp),
+        is_own=np.arange(len(both)) >= len(from_chain),
+    )
+    fitted = recipe.fit(items, training, last)
     parts = fitted.parts | lesson_parts(lessons[-MAX_LESSONS:])
     manifest = Manifest(
         format=FORMAT,

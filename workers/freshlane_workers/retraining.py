@@ -37,7 +37,8 @@ def retrain(lease: Lease, store: Store) -> None:
     model = train_model(
         get_recipe(store.recipe),
         curriculum.items,
-        curriculum.examples,
+        curriculum.own,
+        from_chain=curriculum.from_chain,
         lessons=curriculum.syllabus.lessons,
         store=store.code,
         considered=curriculum.considered,

@@ -18,6 +18,7 @@ from freshlane_hub.learning.sureness import Sureness, sureness_of
 from freshlane_hub.learning.vectors import vectors_of
 from freshlane_vision.arrays import Floats
 from freshlane_vision.items import Item
+from freshlane_vision.learning.gate import Examples
 from freshlane_vision.learning.syllabus import Syllabus, syllabus_of, top_up
 from freshlane_vision.models.manifest import FORMAT
 from freshlane_vision.recipes import get_recipe
@@ -32,10 +33,15 @@ class Curriculum:
     items: list[Item]
     considered: dict[str, int]
     syllabus: Syllabus
-    examples: list[tuple[str, Floats]]
+    own: Examples
+    from_chain: Examples
     sureness: Sureness
     fingerprint: str
     """Equal for two that would give lanes the same model."""
+
+    @property
+    def examples(self) -> Examples:
+        return [*self.from_chain, *self.own]
 
 
 def read_curriculum(*, store_id: int, now: datetime) -> Curriculum:
@@ -63,8 +69,6 @@ def read_curriculum(*, store_id: int, now: datetime) -> Curriculum:
         pooled = top_up((one.item for one in prototypes), ((str(i), pk) for i, pk in newest_first))
         vectors = _vectors_read_for(snapshot.built_at, recipe.descriptor)
         vectors |= vectors_of([pk for _, pk in pooled if pk not in vectors], recipe)
-    examples = [(item, vectors[pk]) for item, pk in pooled if pk in vectors]
-    examples += [(label.item, label.vector) for label in prototypes]
 
     sureness = sureness_of(store=store, recipe=recipe, now=now)
     # A lane keeps its own correction until a model has considered it, even one not learned from.
@@ -74,9 +78,17 @@ def read_curriculum(*, store_id: int, now: datetime) -> Curriculum:
         [(label.id, label.item) for label in prototypes],
         [(lesson.event, lesson.item, lesson.trusted) for lesson in syllabus.lessons],
     )
-    fingerprint = hashlib.sha256(repr(facts).encode()).hexdigest()
     return Curriculum(
-        store, now, snapshot, items, considered, syllabus, examples, sureness, fingerprint
+        store=store,
+        read_at=now,
+        snapshot=snapshot,
+        items=items,
+        considered=considered,
+        syllabus=syllabus,
+        own=[(label.item, label.vector) for label in prototypes],
+        from_chain=[(item, vectors[pk]) for item, pk in pooled if pk in vectors],
+        sureness=sureness,
+        fingerprint=hashlib.sha256(repr(facts).encode()).hexdigest(),
     )
 
 

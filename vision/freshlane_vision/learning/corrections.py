@@ -75,6 +75,7 @@ class Overlay:
         self._items = np.array([positions.get(one.item, len(positions)) for one in known], np.intp)
         self._vectors = np.array([lesson.vector for lesson in known], np.float32)
         self._lifts = np.zeros(len(known), np.float32)
+        self._objects_above = np.full(len(known), likeness.similar, np.float32)
         # Each lift is only what its own photo still lacks. So a lesson that the head has learned
         # is not counted twice, and a later one overrules an earlier.
         for index, lesson in enumerate(known):
@@ -85,8 +86,11 @@ class Overlay:
                 for other in known
             )
             if is_believed and lesson.item in positions:
-                logits, _ = self.apply(lesson.vector, logits_of(lesson))
-                item = self._items[index]
+                item, by_the_head = self._items[index], logits_of(lesson)
+                if by_the_head.argmax() == item:
+                    # The head has learned it, and weighs it against what else it knows.
+                    self._objects_above[index] = likeness.same
+                logits, _ = self.apply(lesson.vector, by_the_head)
                 rival = np.delete(logits, item).max()
                 self._lifts[index] = max(0, rival + _WINNING_MARGIN - logits[item])
 
@@ -100,3 +104,10 @@ class Overlay:
         np.add.at(lifted, self._items, self._lifts * closeness)
         nearest = np.argsort(closeness, kind="stable")[::-1][: np.count_nonzero(closeness)]
         return lifted, list(dict.fromkeys(self._items[nearest].tolist()))
+
+    def objects_to(self, vector: Floats, item: int) -> bool:
+        """Whether a correction of a photo like this one named another item."""
+        is_another = self._items != item
+        return bool(
+            is_another.any() and (is_another & (self._vectors @ vector > self._objects_above)).any()
+        )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from freshlane_vision.answers import Answer
 from freshlane_vision.rates import ONE_SIDED_95, wilson
 
 SURE_AND_WRONG_BUDGET = 0.01
@@ -12,11 +13,13 @@ FIRST_SPOT_CHECK_SHARE = 0.5
 
 _LEAST_SPOT_CHECK_SHARE = 0.02
 _SPOT_CHECKS_PER_HALVING = 15
-_LOWEST_BAR = 0.6
+_USUAL_DOUBT = 0.02
+_MOST_FOR_DOUBT = 0.25
+_LOWEST_BAR = 0.85
 _HIGHEST_BAR = 0.999
 _STEP = 0.02
 _MAX_ERROR_BELOW_THE_DEFAULT = 0.1
-_MIN_ERRORS_TO_TIGHTEN = 3
+_MIN_ERRORS_TO_JUDGE = 3
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,13 @@ def spot_check_share(spot_checks: int, *, first: float = FIRST_SPOT_CHECK_SHARE)
     return max(share, min(first, _LEAST_SPOT_CHECK_SHARE))
 
 
+def spot_check_probability(answer: Answer, share: float) -> float:
+    """Errors gather just above the bar, so those answers get more than the share."""
+    if answer.decision != "sure" or answer.confidence is None:
+        return 0
+    return max(share, min(share * (1 - answer.confidence) / _USUAL_DOUBT, _MOST_FOR_DOUBT))
+
+
 def earned_bar(
     default: float,
     checked: Sequence[CheckedAnswer],
@@ -46,7 +56,7 @@ def earned_bar(
     for seen, answer in enumerate(wrong, start=1):
         if answer.confidence < default:
             break
-        if seen >= _MIN_ERRORS_TO_TIGHTEN and _errors_behind(wrong[:seen]) > allowed:
+        if seen >= _MIN_ERRORS_TO_JUDGE and _errors_behind(wrong[:seen]) > allowed:
             return min(math.nextafter(answer.confidence, 1), _HIGHEST_BAR)
 
     bar = default
@@ -68,5 +78,8 @@ def earned_bar(
 
 def _errors_behind(seen: Sequence[CheckedAnswer]) -> float:
     """A check stands for all the answers like it, overridden ones too, so the two are not added."""
+    # One or two may be slips, and scaled up would decide the bar alone.
+    if len(seen) < _MIN_ERRORS_TO_JUDGE:
+        return len(seen)
     estimated = sum(1 / one.check_probability for one in seen if one.check_probability)
     return max(estimated, len(seen))

@@ -10,8 +10,8 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 from freshlane_vision.errors import ModelError
 from freshlane_vision.items import Item
 
-FORMAT = 2
-READABLE_FORMATS = (1, 2)
+FORMAT = 3
+READABLE_FORMATS = (1, 2, 3)
 
 
 class PartReference(BaseModel, frozen=True):

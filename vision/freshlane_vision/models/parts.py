@@ -21,6 +21,22 @@ _SCALE = ".scale"
 
 
 @dataclass(frozen=True)
+class Rounded:
+    """One byte a value, with a scale for each row."""
+
+    values: NDArray[np.int8]
+    scales: Floats
+
+    @classmethod
+    def of(cls, array: Floats) -> Self:
+        scales = np.abs(array).max(axis=-1, keepdims=True, initial=1e-12) / 127
+        return cls(np.round(array / scales).astype(np.int8), scales.astype(np.float32))
+
+    def floats(self) -> Floats:
+        return self.values.astype(np.float32) * self.scales
+
+
+@dataclass(frozen=True)
 class Part:
     """A large part stays in its file."""
 
@@ -32,13 +48,11 @@ class Part:
         return cls(safetensors.numpy.save({k: v.copy(order="C") for k, v in arrays.items()}))
 
     @classmethod
-    def of_rounded(cls, **arrays: Floats) -> Self:
-        """One byte a value, with a scale for each row."""
-        stored = {}
+    def of_rounded(cls, **arrays: Floats | Rounded) -> Self:
+        stored: dict[str, NDArray[Any]] = {}
         for name, array in arrays.items():
-            scale = np.abs(array).max(axis=-1, keepdims=True, initial=1e-12) / 127
-            stored[name] = np.round(array / scale).astype(np.int8)
-            stored[f"{name}{_SCALE}"] = scale.astype(np.float32)
+            rounded = array if isinstance(array, Rounded) else Rounded.of(array)
+            stored |= {name: rounded.values, f"{name}{_SCALE}": rounded.scales}
         return cls.of_arrays(**stored)
 
     @functools.cached_property
@@ -58,6 +72,11 @@ class Part:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return safetensors.numpy.load(self.read())
+
+    def rounded(self) -> dict[str, Rounded]:
+        arrays = self.arrays()
+        names = [name.removesuffix(_SCALE) for name in arrays if name.endswith(_SCALE)]
+        return {name: Rounded(arrays[name], arrays[f"{name}{_SCALE}"]) for name in names}
 
     def floats(self) -> dict[str, Floats]:
         arrays = self.arrays()

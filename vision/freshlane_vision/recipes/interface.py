@@ -61,6 +61,18 @@ class Head(Protocol):
 
 
 @dataclass(frozen=True)
+class TrainingSet:
+    """It may be empty."""
+
+    vectors: Floats
+    """(examples, vector_length)."""
+    labels: NDArray[np.intp]
+    """Positions among the items."""
+    is_own: NDArray[np.bool_]
+    """False for those that came from the chain."""
+
+
+@dataclass(frozen=True)
 class Fitted:
     settings: dict[str, Any]
     parts: dict[str, Part]
@@ -87,10 +99,5 @@ class Recipe(Describer, Protocol):
     def prepare(self) -> None:
         """Download and build what `describe` and `fit` will need."""
 
-    def fit(
-        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp], last: Model | None
-    ) -> Fitted:
-        """`vectors` is (examples, vector_length), and `labels` index `items`. Both may be empty.
-
-        `last` is an earlier model that may save work. It never changes the result.
-        """
+    def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
+        """`last` is an earlier model that may save work. It never changes the result."""

@@ -16,6 +16,7 @@ HISTOGRAM_LENGTH = 240
 
 _DETAIL_WEIGHT = 0.6
 _HISTOGRAM_WEIGHT = 0.25
+_HISTOGRAMS_IN_SURFACE = 0.7
 
 
 @dataclass(frozen=True)
@@ -35,4 +36,14 @@ class FusionDescriber:
 
 def summary_of(vectors: Floats) -> Floats:
     """The part that can be compared with a name's vector."""
-    return unit(vectors[..., : (vectors.shape[-1] - HISTOGRAM_LENGTH) // 2])
+    return unit(vectors[..., : _width(vectors)])
+
+
+def surface_of(vectors: Floats) -> Floats:
+    """Detail and histograms alone: they tell crates apart, where the summary tells kinds."""
+    detail, histograms = np.split(vectors[..., _width(vectors) :], [-HISTOGRAM_LENGTH], axis=-1)
+    return unit(np.concatenate([unit(detail), _HISTOGRAMS_IN_SURFACE * unit(histograms)], axis=-1))
+
+
+def _width(vectors: Floats) -> int:
+    return int(vectors.shape[-1] - HISTOGRAM_LENGTH) // 2

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.recipes.fusion.knowledge import Names, Scorers, is_known
+from freshlane_vision.recipes.fusion.prototypes import Prototypes
 from freshlane_vision.recipes.fusion.signs import Signs, item_signs, stranger_signs
 from freshlane_vision.recipes.interface import Judgement, Likeness
 
@@ -49,6 +50,7 @@ class Calibration(BaseModel, frozen=True):
 class FusionHead:
     names: Names
     looks: Scorers
+    prototypes: Prototypes
     calibration: Calibration
 
     @property
@@ -60,7 +62,7 @@ class FusionHead:
 
     def judge(self, vector: Floats) -> Judgement:
         calibration = self.calibration
-        of_items = item_signs(self.names, self.looks, vector[None])
+        of_items = item_signs(self.names, self.looks, self.prototypes, vector[None])
         of_strangers = stranger_signs(self.names, self.looks, vector[None])
         logits = logits_of(of_items, of_strangers, calibration.logit_weights)
         if not len(self.names.items):
@@ -99,11 +101,15 @@ def confidence_signs(of_items: Signs, logits: Floats) -> Signs:
     others = logits.copy()
     others[rows, best] = -np.inf
     lead = np.clip(logits[rows, best] - np.logaddexp.reduce(others, axis=1), -9, 9)
+    match = of_items.get("match", np.zeros_like(of_items["name"]))
+    rivals = match.copy()
+    rivals[rows, best] = 0
     return {
         "constant": np.ones_like(lead),
         "lead": lead,
         "narrow_lead": np.minimum(lead, 1),
         "lead_over_none": np.clip(logits[rows, best] - logits[:, -1], -12, 12),
         **{name: values[rows, best] for name, values in of_items.items()},
+        "match_lead": match[rows, best] - rivals.max(axis=1),
         "name_lag": of_items["name"].max(axis=1) - of_items["name"][rows, best],
     }

@@ -11,6 +11,7 @@ from freshlane_vision.models.parts import Model, Part
 from freshlane_vision.recipes.fusion.describer import FusionDescriber
 from freshlane_vision.recipes.fusion.head import Calibration, FusionHead
 from freshlane_vision.recipes.fusion.knowledge import Names, Scorers
+from freshlane_vision.recipes.fusion.prototypes import Prototypes
 
 # Successive models, and the stores of a hub, share one loaded encoder.
 _graphs: WeakValueDictionary[PartReference, Graph] = WeakValueDictionary()
@@ -19,7 +20,12 @@ _loading = threading.Lock()
 
 def load_head(model: Model) -> FusionHead:
     calibration = Calibration.model_validate(model.manifest.settings["calibration"])
-    return FusionHead(Names.from_model(model), Scorers.from_model(model), calibration)
+    return FusionHead(
+        Names.from_model(model),
+        Scorers.from_model(model),
+        Prototypes.from_model(model),
+        calibration,
+    )
 
 
 def load_describer(model: Model) -> FusionDescriber:

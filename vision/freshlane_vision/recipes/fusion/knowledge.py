@@ -104,7 +104,7 @@ class Scorers:
         means = np.einsum("il,ild->id", shares, looks.looks)
         centre = means.sum(axis=0) / max(len(means), 1)
         offsets = (looks.looks - centre).reshape(-1, len(centre))
-        of_looks = (offsets - offsets @ looks.noise.T @ looks.noise).reshape(looks.looks.shape)
+        of_looks = _discounted(offsets, looks.noise).reshape(looks.looks.shape)
         of_means = np.einsum("il,ild->id", shares, of_looks)
         lengths = np.maximum(np.vecdot(of_means, means - centre), 1e-7)
         spread = float(lengths.sum() / max(len(means), 1))
@@ -127,7 +127,14 @@ class Scorers:
             return cls.of(Looks.from_model(model))
         return cls(spread=1, **model.part("looks").floats())
 
+    def whitened(self, vectors: Floats) -> Floats:
+        return _discounted(vectors - self.centre, self.noise)
+
 
 def is_known(names: Names, scorers: Scorers) -> NDArray[np.bool_]:
     """For each item, whether there is a name or a photo to go by."""
     return np.logical_or(scorers.counts > 0, names.items.any(axis=1))
+
+
+def _discounted(offsets: Floats, noise: Floats) -> Floats:
+    return offsets - offsets @ noise.T @ noise

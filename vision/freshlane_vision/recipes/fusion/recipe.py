@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from freshlane_vision.arrays import Floats
@@ -21,7 +20,8 @@ from freshlane_vision.recipes.fusion.fitting import STRANGERS, fit_looks, fit_na
 from freshlane_vision.recipes.fusion.head import Calibration
 from freshlane_vision.recipes.fusion.inference import shared_graph
 from freshlane_vision.recipes.fusion.knowledge import Looks, Names, Scorers
-from freshlane_vision.recipes.interface import Fitted, Likeness
+from freshlane_vision.recipes.fusion.prototypes import Prototypes
+from freshlane_vision.recipes.interface import Fitted, Likeness, TrainingSet
 
 
 class Fusion:
@@ -52,21 +52,21 @@ class Fusion:
         return self._describer.describe(view)
 
     def learn(
-        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp], likeness: Likeness
-    ) -> tuple[Names, Looks]:
+        self, items: Sequence[Item], training: TrainingSet, likeness: Likeness
+    ) -> tuple[Names, Looks, Prototypes]:
+        vectors, labels = training.vectors, training.labels
         looks = fit_looks(
             vectors, labels, len(items), likeness=likeness, disturbances=self._disturbances
         )
         words = [item.plain_words for item in items]
-        return fit_names(words, Scorers.of(looks), self._embed if self.reads_names else None), looks
+        names = fit_names(words, Scorers.of(looks), self._embed if self.reads_names else None)
+        return names, looks, Prototypes.of(vectors[training.is_own], labels[training.is_own])
 
-    def fit(
-        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp], last: Model | None
-    ) -> Fitted:
-        names, looks = self.learn(items, vectors, labels, self.likeness)
+    def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
+        names, looks, own = self.learn(items, training, self.likeness)
         return Fitted(
             settings={"version": VERSION, "calibration": self._calibration.model_dump()},
-            parts=self._encoder_parts | names.as_parts() | looks.as_parts(),
+            parts=self._encoder_parts | names.as_parts() | looks.as_parts() | own.as_parts(),
         )
 
     def _embed(self, names: Sequence[str]) -> Floats:

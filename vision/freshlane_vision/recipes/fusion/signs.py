@@ -3,8 +3,9 @@
 import numpy as np
 
 from freshlane_vision.arrays import Floats
-from freshlane_vision.recipes.fusion.describer import summary_of
+from freshlane_vision.recipes.fusion.describer import summary_of, surface_of
 from freshlane_vision.recipes.fusion.knowledge import LOOKS_PER_ITEM, Names, Scorers, is_known
+from freshlane_vision.recipes.fusion.prototypes import Prototypes
 
 Signs = dict[str, Floats]
 """Each of shape (photos, items)."""
@@ -17,17 +18,13 @@ _MEAN_SCALE = 20
 _SCORE_SCALE = 5
 _ITEMS_FOR_FULL_CONTRAST = 10
 _FARTHEST_LOOK = 1.6
+_CONTENDERS = 6
 
 
-def item_signs(names: Names, looks: Scorers, vectors: Floats) -> Signs:
+def item_signs(names: Names, looks: Scorers, own: Prototypes, vectors: Floats) -> Signs:
     summaries = summary_of(vectors)
     taught = looks.counts > 0
     name = _name_scores(summaries, names.items)
-
-    def of_taught(values: Floats | float) -> Floats:
-        spread = np.zeros_like(name)
-        spread[:, taught] = values
-        return spread
 
     centred = vectors - looks.centre
     reach = centred @ looks.discriminants.T
@@ -57,15 +54,22 @@ def item_signs(names: Names, looks: Scorers, vectors: Floats) -> Signs:
         "best_likeness": likeness.max(axis=1, keepdims=True, initial=-np.inf),
     }
     if looks.look_lengths.size:
-        signs |= _signs_of_nearest_look(looks, centred, scarcity)
+        whitened = looks.whitened(vectors)
+        signs |= _signs_of_nearest_look(looks, centred, whitened, scarcity)
+        if own.by_item:
+            signs |= _signs_of_own_prototypes(looks, own, surface_of(whitened), signs)
     blank = np.ones_like(name) * ~is_known(names, looks)
-    return {"name": name, "blank": blank} | {
-        key: of_taught(values) for key, values in signs.items()
-    }
+    of_taught = np.empty((len(signs), len(vectors), len(scarcity)), np.float32)
+    for row, values in enumerate(signs.values()):
+        of_taught[row] = values
+    of_all = np.zeros((len(signs), *name.shape), np.float32)
+    of_all[..., taught] = of_taught
+    return {"name": name, "blank": blank} | dict(zip(signs, of_all, strict=True))
 
 
-def _signs_of_nearest_look(looks: Scorers, centred: Floats, scarcity: Floats) -> Signs:
-    whitened = centred - centred @ looks.noise.T @ looks.noise
+def _signs_of_nearest_look(
+    looks: Scorers, centred: Floats, whitened: Floats, scarcity: Floats
+) -> Signs:
     distances = looks.look_lengths - 2 * centred @ looks.look_discriminants.T
     nearest = distances.reshape(len(centred), -1, LOOKS_PER_ITEM).min(axis=2)
     contest = _SCORE_SCALE * (nearest.min(axis=1, keepdims=True) - nearest) / (2 * looks.spread)
@@ -79,6 +83,34 @@ def _signs_of_nearest_look(looks: Scorers, centred: Floats, scarcity: Floats) ->
         "home_look_contest": contest * at_home,
         "nearness": _SCORE_SCALE * nearness,
         "at_home": _SCORE_SCALE * at_home,
+    }
+
+
+def _signs_of_own_prototypes(
+    looks: Scorers, own: Prototypes, surfaces: Floats, so_far: Signs
+) -> Signs:
+    items = np.flatnonzero(looks.counts)
+    counts = np.zeros(len(looks.counts), np.float32)
+    counts[list(own.by_item)] = [len(rows.values) for rows in own.by_item.values()]
+    counts = counts[items]
+    contenders = np.argsort(-so_far["look_contest"], axis=1)[:, :_CONTENDERS]
+    cosines = np.zeros((len(surfaces), len(items)), np.float32)
+    for column in np.unique(contenders[counts[contenders] > 0]):
+        rows = (contenders == column).any(axis=1)
+        cosines[rows, column] = own.match(items[column], surfaces[rows], looks)
+    # Squared, so that only a close match counts. One shows that the store has seen this crate.
+    match = np.maximum(cosines, 0) ** 2
+    best_match = match.max(axis=1, keepdims=True)
+    # Where few items have prototypes, a match may only mean the same counter.
+    coverage = len(own.by_item) / len(looks.counts)
+    chances = np.log1p(counts)
+    return {
+        "has_own": np.sign(counts),
+        "match": 2 * _SCORE_SCALE * match,
+        "covered_match": 2 * _SCORE_SCALE * match * coverage,
+        "chances_to_match": (chances - chances.mean()) * coverage,
+        "best_match": _SCORE_SCALE * best_match,
+        "matched_likeness": so_far["likeness"] * best_match,
     }
 
 

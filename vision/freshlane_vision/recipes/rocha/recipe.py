@@ -11,7 +11,7 @@ from freshlane_vision.arrays import STORED_FLOAT, Floats
 from freshlane_vision.errors import ModelError
 from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model, Part
-from freshlane_vision.recipes.interface import Fitted
+from freshlane_vision.recipes.interface import Fitted, TrainingSet
 from freshlane_vision.recipes.rocha.appearance import VOCABULARY_FILE
 from freshlane_vision.recipes.rocha.describer import VERSION, RochaDescriber, features_of
 from freshlane_vision.recipes.rocha.inference import LIKENESS, part_name
@@ -44,9 +44,8 @@ class Rocha:
     def prepare(self) -> None:
         """It needs no download."""
 
-    def fit(
-        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp], last: Model | None
-    ) -> Fitted:
+    def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
+        vectors, labels = training.vectors, training.labels
         taught = np.unique(labels)
         examples = [vectors[labels == item] for item in taught]
         digests = [hashlib.sha256(one.tobytes()).digest()[:12] for one in examples]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from freshlane_vision.arrays import Floats
 from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model, Part
-from freshlane_vision.recipes.interface import Fitted
+from freshlane_vision.recipes.interface import Fitted, TrainingSet
 from freshlane_vision.recipes.veggievision.describer import LENGTHS, VERSION, HistogramDescriber
 from freshlane_vision.recipes.veggievision.inference import LIKENESS, SURE_ABOVE, Prototypes
 from freshlane_vision.recipes.veggievision.settings import Settings
@@ -29,9 +29,8 @@ class VeggieVision:
     def prepare(self) -> None:
         """It needs no download."""
 
-    def fit(
-        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp], last: Model | None
-    ) -> Fitted:
+    def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
+        vectors, labels = training.vectors, training.labels
         kept = np.ones(len(labels), bool)
         if self._settings.selection:
             for item in np.unique(labels):

@@ -1,0 +1,66 @@
+"""What a fusion model keeps of its store's own prototypes. The vectors are simulated."""
+
+import numpy as np
+import pytest
+
+from freshlane_vision.arrays import unit
+from freshlane_vision.items import Item
+from freshlane_vision.recipes import get_recipe
+from freshlane_vision.recipes.fusion.describer import surface_of
+from freshlane_vision.recipes.fusion.inference import load_head
+from freshlane_vision.training import train_model
+
+ITEMS = [Item(id=str(number), name=f"Item {number}") for number in range(14)]
+
+pytestmark = pytest.mark.usefixtures("tiny_encoder")
+
+
+def crate(item, count, seed):
+    """Photos share their item's kind and their crate's look, and differ a little besides."""
+    length = get_recipe("fusion").vector_length
+    kind = np.random.default_rng(item).standard_normal(length)
+    random = np.random.default_rng([item, seed])
+    look = random.standard_normal(length)
+    return [(str(item), unit(kind + look + random.normal(0, 0.3, length))) for _ in range(count)]
+
+
+def crates(count, seed):
+    return [one for item in range(len(ITEMS)) for one in crate(item, count, seed)]
+
+
+def trained(own, from_chain=()):
+    return train_model(get_recipe("fusion"), ITEMS, own, from_chain=from_chain)
+
+
+def kept_counts(model):
+    return {item: len(rows.values) for item, rows in load_head(model).prototypes.by_item.items()}
+
+
+def test_the_chains_examples_are_not_kept_one_by_one():
+    assert kept_counts(trained(crate(3, 2, seed=1), from_chain=crates(5, seed=0))) == {3: 2}
+
+
+def test_a_large_photo_folder_does_not_make_a_large_model():
+    assert kept_counts(trained(crate(0, 200, seed=0) + crate(1, 60, seed=0))) == {0: 60, 1: 60}
+
+
+def test_a_correction_changes_one_part_of_the_prototypes():
+    before, after = (
+        {name: part for name, part in trained(own).manifest.parts.items() if "prototypes" in name}
+        for own in (crates(3, seed=0), crates(3, seed=0) + crate(7, 1, seed=1))
+    )
+    assert [name for name in after if after[name] != before[name]] == ["prototypes-0001"]
+    assert len(after) == 3
+
+
+def test_a_lone_prototype_of_the_wrong_item_matches_half_as_well_as_two():
+    own, (_, shown) = crates(3, seed=0), crate(5, 1, seed=0)[0]
+    # Fitted without the slips, so that only the matching differs.
+    looks = load_head(trained(own)).looks
+    surfaces = surface_of(looks.whitened(shown[None]))
+
+    def match(slips):
+        prototypes = load_head(trained(own + [("3", shown)] * slips)).prototypes
+        return prototypes.match(3, surfaces, looks)[0]
+
+    assert [match(slips) for slips in (0, 1, 2)] == pytest.approx([0, 0.5, 1], abs=0.2)

@@ -1,0 +1,55 @@
+"""A store's own prototypes, one by one. They show this week's crate, which no mean does."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from freshlane_vision.arrays import Floats
+from freshlane_vision.models.parts import Model, Part, Rounded
+from freshlane_vision.recipes.fusion.describer import surface_of
+from freshlane_vision.recipes.fusion.knowledge import Scorers
+
+# A correction changes one item's prototypes, so a lane downloads one of these parts again.
+_ITEMS_PER_PART = 6
+# A photo folder may hold thousands, which would only make the model large.
+_MOST_PER_ITEM = 60
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    """They stay at a byte a value, since a photo is compared with those of a few items only."""
+
+    by_item: dict[int, Rounded]
+    _surfaces: dict[int, Rounded] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, vectors: Floats, labels: NDArray[np.intp]) -> Self:
+        by_item = {}
+        for item in np.unique(labels).tolist():
+            rows = np.flatnonzero(labels == item)
+            spaced = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_PER_ITEM), dtype=np.intp)
+            by_item[item] = Rounded.of(vectors[rows[spaced]])
+        return cls(by_item)
+
+    def as_parts(self) -> dict[str, Part]:
+        blocks: dict[str, dict[str, Rounded]] = {}
+        for item, rows in self.by_item.items():
+            blocks.setdefault(f"prototypes-{item // _ITEMS_PER_PART:04}", {})[str(item)] = rows
+        return {name: Part.of_rounded(**block) for name, block in blocks.items()}
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        names = [name for name in model.manifest.parts if name.startswith("prototypes-")]
+        return cls(
+            {int(item): rows for name in names for item, rows in model.part(name).rounded().items()}
+        )
+
+    def match(self, item: int, surfaces: Floats, looks: Scorers) -> Floats:
+        """For each photo, its mean cosine with the item's nearest two: one might be a slip."""
+        if item not in self._surfaces:
+            own = surface_of(looks.whitened(self.by_item[item].floats()))
+            self._surfaces[item] = Rounded.of(own)
+        cosines = np.sort(surfaces @ self._surfaces[item].floats().T, axis=1)
+        return np.asarray(cosines[:, -2:].mean(axis=1), np.float32)
