@@ -13,16 +13,6 @@ from freshlane_vision.recipes.interface import Recipe
 
 FOLDS = 3
 ALL = 1000
-# Items sold, the share of picks that are slips, and how many folds of `train` the chain has.
-TRADING_STORES = [
-    (50, 0, 0),
-    (50, 0, 0),
-    (50, 0, 1),
-    (50, 0, 1),
-    (50, 0.04, 0),
-    (50, 0.04, 1),
-    (44, 0, 1),
-]
 STAGES = 6
 WEIGHINGS_PER_STAGE = 140
 CRYPTIC_NAMES = [
@@ -33,6 +23,24 @@ CRYPTIC_NAMES = [
     "veg misc 2",
     "xq 7",
     "art 12",
+]
+
+
+@dataclass(frozen=True)
+class TradingStore:
+    kind: str = "trading"
+    chain_folds: int = 1
+    """How many folds of `train` the chain has, besides `val`."""
+    left_out: int = 0
+    new_looks: int = 0
+    slips: float = 0
+
+
+TRADING_STORES = [
+    *(TradingStore(chain_folds=folds) for folds in (0, 1)),
+    *(TradingStore("trading, new looks", folds, new_looks=4) for folds in (0, 1, 1)),
+    *(TradingStore(chain_folds=folds, slips=0.04) for folds in (0, 1)),
+    TradingStore("trading, some left out", left_out=6),
 ]
 
 
@@ -143,19 +151,28 @@ def _while_trading(
     train: PhotoSet, val: PhotoSet, random: np.random.Generator
 ) -> Iterator[Situation]:
     """Stores that start from a chain, and learn the weighings that left them most in doubt."""
-    for sold, slips, chain_folds in TRADING_STORES:
-        items = some(train.items, sold, random)
-        is_ours = folds_of_similar_photos(train, random) >= chain_folds
+    for store in TRADING_STORES:
+        shuffled = some(train.items, ALL, random)
+        items = shuffled[store.left_out + store.new_looks :]
+        is_ours = folds_of_similar_photos(train, random) >= store.chain_folds
         chain = (val + train[~is_ours]).of(items)
         taught, trade = chain, _sample(train[is_ours], len(train), random)
+        trade = _with_new_looks(trade, dict(zip(shuffled[: store.new_looks], items, strict=False)))
         for stage in range(STAGES):
             batch, trade = trade[:WEIGHINGS_PER_STAGE].of(items), trade[WEIGHINGS_PER_STAGE:]
             asked = np.argsort(_margins(taught, batch))[: len(batch) // (2 + stage // 2)]
-            taught += _with_slips(batch, slips, random)[asked]
+            taught += _with_slips(batch, store.slips, random)[asked]
             if stage % 2:
-                kind = "trading" if sold == len(train.items) else "trading, some left out"
                 shown = _sample(trade, 400, random)
-                yield Situation(kind, items, taught, shown, from_chain=len(chain))
+                yield Situation(store.kind, items, taught, shown, from_chain=len(chain))
+
+
+def _with_new_looks(photos: PhotoSet, item_of: dict[Item, Item]) -> PhotoSet:
+    """Each key's photos take the place of its item's."""
+    kept = photos.of([item for item in photos.items if item not in item_of.values()])
+    return PhotoSet(
+        kept.vectors, np.fromiter((item_of.get(one, one) for one in kept.labels), object)
+    )
 
 
 def _margins(taught: PhotoSet, shown: PhotoSet) -> np.ndarray:

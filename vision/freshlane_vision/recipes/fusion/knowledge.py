@@ -92,6 +92,7 @@ class Scorers:
     distinctness: Floats
     """How far each item's mean lies from the centre, against the average item's."""
     noise: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    look_summaries: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     look_discriminants: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     look_lengths: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     """Each look's squared distance from the centre, once whitened."""
@@ -118,6 +119,7 @@ class Scorers:
             noise=looks.noise,
             look_discriminants=of_looks.reshape(offsets.shape),
             look_lengths=np.vecdot(of_looks.reshape(offsets.shape), offsets),
+            look_summaries=summary_of(looks.looks),
             spread=spread,
         )
 

@@ -17,6 +17,7 @@ _USUAL_MEAN_COSINE = 0.88
 _MEAN_SCALE = 20
 _SCORE_SCALE = 5
 _ITEMS_FOR_FULL_CONTRAST = 10
+_POOR_FIT = 0.5
 _FARTHEST_LOOK = 1.6
 _CONTENDERS = 6
 
@@ -43,7 +44,7 @@ def item_signs(names: Names, looks: Scorers, own: Prototypes, vectors: Floats) -
         "scarcity": scarcity,
         "taught_name": name[:, taught],
         "name_fit": name_fit,
-        "name_misfit": np.minimum(name_fit + 0.5, 0),
+        "name_misfit": np.minimum(name_fit + _POOR_FIT, 0),
         "ridge": ridge,
         "scarce_ridge": ridge * scarcity,
         "contest": _SCORE_SCALE * contest,
@@ -55,7 +56,7 @@ def item_signs(names: Names, looks: Scorers, own: Prototypes, vectors: Floats) -
     }
     if looks.look_lengths.size:
         whitened = looks.whitened(vectors)
-        signs |= _signs_of_nearest_look(looks, centred, whitened, scarcity)
+        signs |= _signs_of_nearest_look(looks, own_names, centred, whitened, scarcity)
         if own.by_item:
             signs |= _signs_of_own_prototypes(looks, own, surface_of(whitened), signs)
     blank = np.ones_like(name) * ~is_known(names, looks)
@@ -68,16 +69,23 @@ def item_signs(names: Names, looks: Scorers, own: Prototypes, vectors: Floats) -
 
 
 def _signs_of_nearest_look(
-    looks: Scorers, centred: Floats, whitened: Floats, scarcity: Floats
+    looks: Scorers, names: Floats, centred: Floats, whitened: Floats, scarcity: Floats
 ) -> Signs:
     distances = looks.look_lengths - 2 * centred @ looks.look_discriminants.T
-    nearest = distances.reshape(len(centred), -1, LOOKS_PER_ITEM).min(axis=2)
+    distances = distances.reshape(len(centred), -1, LOOKS_PER_ITEM)
+    nearest = distances.min(axis=2)
     contest = _SCORE_SCALE * (nearest.min(axis=1, keepdims=True) - nearest) / (2 * looks.spread)
     gap = np.sqrt(np.maximum(nearest + np.vecdot(whitened, centred)[:, None], 0) / looks.spread)
     # A photo close to any look comes from a rig that the model has seen, where looks count most.
     nearness = np.maximum(1 - gap / _FARTHEST_LOOK, 0)
     at_home = nearness.max(axis=1, keepdims=True)
+    # A name that suits the item's old look must not count against its new one.
+    fits = _scaled(np.vecdot(looks.look_summaries, names[:, None]).T, names)
+    name_fit = fits[distances.argmin(axis=2), np.arange(len(names))]
     return {
+        "look_name_fit": name_fit,
+        "look_name_misfit": np.minimum(name_fit + _POOR_FIT, 0),
+        "near_look_name_fit": name_fit * _SCORE_SCALE * nearness,
         "look_contest": contest,
         "scarce_look_contest": contest * scarcity,
         "home_look_contest": contest * at_home,
