@@ -167,6 +167,13 @@ def test_a_code_list_fills_out_the_items_that_a_new_hub_has(db, plu_lists):
     assert set(before["Apple/Gala"]) < set(catalogue()["Apple/Gala"])
 
 
+def test_any_of_an_items_other_names_keeps_its_codes_with_it(db):
+    take("PLU,Name\n4128,Pink Lady\n4130,Pink Lady")
+    rows = "4128,Cripps Pink,,Pink Lady\n4130,Cripps Pink,Cripps,"
+    assert take(f"PLU,Name,AKA,Also known as\n{rows}").changes == []
+    assert take("PLU,Name,AKA\n4128,Pink Grapefruit,Lady Ruby").codes_moved == 2
+
+
 def test_other_produce_is_not_folded_into_an_item_for_its_code(db):
     take("PLU,Name\n3107,Orange")
     result = take("Name,PLU\nFRUIT\nOrange,4012\nBlood Orange,3107\nMango,94012")

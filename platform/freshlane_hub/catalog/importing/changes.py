@@ -110,7 +110,7 @@ class _Catalogue:
     ) -> None:
         known = [self._owners[key][1] for key in map(code_key, entry.codes) if key in self._owners]
         # "Apples/Gala" with Gala's code is the "Apple/Gala" that is already there.
-        names = (str(entry), f"{entry} {file.aliases.get(entry.id, '')}")
+        names = [str(entry), *file.aliases[entry.id]]
         akin = [
             item
             for item in known

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel
@@ -36,7 +37,7 @@ class Rejection(BaseModel):
 class Entries:
     items: dict[str, Item] = field(default_factory=dict)
     """By key, each with the codes that the file gives it."""
-    aliases: dict[str, str] = field(default_factory=dict)
+    aliases: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """By an item's key: what else the file says that it is called."""
     rows: list[ReadRow] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
@@ -68,8 +69,7 @@ def gather(rows: list[Row]) -> Entries:
         twins = (conventional[code] for code in codes if code in conventional)
         item = next((twin for twin in twins if is_akin(str(twin), str(named))), named)
         item = entries.items.setdefault(item.id, item)
-        if row.alias:
-            entries.aliases[item.id] = row.alias
+        entries.aliases[item.id].update(f"{item.group or ''} {alias}" for alias in row.aliases)
         written = f"{row.group}/{row.name}" if row.group and row.name else row.name or row.group
         if not codes:
             entries.rows.append(ReadRow(row=row.number, code=None, name=written, item=str(item)))

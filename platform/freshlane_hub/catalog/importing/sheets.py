@@ -31,7 +31,7 @@ _HEADINGS = {
     ],
     "group": [r"group", r"commodity"],
     "description": [r"plain words"],
-    "alias": [r"aka|also known as"],
+    "aliases": [r"aka|also known as"],
 }
 
 Cells = list[str]
@@ -45,7 +45,7 @@ class Row:
     name: str
     group: str
     description: str
-    alias: str
+    aliases: list[str]
     has_stray_cells: bool
     is_from_an_export: bool
     """Freshlane's own, which has no headings or notes among its rows."""
@@ -137,7 +137,7 @@ def _columns_in(cells: Cells, number: int) -> dict[str, list[int]]:
     if not (columns["codes"] and (columns["name"] or columns["group"])):
         return {}
     for field, places in columns.items():
-        if field != "codes" and len(places) > 1:
+        if field not in ("codes", "aliases") and len(places) > 1:
             both = " and ".join(repr(cells[place]) for place in places)
             raise RefusedError(
                 f"Row {number}: {both} could each be the {field}. Rename all but one."
@@ -164,6 +164,7 @@ def _rows_below(
                 Row(
                     number=number,
                     codes=values.pop("codes"),
+                    aliases=values.pop("aliases"),
                     has_stray_cells=not is_workbook and any(cells[len(header) :]),
                     is_from_an_export=bool(columns["description"]),
                     **{field: "".join(texts) for field, texts in values.items()},
