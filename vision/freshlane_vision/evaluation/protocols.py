@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from freshlane_vision.arrays import Floats
 from freshlane_vision.evaluation.plan import Plan, Task
 from freshlane_vision.evaluation.samples import Samples
 from freshlane_vision.evaluation.trials import Trial, run_trial
@@ -60,7 +61,7 @@ class _Experiment:
         is_shown = own.places(self._random) % 2 == 0
         waiting = iter(self._random.permutation(np.flatnonzero(~is_shown)))
         corrected: list[int] = []
-        judge = self._trained(chain, self._own.items)
+        judge = self._trained(own[:0], self._own.items, chain)
         for step in sorted(self._plan.corrections):
             while len(corrected) < step:
                 row = next(waiting, None)
@@ -69,8 +70,7 @@ class _Experiment:
                 if judge.answer(own.vectors[row]).candidates[0].item.id != own.labels[row]:
                     corrected.append(row)
             if corrected:
-                taught = Samples.joined([chain, own[np.array(corrected)]])
-                judge = self._trained(taught, self._own.items)
+                judge = self._trained(own[np.array(corrected)], self._own.items, chain)
             yield run_trial(
                 self._task, [(judge, own[is_shown])], shown_in=self._task.store, step=step
             )
@@ -99,8 +99,18 @@ class _Experiment:
             if store != self._task.store:
                 yield store, self._samples_of(store, self._task.recipe)
 
-    def _trained(self, taught: Samples, items: Sequence[Item] = ()) -> Judge:
-        examples = list(zip(taught.labels.tolist(), taught.vectors, strict=True))
-        recipe = get_recipe(self._task.recipe)
-        self._last = train_model(recipe, items or taught.items, examples, last=self._last)
+    def _trained(
+        self, taught: Samples, items: Sequence[Item] = (), chain: Samples | None = None
+    ) -> Judge:
+        self._last = train_model(
+            get_recipe(self._task.recipe),
+            items or taught.items,
+            _examples(taught),
+            from_chain=_examples(chain) if chain else (),
+            last=self._last,
+        )
         return Judge(self._last)
+
+
+def _examples(samples: Samples) -> list[tuple[str, Floats]]:
+    return list(zip(samples.labels.tolist(), samples.vectors, strict=True))
