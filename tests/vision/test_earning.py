@@ -43,12 +43,14 @@ def test_an_error_found_by_a_rare_check_stands_for_many():
 def test_a_lone_error_does_not_cost_a_store_the_bar_it_has_earned():
     earned, error = checks(150, 0.91), checks(1, 0.99, right=False, probability=0.05)
     assert earned_bar(DEFAULT, earned + error, weighings=1000) == 0.9
+    assert earned_bar(DEFAULT, earned + error * 2, weighings=1000) == DEFAULT
     assert earned_bar(DEFAULT, earned + error * 3, weighings=1000) > 0.99
 
 
 def test_no_record_takes_the_bar_below_the_floor():
     flawless = [one for percent in range(60, 94) for one in checks(50, percent / 100)]
     assert earned_bar(DEFAULT, flawless, weighings=5000) == 0.86
+    assert earned_bar(0.9, flawless, weighings=5000) == 0.86
 
 
 @pytest.mark.parametrize(

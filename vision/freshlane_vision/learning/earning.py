@@ -1,5 +1,6 @@
 """What a store's own checks earn it: a lower bar for `sure`, and fewer spot checks."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ _LOWEST_BAR = 0.85
 _HIGHEST_BAR = 0.999
 _STEP = 0.02
 _MAX_ERROR_BELOW_THE_DEFAULT = 0.1
-_MIN_ERRORS_TO_JUDGE = 3
+_MIN_ERRORS_TO_TIGHTEN = 3
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,14 @@ def earned_bar(
     for seen, answer in enumerate(wrong, start=1):
         if answer.confidence < default:
             break
-        if seen >= _MIN_ERRORS_TO_JUDGE and _errors_behind(wrong[:seen]) > allowed:
+        if seen >= _MIN_ERRORS_TO_TIGHTEN and _errors_behind(wrong[:seen]) > allowed:
             return min(math.nextafter(answer.confidence, 1), _HIGHEST_BAR)
 
     bar = default
-    for steps in range(1, round((default - _LOWEST_BAR) / _STEP) + 1):
+    for steps in itertools.count(1):
         lower = round(default - steps * _STEP, 3)
+        if lower < _LOWEST_BAR:
+            break
         band = [one for one in checked if lower <= one.confidence < default]
         # An override counts against the band, but only a check that was asked for counts for it.
         right = sum(one.was_right and one.check_probability is not None for one in band)
@@ -78,8 +81,8 @@ def earned_bar(
 
 def _errors_behind(seen: Sequence[CheckedAnswer]) -> float:
     """A check stands for all the answers like it, overridden ones too, so the two are not added."""
-    # One or two may be slips, and scaled up would decide the bar alone.
-    if len(seen) < _MIN_ERRORS_TO_JUDGE:
+    odds = [one.check_probability for one in seen if one.check_probability]
+    # A lone error at a spot check may be a slip, and scaled up it would decide the bar by itself.
+    if sum(probability < 1 for probability in odds) < 2:
         return len(seen)
-    estimated = sum(1 / one.check_probability for one in seen if one.check_probability)
-    return max(estimated, len(seen))
+    return max(sum(1 / probability for probability in odds), len(seen))
