@@ -6,7 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from freshlane_hub.catalog.assortments import list_item
-from freshlane_hub.jobs.leases import MAX_ATTEMPTS, claim, retry_stale_stores
+from freshlane_hub.jobs.leases import MAX_ATTEMPTS, claim, due_jobs, retry_stale_stores
 from freshlane_hub.jobs.models import Job
 from freshlane_workers import retraining
 from freshlane_workers.embedded import run_due_jobs
@@ -52,7 +52,7 @@ def test_the_hook_is_called_only_once_the_change_is_committed(
     assert woken == [job.pk]
 
 
-def test_a_change_during_training_queues_another_job(north, monkeypatch):
+def test_a_change_during_training_queues_another_job_behind_other_stores(north, south, monkeypatch):
     train = retraining.train_model
 
     def train_and_change(*arguments, **options):
@@ -60,8 +60,10 @@ def test_a_change_during_training_queues_another_job(north, monkeypatch):
         return train(*arguments, **options)
 
     monkeypatch.setattr(retraining, "train_model", train_and_change)
-    run_leased(claim(change(north).pk))
+    first, _ = change(north), change(south)
+    run_leased(claim(first.pk))
 
+    assert [job.store for job in due_jobs()] == [south, north]
     assert [job.state for job in north.jobs.order_by("pk")] == ["done", "queued"]
     assert retrain(north).model.item_count == 2
 

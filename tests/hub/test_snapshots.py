@@ -8,11 +8,13 @@ from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.jobs.models import Job
 from freshlane_hub.learning import snapshots
+from freshlane_hub.learning.curriculum import read_curriculum
 from freshlane_hub.learning.models import Snapshot
 from freshlane_hub.learning.snapshots import current_snapshot, refresh_snapshot
+from freshlane_hub.releases.parts import open_model
 from freshlane_hub.releases.trying import try_photo
 from tests.support.cast import import_folder, retrain
-from tests.support.pictures import photo, photo_folder
+from tests.support.pictures import photo, photo_folder, store_folder
 
 
 def refresh(**later):
@@ -36,6 +38,22 @@ def test_a_new_store_starts_from_what_others_know(newcomer, trained):
     for item in ("Tomato", "Lime", "Lemon"):
         assert try_photo(store=newcomer, photo=photo(item, 9)).candidates[0].item.name == item
     assert retrain(trained).number == 1
+
+
+def test_a_store_trains_on_no_more_as_the_chain_grows(newcomer, tmp_path, monkeypatch):
+    monkeypatch.setattr(snapshots, "EXAMPLES_PER_ITEM", 6)
+    borrowed = []
+    for code in ("a", "b", "c"):
+        store = add_store(code=code)
+        import_folder(store, store_folder(tmp_path / code, {"Lime": "Lime"}, 10 * ord(code), 8))
+        retrain(store)
+        refresh()
+        chain = read_curriculum(store_id=newcomer.pk, now=timezone.now()).from_chain
+        borrowed.append(len(chain))
+
+    assert borrowed == borrowed[:1] * 3
+    parts = open_model(retrain(newcomer).model).manifest.parts
+    assert ("ridge" in parts, any(name.startswith("prototypes") for name in parts)) == (True, False)
 
 
 def test_taking_up_a_snapshot_does_not_make_another(newcomer):

@@ -64,6 +64,18 @@ def test_a_share_of_sure_answers_is_put_to_a_person(till, trained):
     )
 
 
+def test_a_sure_answer_near_the_bar_is_checked_beyond_the_share(till, trained, monkeypatch):
+    monkeypatch.setattr("freshlane_vision.learning.earning._USUAL_DOUBT", 1e-9)
+    retrain(change_store(trained, first_spot_check_share=0.001))
+    till.restart(surroundings=Surroundings(dice=random.Random(0)))
+    till.sync()
+    replies = [till.weigh(photo("Lime", 9)) for _ in range(30)]
+    till.settle(next(reply for reply in replies if reply["decision"] == "shortlist"), item="Lime")
+    till.sync()
+
+    assert trained.events.get(chosen_by="cashier").check_probability == 0.25
+
+
 def test_a_heartbeat_carries_version_model_backlog_and_latency(till, trained):
     till.weigh(photo("Lime"))
     till.sync()

@@ -28,8 +28,8 @@ def crates(count, seed):
     return [one for item in range(len(ITEMS)) for one in crate(item, count, seed)]
 
 
-def trained(own, from_chain=()):
-    return train_model(get_recipe("fusion"), ITEMS, own, from_chain=from_chain)
+def trained(own, from_chain=(), items=ITEMS):
+    return train_model(get_recipe("fusion"), items, own, from_chain=from_chain)
 
 
 def kept_counts(model):
@@ -44,13 +44,15 @@ def test_a_large_photo_folder_does_not_make_a_large_model():
     assert kept_counts(trained(crate(0, 200, seed=0) + crate(1, 60, seed=0))) == {0: 60, 1: 60}
 
 
-def test_a_correction_changes_one_part_of_the_prototypes():
-    before, after = (
-        {name: part for name, part in trained(own).manifest.parts.items() if "prototypes" in name}
-        for own in (crates(3, seed=0), crates(3, seed=0) + crate(7, 1, seed=1))
-    )
-    assert [name for name in after if after[name] != before[name]] == ["prototypes-0001"]
-    assert len(after) == 3
+def test_a_correction_changes_one_part_of_the_prototypes_and_a_new_item_none():
+    def parts(*arguments, **options):
+        every = trained(*arguments, **options).manifest.parts
+        return {part for name, part in every.items() if name.startswith("prototypes")}
+
+    own = crates(3, seed=0)
+    assert len(parts(own)) > 5
+    assert len(parts(own + crate(7, 1, seed=1)) - parts(own)) == 1
+    assert parts(own, items=[Item(id="new", name="Apricot"), *ITEMS]) == parts(own)
 
 
 def test_a_lone_prototype_of_the_wrong_item_matches_half_as_well_as_two():

@@ -1,5 +1,8 @@
 """A store's own prototypes, one by one. They show this week's crate, which no mean does."""
 
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -7,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats
+from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model, Part, Rounded
 from freshlane_vision.recipes.fusion.describer import surface_of
 from freshlane_vision.recipes.fusion.knowledge import Scorers
 
 # A correction changes one item's prototypes, so a lane downloads one of these parts again.
-_ITEMS_PER_PART = 6
+_PARTS = 64
 # A photo folder may hold thousands, which would only make the model large.
 _MOST_PER_ITEM = 60
 
@@ -33,18 +37,20 @@ class Prototypes:
             by_item[item] = Rounded.of(vectors[rows[spaced]])
         return cls(by_item)
 
-    def as_parts(self) -> dict[str, Part]:
-        blocks: dict[str, dict[str, Rounded]] = {}
-        for item, rows in self.by_item.items():
-            blocks.setdefault(f"prototypes-{item // _ITEMS_PER_PART:04}", {})[str(item)] = rows
+    def as_parts(self, items: Sequence[Item]) -> dict[str, Part]:
+        blocks: dict[str, dict[str, Rounded]] = defaultdict(dict)
+        for position, rows in self.by_item.items():
+            key = _key_of(items[position])
+            blocks[f"prototypes-{int(key, 16) % _PARTS:02}"][key] = rows
         return {name: Part.of_rounded(**block) for name, block in blocks.items()}
 
     @classmethod
     def from_model(cls, model: Model) -> Self:
-        names = [name for name in model.manifest.parts if name.startswith("prototypes-")]
-        return cls(
-            {int(item): rows for name in names for item, rows in model.part(name).rounded().items()}
-        )
+        positions = {_key_of(item): position for position, item in enumerate(model.manifest.items)}
+        parts = [
+            model.part(name) for name in model.manifest.parts if name.startswith("prototypes-")
+        ]
+        return cls({positions[key]: rows for part in parts for key, rows in part.rounded().items()})
 
     def match(self, item: int, surfaces: Floats, looks: Scorers) -> Floats:
         """For each photo, its mean cosine with the item's nearest two: one might be a slip."""
@@ -53,3 +59,8 @@ class Prototypes:
             self._surfaces[item] = Rounded.of(own)
         cosines = np.sort(surfaces @ self._surfaces[item].floats().T, axis=1)
         return np.asarray(cosines[:, -2:].mean(axis=1), np.float32)
+
+
+def _key_of(item: Item) -> str:
+    """Unlike its position, this stays as it is when other items come and go."""
+    return hashlib.sha256(item.id.encode()).hexdigest()[:16]

@@ -66,7 +66,7 @@ class Fusion:
         names, looks, own = self.learn(items, training, self.likeness)
         return Fitted(
             settings={"version": VERSION, "calibration": self._calibration.model_dump()},
-            parts=self._encoder_parts | names.as_parts() | looks.as_parts() | own.as_parts(),
+            parts=self._encoder_parts | names.as_parts() | looks.as_parts() | own.as_parts(items),
         )
 
     def _embed(self, names: Sequence[str]) -> Floats:
