@@ -35,11 +35,14 @@ from freshlane_vision.training import describe_photo
 ROUNDS = 2
 DISTURBED_PHOTOS = 900
 DISTURBANCE_DIRECTIONS = 64
-UNSOLD_BUDGET = 0.07
-"""The share of things that the store does not sell that may be rung up as something else."""
+UNSOLD_BUDGET = 0.05
+"""The share of things that the store does not sell that may be rung up as something else.
+
+It is measured on the photos that the weights were fitted to, so other photos give more.
+"""
+UNSOLD_KINDS = ("ten left out", "trading, some left out", "cartons, unsold")
 # Wrongly ringing up what the store does not sell, or what a new rig shows, is the costly mistake.
-WEIGHTS_FOR_CONFIDENCE = {"ten left out": 3, "another rig": 3, "cartons, unsold": 3}
-UNSOLD_KINDS = ("ten left out", "cartons, unsold")
+WEIGHTS_FOR_CONFIDENCE = dict.fromkeys((*UNSOLD_KINDS, "another rig"), 3)
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,8 @@ class Trial:
 def trial_of(recipe: Fusion, situation: Situation, likeness: Likeness) -> Trial:
     positions = {item: index for index, item in enumerate(situation.items)}
     labels = np.array([positions[label] for label in situation.taught.labels], np.intp)
-    is_own = np.arange(len(labels)) >= situation.from_chain
-    examples = TrainingSet(situation.taught.vectors, labels, is_own)
+    from_tills = np.arange(len(labels)) >= len(labels) - situation.from_tills
+    examples = TrainingSet(situation.taught.vectors, labels, from_tills)
     names, looks, own = recipe.learn(situation.named_items, examples, likeness)
     known = names, Scorers.of(looks)
     shown = situation.shown.vectors

@@ -108,7 +108,9 @@ class Chain:
             f"chain_store s, seed WHERE {new} AND place < {prototypes} ORDER BY s.id, item, place",
             store_id="s.id",
             item_id="item",
-            trust="'manager'",
+            trust="'cashier'",
+            settled_at="now()",
+            settled_uses="1",
             operator="place::text",
         )
         ours = f"learning_example e WHERE store_id >= {stores[0].pk}"

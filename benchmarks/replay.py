@@ -120,8 +120,8 @@ class ReplayedStore:
         model = train_model(
             self.recipe,
             self.items,
-            own,
-            from_chain=top_up((item for item, _ in own), chain),
+            top_up((item for item, _ in own), chain),
+            from_tills=own,
             lessons=self.syllabus.lessons,
             sure_above=earned_bar(
                 self.recipe.sure_above, self.checked, weighings=len(self.results)

@@ -1,5 +1,6 @@
 """Simulated stores for calibration, made from the tuning photos alone."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -40,7 +41,7 @@ TRADING_STORES = [
     *(TradingStore(chain_folds=folds) for folds in (0, 1)),
     *(TradingStore("trading, new looks", folds, new_looks=4) for folds in (0, 1, 1)),
     *(TradingStore(chain_folds=folds, slips=0.04) for folds in (0, 1)),
-    TradingStore("trading, some left out", left_out=6),
+    *(TradingStore("trading, some left out", folds, left_out=6) for folds in (0, 1)),
 ]
 
 
@@ -52,8 +53,8 @@ class Situation:
     shown: PhotoSet
     by_species: bool = False
     cryptic: tuple[Item, ...] = ()
-    from_chain: int = 0
-    """How many of `taught`, from the first, are not the store's own."""
+    from_tills: int = 0
+    """How many of `taught`, at its end, the store's own tills have seen."""
 
     @property
     def named_items(self) -> list[Item]:
@@ -110,7 +111,6 @@ def _in_aisles(
             examples,
             _sample(seen, size, random),
             cryptic=(*items[:cryptic],),
-            from_chain=random.choice([0, len(examples)]),
         )
 
     yield store("all taught", size=ALL)
@@ -144,7 +144,7 @@ def _in_the_same_store(photos: PhotoSet, random: np.random.Generator) -> Iterato
     for fold, count in enumerate((1, 3, 8)):
         own, rest = photos[folds == fold].draw(count, random)
         chain, shown = photos[folds != fold], _sample(rest, 300, random)
-        yield Situation("chain and store", photos.items, chain + own, shown, from_chain=len(chain))
+        yield Situation("chain and store", photos.items, chain + own, shown, from_tills=len(own))
 
 
 def _while_trading(
@@ -164,7 +164,9 @@ def _while_trading(
             taught += _with_slips(batch, store.slips, random)[asked]
             if stage % 2:
                 shown = _sample(trade, 400, random)
-                yield Situation(store.kind, items, taught, shown, from_chain=len(chain))
+                yield Situation(
+                    store.kind, items, taught, shown, from_tills=len(taught) - len(chain)
+                )
 
 
 def _with_new_looks(photos: PhotoSet, item_of: dict[Item, Item]) -> PhotoSet:
@@ -197,7 +199,8 @@ def _on_counters(
 ) -> Iterator[Situation]:
     yield Situation("another rig", train.items, train, produce, by_species=True)
     yield Situation("another rig, bags", train.items, train, bags, by_species=True)
-    for base, photos in ((train, 5), (train, 5), (train, 2), (train[:0], 1), (train[:0], 5)):
+    stores = [(train, 5), (train, 5), (train, 2), (train[:0], 1), (train[:0], 5)]
+    for (base, photos), is_from_tills in itertools.product(stores, (False, True)):
         local = produce.of(some(produce.items, 7, random)).draw(photos, random)[0]
         items = (train + local).items
         shown = _sample(_without(produce, local), 200, random)
@@ -207,12 +210,14 @@ def _on_counters(
             base + local,
             shown,
             by_species=True,
-            from_chain=random.choice([0, len(base)]),
+            from_tills=len(local) * is_from_tills,
         )
     for sold, photos in ((14, 1), (14, 4), (12, 20)):
         items = some(produce.items, sold, random)
         taught, rest = produce.draw(photos, random)
-        yield Situation("own rig", items, taught.of(items), _sample(rest, 250, random))
+        taught, shown = taught.of(items), _sample(rest, 250, random)
+        for from_tills in (0, len(taught)):
+            yield Situation("own rig", items, taught, shown, from_tills=from_tills)
 
 
 def folds_of_similar_photos(photos: PhotoSet, random: np.random.Generator) -> np.ndarray:

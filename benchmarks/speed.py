@@ -46,7 +46,8 @@ def large_store(recipe) -> tuple[list, list]:
 
 
 def compare_with_stock(recipe: str, python: str, photos: list[Path]) -> None:
-    model = Recognizer(train_model(get_recipe(recipe), *large_store(get_recipe(recipe))))
+    items, examples = large_store(get_recipe(recipe))
+    model = Recognizer(train_model(get_recipe(recipe), items, [], from_tills=examples))
     ours, theirs = [], []
     with stock_pipeline(python, recipe) as stock:
         for path in photos:

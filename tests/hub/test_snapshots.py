@@ -13,6 +13,7 @@ from freshlane_hub.learning.models import Snapshot
 from freshlane_hub.learning.snapshots import current_snapshot, refresh_snapshot
 from freshlane_hub.releases.parts import open_model
 from freshlane_hub.releases.trying import try_photo
+from freshlane_vision.recipes.fusion.inference import load_head
 from tests.support.cast import import_folder, retrain
 from tests.support.pictures import photo, photo_folder, store_folder
 
@@ -48,12 +49,22 @@ def test_a_store_trains_on_no_more_as_the_chain_grows(newcomer, tmp_path, monkey
         import_folder(store, store_folder(tmp_path / code, {"Lime": "Lime"}, 10 * ord(code), 8))
         retrain(store)
         refresh()
-        chain = read_curriculum(store_id=newcomer.pk, now=timezone.now()).from_chain
+        chain = read_curriculum(store_id=newcomer.pk, now=timezone.now()).from_elsewhere
         borrowed.append(len(chain))
 
     assert borrowed == borrowed[:1] * 3
-    parts = open_model(retrain(newcomer).model).manifest.parts
-    assert ("ridge" in parts, any(name.startswith("prototypes") for name in parts)) == (True, False)
+
+
+def test_a_model_holds_one_by_one_only_what_its_own_tills_saw(newcomer, trained, lane):
+    def held(store):
+        model = open_model(retrain(store).model)
+        own = load_head(model).prototypes.by_item
+        return {model.manifest.items[item].name: len(rows.values) for item, rows in own.items()}
+
+    lane.upload(lane.entry(sold="Plum", shows="Plum"))
+    assert held(trained) == {"Plum": 1}
+    refresh()
+    assert held(newcomer) == {}
 
 
 def test_taking_up_a_snapshot_does_not_make_another(newcomer):

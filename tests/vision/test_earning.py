@@ -21,7 +21,7 @@ def test_a_new_store_keeps_the_cautious_bar():
 
 
 def test_the_bar_falls_as_far_as_checks_have_shown_safe():
-    history = checks(150, 0.91) + checks(30, 0.85) + checks(20, 0.85, right=False)
+    history = checks(150, 0.91) + checks(30, 0.89) + checks(20, 0.89, right=False)
     assert earned_bar(DEFAULT, history, weighings=1000) == 0.9
 
 
@@ -49,8 +49,8 @@ def test_a_lone_error_does_not_cost_a_store_the_bar_it_has_earned():
 
 def test_no_record_takes_the_bar_below_the_floor():
     flawless = [one for percent in range(60, 94) for one in checks(50, percent / 100)]
-    assert earned_bar(DEFAULT, flawless, weighings=5000) == 0.86
-    assert earned_bar(0.9, flawless, weighings=5000) == 0.86
+    assert earned_bar(DEFAULT, flawless, weighings=5000) == 0.88
+    assert earned_bar(0.91, flawless, weighings=5000) == 0.89
 
 
 @pytest.mark.parametrize(

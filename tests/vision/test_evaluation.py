@@ -80,9 +80,9 @@ def test_a_photo_or_its_copy_is_never_on_both_sides(stores, monkeypatch):
     taught, gaps = {}, []
     train, run_trial = protocols._Experiment._trained, protocols.run_trial
 
-    def noting_train(self, samples, items=(), chain=None):
-        judge = train(self, samples, items, chain)
-        taught[judge] = np.vstack([samples.thumbnails, (chain or samples).thumbnails])
+    def noting_train(self, samples, items=(), from_tills=None):
+        judge = train(self, samples, items, from_tills)
+        taught[judge] = np.vstack([samples.thumbnails, (from_tills or samples).thumbnails])
         return judge
 
     def noting_trial(task, showings, **options):

@@ -28,20 +28,8 @@ def crates(count, seed):
     return [one for item in range(len(ITEMS)) for one in crate(item, count, seed)]
 
 
-def trained(own, from_chain=(), items=ITEMS):
-    return train_model(get_recipe("fusion"), items, own, from_chain=from_chain)
-
-
-def kept_counts(model):
-    return {item: len(rows.values) for item, rows in load_head(model).prototypes.by_item.items()}
-
-
-def test_the_chains_examples_are_not_kept_one_by_one():
-    assert kept_counts(trained(crate(3, 2, seed=1), from_chain=crates(5, seed=0))) == {3: 2}
-
-
-def test_a_large_photo_folder_does_not_make_a_large_model():
-    assert kept_counts(trained(crate(0, 200, seed=0) + crate(1, 60, seed=0))) == {0: 60, 1: 60}
+def trained(own, items=ITEMS):
+    return train_model(get_recipe("fusion"), items, [], from_tills=own)
 
 
 def test_a_correction_changes_one_part_of_the_prototypes_and_a_new_item_none():

@@ -16,8 +16,8 @@ def test_a_store_is_surer_of_its_own_crates_than_of_the_chains(real_recipe, groc
     items = [Item(id=name, name=name, group="Apple") for name in APPLES]
     taught, shown = photos[::2], photos[1::2]
 
-    def rung_up(own, from_chain):
-        judge = Judge(train_model(real_recipe, items, own, from_chain=from_chain))
+    def rung_up(from_tills, from_chain):
+        judge = Judge(train_model(real_recipe, items, from_chain, from_tills=from_tills))
         answers = [(name, judge.answer(vector)) for name, vector in shown]
         return [
             one.candidates[0].item.id == name for name, one in answers if one.decision == "sure"

@@ -34,7 +34,7 @@ def train_model(
     items: Sequence[Item],
     examples: Sequence[tuple[str, Floats]],
     *,
-    from_chain: Sequence[tuple[str, Floats]] = (),
+    from_tills: Sequence[tuple[str, Floats]] = (),
     lessons: Sequence[Lesson] = (),
     store: str | None = None,
     considered: Mapping[str, int] | None = None,
@@ -42,15 +42,14 @@ def train_model(
     spot_check_share: float = 0,
     last: Model | None = None,
 ) -> Model:
-    """Each example is an item's id and a vector."""
+    """An example is an item's id and a vector. `from_tills` adds the store's own weighings."""
     positions = {item.id: index for index, item in enumerate(items)}
-    both = [*from_chain, *examples]
+    both = [*examples, *from_tills]
+    vectors = np.array([vector for _, vector in both], np.float32)
     training = TrainingSet(
-        vectors=np.array([vector for _, vector in both], np.float32).reshape(
-            -1, recipe.vector_length
-        ),
+        vectors=vectors.reshape(-1, recipe.vector_length),
         labels=np.array([positions[item_id] for item_id, _ in both], np.intp),
-        is_own=np.arange(len(both)) >= len(from_chain),
+        from_tills=np.arange(len(both)) >= len(examples),
     )
     fitted = recipe.fit(items, training, last)
     parts = fitted.parts | lesson_parts(lessons[-MAX_LESSONS:])

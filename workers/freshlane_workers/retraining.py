@@ -37,8 +37,8 @@ def retrain(lease: Lease, store: Store) -> None:
     model = train_model(
         get_recipe(store.recipe),
         curriculum.items,
-        curriculum.own,
-        from_chain=curriculum.from_chain,
+        curriculum.from_elsewhere,
+        from_tills=curriculum.from_tills,
         lessons=curriculum.syllabus.lessons,
         store=store.code,
         considered=curriculum.considered,

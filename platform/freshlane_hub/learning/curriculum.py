@@ -33,15 +33,16 @@ class Curriculum:
     items: list[Item]
     considered: dict[str, int]
     syllabus: Syllabus
-    own: Examples
-    from_chain: Examples
+    from_elsewhere: Examples
+    """The chain's, and the photos that managers have given the store."""
+    from_tills: Examples
     sureness: Sureness
     fingerprint: str
     """Equal for two that would give lanes the same model."""
 
     @property
     def examples(self) -> Examples:
-        return [*self.from_chain, *self.own]
+        return [*self.from_elsewhere, *self.from_tills]
 
 
 def read_curriculum(*, store_id: int, now: datetime) -> Curriculum:
@@ -85,8 +86,9 @@ def read_curriculum(*, store_id: int, now: datetime) -> Curriculum:
         items=items,
         considered=considered,
         syllabus=syllabus,
-        own=[(label.item, label.vector) for label in prototypes],
-        from_chain=[(item, vectors[pk]) for item, pk in pooled if pk in vectors],
+        from_elsewhere=[(item, vectors[pk]) for item, pk in pooled if pk in vectors]
+        + [(label.item, label.vector) for label in prototypes if not label.is_from_a_till],
+        from_tills=[(label.item, label.vector) for label in prototypes if label.is_from_a_till],
         sureness=sureness,
         fingerprint=hashlib.sha256(repr(facts).encode()).hexdigest(),
     )

@@ -61,7 +61,7 @@ class _Experiment:
         is_shown = own.places(self._random) % 2 == 0
         waiting = iter(self._random.permutation(np.flatnonzero(~is_shown)))
         corrected: list[int] = []
-        judge = self._trained(own[:0], self._own.items, chain)
+        judge = self._trained(chain, self._own.items)
         for step in sorted(self._plan.corrections):
             while len(corrected) < step:
                 row = next(waiting, None)
@@ -70,7 +70,7 @@ class _Experiment:
                 if judge.answer(own.vectors[row]).candidates[0].item.id != own.labels[row]:
                     corrected.append(row)
             if corrected:
-                judge = self._trained(own[np.array(corrected)], self._own.items, chain)
+                judge = self._trained(chain, self._own.items, own[np.array(corrected)])
             yield run_trial(
                 self._task, [(judge, own[is_shown])], shown_in=self._task.store, step=step
             )
@@ -100,13 +100,13 @@ class _Experiment:
                 yield store, self._samples_of(store, self._task.recipe)
 
     def _trained(
-        self, taught: Samples, items: Sequence[Item] = (), chain: Samples | None = None
+        self, taught: Samples, items: Sequence[Item] = (), from_tills: Samples | None = None
     ) -> Judge:
         self._last = train_model(
             get_recipe(self._task.recipe),
             items or taught.items,
             _examples(taught),
-            from_chain=_examples(chain) if chain else (),
+            from_tills=_examples(from_tills) if from_tills else (),
             last=self._last,
         )
         return Judge(self._last)

@@ -31,6 +31,11 @@ class Label(Lesson):
     settled_uses: float | None = None
     """Set once it is too old to replay: its use count at `at`."""
 
+    @property
+    def is_from_a_till(self) -> bool:
+        """A manager's is, if it was given in the review of a weighing."""
+        return self.by != "manager" or bool(self.event)
+
 
 def doubts_among(log: Sequence[Label], likeness: Likeness) -> dict[int, Doubt]:
     """The labels that go to review, not into the model. Shoppers confirm and outvote no one."""

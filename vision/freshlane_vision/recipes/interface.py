@@ -68,8 +68,8 @@ class TrainingSet:
     """(examples, vector_length)."""
     labels: NDArray[np.intp]
     """Positions among the items."""
-    is_own: NDArray[np.bool_]
-    """False for those that came from the chain."""
+    from_tills: NDArray[np.bool_]
+    """Whether this store's own cameras took it. Others may show any counter, in any light."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A store's own prototypes, one by one. They show this week's crate, which no mean does."""
+"""The prototypes from a store's own tills. They show this week's crate, which no mean does."""
 
 import hashlib
 from collections import defaultdict
@@ -17,8 +17,6 @@ from freshlane_vision.recipes.fusion.knowledge import Scorers
 
 # A correction changes one item's prototypes, so a lane downloads one of these parts again.
 _PARTS = 64
-# A photo folder may hold thousands, which would only make the model large.
-_MOST_PER_ITEM = 60
 
 
 @dataclass(frozen=True)
@@ -30,12 +28,7 @@ class Prototypes:
 
     @classmethod
     def of(cls, vectors: Floats, labels: NDArray[np.intp]) -> Self:
-        by_item = {}
-        for item in np.unique(labels).tolist():
-            rows = np.flatnonzero(labels == item)
-            spaced = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_PER_ITEM), dtype=np.intp)
-            by_item[item] = Rounded.of(vectors[rows[spaced]])
-        return cls(by_item)
+        return cls({item: Rounded.of(vectors[labels == item]) for item in set(labels.tolist())})
 
     def as_parts(self, items: Sequence[Item]) -> dict[str, Part]:
         blocks: dict[str, dict[str, Rounded]] = defaultdict(dict)

@@ -60,7 +60,8 @@ class Fusion:
         )
         words = [item.plain_words for item in items]
         names = fit_names(words, Scorers.of(looks), self._embed if self.reads_names else None)
-        return names, looks, Prototypes.of(vectors[training.is_own], labels[training.is_own])
+        own = training.from_tills
+        return names, looks, Prototypes.of(vectors[own], labels[own])
 
     def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
         names, looks, own = self.learn(items, training, self.likeness)
