@@ -67,7 +67,8 @@ def up(*, host: str, port: int, fill: Callable[[str, ExitStack], None] | None = 
         health.starting.clear()
         try:
             while True:
-                time.sleep(3600)
+                # A signal that another thread takes does not end the sleep.
+                time.sleep(0.5)
         except KeyboardInterrupt:
             click.echo("Stopped.")
             # Every write is a transaction, so there is nothing to wait for, and an orderly exit

@@ -1,8 +1,11 @@
 import base64
+import os
 import re
+import signal
 import stat
 
 import httpx
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -48,6 +51,15 @@ def test_a_newcomer_drops_a_banana_on_the_page(tmp_path, real_recipe, grocery, c
         assert [url for url in requested if not url.startswith((hub, "data:"))] == []
         till = Till(printed(process, "Till API").removesuffix("/v1/status"))
         assert till.first_choice(banana) == "Banana"
+
+
+def test_up_stops_whichever_thread_takes_the_signal(tmp_path, tiny_encoder):
+    with Machine(tmp_path) as machine:
+        _, process = machine.up()
+        # Linux prefers the thread whose id it is given.
+        threads = [one.id for one in psutil.Process(process.pid).threads()]
+        os.kill(threads[1], signal.SIGTERM)
+        assert process.wait(timeout=30) == 0
 
 
 def test_up_keeps_its_secrets_store_and_lane_across_a_restart(tmp_path, tiny_encoder):
