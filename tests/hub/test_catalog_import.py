@@ -172,6 +172,7 @@ def test_any_of_an_items_other_names_keeps_its_codes_with_it(db):
     rows = "4128,Cripps Pink,,Pink Lady\n4130,Cripps Pink,Cripps,"
     assert take(f"PLU,Name,AKA,Also known as\n{rows}").changes == []
     assert take("PLU,Name,AKA\n4128,Pink Grapefruit,Lady Ruby").codes_moved == 2
+    assert take("PLU,Name,AKA\n4130,Fuji,-").codes_moved == 2
 
 
 def test_other_produce_is_not_folded_into_an_item_for_its_code(db):

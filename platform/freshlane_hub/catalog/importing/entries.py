@@ -69,7 +69,8 @@ def gather(rows: list[Row]) -> Entries:
         twins = (conventional[code] for code in codes if code in conventional)
         item = next((twin for twin in twins if is_akin(str(twin), str(named))), named)
         item = entries.items.setdefault(item.id, item)
-        entries.aliases[item.id].update(f"{item.group or ''} {alias}" for alias in row.aliases)
+        aliases = filter(_words, row.aliases)  # A dash for "none" would be akin to anything.
+        entries.aliases[item.id].update(f"{item.group or ''} {alias}" for alias in aliases)
         written = f"{row.group}/{row.name}" if row.group and row.name else row.name or row.group
         if not codes:
             entries.rows.append(ReadRow(row=row.number, code=None, name=written, item=str(item)))
