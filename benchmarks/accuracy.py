@@ -10,7 +10,7 @@ from benchmarks.photo_sets import CARTONS, PhotoSet, counter, grocery, some, spe
 from freshlane_vision.items import Item
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recipes.interface import Recipe
-from freshlane_vision.recognizer import Judge
+from freshlane_vision.recognizer import Classifier
 from freshlane_vision.training import train_model
 
 DRAWS = 5
@@ -25,16 +25,16 @@ class Score:
     sure: np.ndarray
 
 
-def trained(recipe: Recipe, photos: PhotoSet, names: Sequence[Item] = ()) -> Judge:
+def trained(recipe: Recipe, photos: PhotoSet, names: Sequence[Item] = ()) -> Classifier:
     items = list(dict.fromkeys([*names, *photos.items]))
     examples = [
         (label.id, vector) for label, vector in zip(photos.labels, photos.vectors, strict=True)
     ]
-    return Judge(train_model(recipe, items, examples))
+    return Classifier(train_model(recipe, items, examples))
 
 
 def score(
-    model: Judge, shown: PhotoSet, key: Callable[[Item], str] = lambda item: item.id
+    model: Classifier, shown: PhotoSet, key: Callable[[Item], str] = lambda item: item.id
 ) -> Score:
     answers = [model.answer(vector) for vector in shown.vectors]
     hits = [

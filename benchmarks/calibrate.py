@@ -29,7 +29,7 @@ from freshlane_vision.recipes.fusion.head import (
 from freshlane_vision.recipes.fusion.knowledge import Scorers, is_known
 from freshlane_vision.recipes.fusion.recipe import Fusion
 from freshlane_vision.recipes.fusion.signs import Signs, item_signs, stranger_signs
-from freshlane_vision.recipes.interface import Judgement, Likeness, TrainingSet
+from freshlane_vision.recipes.interface import Prediction, SimilarityThresholds, TrainingSet
 from freshlane_vision.training import describe_photo
 
 ROUNDS = 2
@@ -53,12 +53,12 @@ class Trial:
     right: np.ndarray
 
 
-def trial_of(recipe: Fusion, situation: Situation, likeness: Likeness) -> Trial:
+def trial_of(recipe: Fusion, situation: Situation, similarity: SimilarityThresholds) -> Trial:
     positions = {item: index for index, item in enumerate(situation.items)}
     labels = np.array([positions[label] for label in situation.taught.labels], np.intp)
     from_tills = np.arange(len(labels)) >= len(labels) - situation.from_tills
     examples = TrainingSet(situation.taught.vectors, labels, from_tills)
-    names, looks, own = recipe.learn(situation.named_items, examples, likeness)
+    names, looks, own = recipe.learn(situation.named_items, examples, similarity)
     known = names, Scorers.of(looks)
     shown = situation.shown.vectors
     # "None of these" is right for what is not sold, and for what the model has no way to know.
@@ -89,7 +89,7 @@ def joined(parts: list[Signs]) -> Signs:
     }
 
 
-def measure_likeness(recipe: Fusion) -> Likeness:
+def measure_likeness(recipe: Fusion) -> SimilarityThresholds:
     """Similar is closer than 999 in 1,000 pairs of different species, on the hardest rig."""
     sets = [
         grocery(recipe, "train"),
@@ -102,7 +102,7 @@ def measure_likeness(recipe: Fusion) -> Likeness:
             np.quantile((photos.vectors @ photos.vectors.T)[kinds[:, None] != kinds], 0.999)
         )
     similar = round(float(max(limits)), 3)
-    return Likeness(similar=similar, same=round((1 + similar) / 2, 3))
+    return SimilarityThresholds(similar=similar, same=round((1 + similar) / 2, 3))
 
 
 def measure_disturbances(recipe: Fusion) -> np.ndarray:
@@ -123,7 +123,7 @@ def measure_disturbances(recipe: Fusion) -> np.ndarray:
     return (sizes[:, None] * directions)[:DISTURBANCE_DIRECTIONS]
 
 
-def calibrate(recipe: Fusion, trials: list[Trial], likeness: Likeness) -> None:
+def calibrate(recipe: Fusion, trials: list[Trial], similarity: SimilarityThresholds) -> None:
     logit_weights = fit_logit_weights(trials)
 
     def judged(trial: Trial) -> Signs:
@@ -134,7 +134,7 @@ def calibrate(recipe: Fusion, trials: list[Trial], likeness: Likeness) -> None:
             "is_right": trial.right[rows, logits[:, :-1].argmax(axis=1)],
             "is_sold": ~trial.right[:, -1],
             "plausible": np.array(
-                [is_plausible(Judgement(z, 0), t) for z, t in zip(logits, truth, strict=True)]
+                [is_plausible(Prediction(z, 0), t) for z, t in zip(logits, truth, strict=True)]
             ),
         }
 
@@ -174,7 +174,7 @@ def calibrate(recipe: Fusion, trials: list[Trial], likeness: Likeness) -> None:
         confidence_units=confidence_units,
         sure_above=sure_above,
         earns_by_probability=True,
-        likeness=likeness,
+        likeness=similarity,
     )
     # Each list of weights on one line.
     text = re.sub(
@@ -189,10 +189,12 @@ def main() -> None:
     parser.add_argument("--recipe", default="fusion")
     recipe = get_recipe(parser.parse_args().recipe)
     directions = measure_disturbances(recipe)
-    recipe.disturbances_file.write_bytes(Part.of_rounded(directions=directions).read())
-    likeness = measure_likeness(recipe)
+    recipe.disturbances_file.write_bytes(Part.of_quantized(directions=directions).read())
+    similarity = measure_likeness(recipe)
     calibrate(
-        recipe, [trial_of(recipe, one, likeness) for one in situations(recipe, ROUNDS)], likeness
+        recipe,
+        [trial_of(recipe, one, similarity) for one in situations(recipe, ROUNDS)],
+        similarity,
     )
 
 

@@ -19,7 +19,7 @@ from freshlane_vision.photos import decode_photo
 from freshlane_vision.recipes import get_recipe, load_head
 from freshlane_vision.recipes.rocha.appearance import VOCABULARY_FILE, VOCABULARY_SIZE, patches_of
 from freshlane_vision.recipes.rocha.background import foreground
-from freshlane_vision.recognizer import Judge, Recognizer
+from freshlane_vision.recognizer import Classifier, Recognizer
 from freshlane_vision.training import train_model, train_on_photos
 
 VARIANTS = [
@@ -46,7 +46,7 @@ def accuracy() -> None:
     for variant in VARIANTS:
         recipe, random = get_recipe(f"rocha{variant}"), np.random.default_rng(0)
         pool, shown = (counter(recipe, "supermarket-produce", h) for h in ("tuning", "reporting"))
-        draws = [Judge(model_of(recipe, pool.draw(32, random)[0])) for _ in range(10)]
+        draws = [Classifier(model_of(recipe, pool.draw(32, random)[0])) for _ in range(10)]
         shares = [100 * score(model, shown).top_1.mean() for model in draws]
         print(f"| `rocha{variant}` | {np.mean(shares):.1f} | {np.std(shares):.1f} |", flush=True)
 
@@ -86,7 +86,7 @@ def vocabulary() -> None:
     )
     patches = np.vstack([patches_of(crop, foreground(crop, "kmeans")) for crop in crops])
     parts = KMeans(VOCABULARY_SIZE, random_state=0).fit(patches).cluster_centers_
-    VOCABULARY_FILE.write_bytes(Part.of_rounded(parts=parts).read())
+    VOCABULARY_FILE.write_bytes(Part.of_quantized(parts=parts).read())
     print(f"Wrote {VOCABULARY_FILE}, from {len(patches)} patches.")
 
 

@@ -18,7 +18,7 @@ from freshlane_vision.learning.gate import compare, first_choices_right
 from freshlane_vision.learning.labels import Label
 from freshlane_vision.learning.syllabus import syllabus_of, top_up
 from freshlane_vision.recipes.interface import Recipe
-from freshlane_vision.recognizer import Judge
+from freshlane_vision.recognizer import Classifier
 from freshlane_vision.training import train_model
 
 SECONDS_PER_WEIGHING = 600
@@ -47,7 +47,7 @@ class ReplayedStore:
     held_back: int = 0
 
     def __post_init__(self) -> None:
-        self.syllabus = syllabus_of([], self.recipe.likeness, half_life=self.half_life, now=0)
+        self.syllabus = syllabus_of([], self.recipe.similarity, half_life=self.half_life, now=0)
         self.model = self.lane = self._trained()
         self._lessons = []
 
@@ -71,11 +71,13 @@ class ReplayedStore:
     def retrain(self, *, gated: bool = True) -> None:
         before = {label.id for label, _ in self.syllabus.prototypes}
         self.syllabus = syllabus_of(
-            self.log, self.recipe.likeness, half_life=self.half_life, now=self._now
+            self.log, self.recipe.similarity, half_life=self.half_life, now=self._now
         )
         candidate = self._trained()
         held_out = [(label.item, label.vector) for label in self.syllabus.held_out]
-        scores = (first_choices_right(judge, held_out) for judge in (self.model, candidate))
+        scores = (
+            first_choices_right(classifier, held_out) for classifier in (self.model, candidate)
+        )
         if gated and compare(*scores).is_worse:
             new = {label.id for label, _ in self.syllabus.prototypes} - before
             self.log = [
@@ -114,7 +116,7 @@ class ReplayedStore:
             self._lessons.append(label)
             self.lane = self.lane.with_lessons(self._lessons)
 
-    def _trained(self) -> Judge:
+    def _trained(self) -> Classifier:
         own = [(label.item, label.vector) for label, _ in self.syllabus.prototypes]
         chain = zip((item.id for item in self.chain.labels), self.chain.vectors, strict=True)
         model = train_model(
@@ -128,4 +130,4 @@ class ReplayedStore:
             ),
             spot_check_share=spot_check_share(sum(spot for *_, spot in self.results)),
         )
-        return Judge(model)
+        return Classifier(model)

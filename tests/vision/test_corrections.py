@@ -3,7 +3,7 @@ import pytest
 
 from freshlane_vision.arrays import unit
 from freshlane_vision.learning.corrections import Lesson, Overlay, is_plausible
-from freshlane_vision.recipes.interface import Judgement, Likeness
+from freshlane_vision.recipes.interface import Prediction, SimilarityThresholds
 
 ITEMS = {"avocado": 0, "lime": 1, "carrot": 2}
 LOGITS = np.array([10, 7, -5, 0], np.float32)
@@ -11,7 +11,9 @@ PHOTO, SIMILAR, UNRELATED = unit([[1, 0], [1, 0.2], [1, 1]])
 
 
 def overlay(lessons):
-    return Overlay(Likeness(similar=0.9, same=0.95), ITEMS, lessons, lambda lesson: LOGITS)
+    return Overlay(
+        SimilarityThresholds(similar=0.9, same=0.95), ITEMS, lessons, lambda lesson: LOGITS
+    )
 
 
 def lesson(item, *, trusted=False, witness="a", at=0, vector=PHOTO):
@@ -24,9 +26,9 @@ def outcome(*lessons, photo=SIMILAR):
 
 
 def test_a_look_alike_is_plausible_and_a_carrot_for_an_avocado_is_not():
-    judgement = Judgement(LOGITS, 0.99)
-    assert [is_plausible(judgement, item) for item in (1, 2)] == [True, False]
-    assert is_plausible(Judgement(np.array([3, 0, -9, 9], np.float32), 0), 2)
+    prediction = Prediction(LOGITS, 0.99)
+    assert [is_plausible(prediction, item) for item in (1, 2)] == [True, False]
+    assert is_plausible(Prediction(np.array([3, 0, -9, 9], np.float32), 0), 2)
 
 
 def test_a_plausible_correction_ranks_first_for_similar_photos_only():
@@ -73,6 +75,6 @@ def test_a_correction_objects_to_fewer_photos_once_the_head_has_learned_it():
 
 
 def test_a_shopper_gets_no_benefit_of_the_doubt():
-    unfamiliar = Judgement(np.array([3, 0, -9, 9], np.float32), 0)
+    unfamiliar = Prediction(np.array([3, 0, -9, 9], np.float32), 0)
     assert not is_plausible(unfamiliar, 2, by_shopper=True)
-    assert is_plausible(Judgement(np.array([3, 2, -9, 0], np.float32), 0), 1, by_shopper=True)
+    assert is_plausible(Prediction(np.array([3, 2, -9, 0], np.float32), 0), 1, by_shopper=True)

@@ -81,13 +81,13 @@ def test_a_photo_or_its_copy_is_never_on_both_sides(stores, monkeypatch):
     train, run_trial = protocols._Experiment._trained, protocols.run_trial
 
     def noting_train(self, samples, items=(), from_tills=None):
-        judge = train(self, samples, items, from_tills)
-        taught[judge] = np.vstack([samples.thumbnails, (from_tills or samples).thumbnails])
-        return judge
+        classifier = train(self, samples, items, from_tills)
+        taught[classifier] = np.vstack([samples.thumbnails, (from_tills or samples).thumbnails])
+        return classifier
 
     def noting_trial(task, showings, **options):
-        for judge, shown in showings:
-            gaps.extend(np.abs(shown.thumbnails[:, None] - taught[judge]).mean(axis=2).ravel())
+        for classifier, shown in showings:
+            gaps.extend(np.abs(shown.thumbnails[:, None] - taught[classifier]).mean(axis=2).ravel())
         return run_trial(task, showings, **options)
 
     monkeypatch.setattr(protocols._Experiment, "_trained", noting_train)

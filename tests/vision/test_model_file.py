@@ -124,6 +124,6 @@ def test_a_changed_byte_is_refused_or_changes_nothing(model, file, place, flip):
 
 @settings(max_examples=40, derandomize=True, database=None)
 @given(arrays(np.float32, array_shapes(min_side=0), elements=st.floats(-1000, 1000, width=32)))
-def test_rounded_arrays_come_back_within_half_a_step(array):
-    restored = Part.of_rounded(a=array).floats()["a"]
+def test_quantized_arrays_come_back_within_half_a_step(array):
+    restored = Part.of_quantized(a=array).floats()["a"]
     assert restored == pytest.approx(array, abs=float(np.abs(array).max(initial=1e-9)) / 250)

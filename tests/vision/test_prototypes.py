@@ -8,7 +8,7 @@ from freshlane_vision.learning.prototypes import (
     Sighting,
     select_prototypes,
 )
-from freshlane_vision.recipes.interface import Likeness
+from freshlane_vision.recipes.interface import SimilarityThresholds
 
 LOOKS = np.eye(100, dtype=np.float32)
 DAY = 24 * 3600
@@ -16,7 +16,9 @@ HALF_LIFE = 30 * DAY
 
 
 def select(log, now):
-    return select_prototypes(log, Likeness(similar=0.9, same=0.95), half_life=HALF_LIFE, now=now)
+    return select_prototypes(
+        log, SimilarityThresholds(similar=0.9, same=0.95), half_life=HALF_LIFE, now=now
+    )
 
 
 def test_a_repeat_counts_as_a_use_which_decays():

@@ -1,7 +1,7 @@
 """The real encoder and its calibration, on a few real photos. The figures come from benchmarks/."""
 
 from freshlane_vision.items import Item
-from freshlane_vision.recognizer import Judge
+from freshlane_vision.recognizer import Classifier
 from freshlane_vision.training import describe_photo, train_model
 
 APPLES = ["Golden-Delicious", "Granny-Smith", "Pink-Lady", "Royal-Gala"]
@@ -17,8 +17,8 @@ def test_a_store_is_surer_of_its_own_crates_than_of_the_chains(real_recipe, groc
     taught, shown = photos[::2], photos[1::2]
 
     def rung_up(from_tills, from_chain):
-        judge = Judge(train_model(real_recipe, items, from_chain, from_tills=from_tills))
-        answers = [(name, judge.answer(vector)) for name, vector in shown]
+        classifier = Classifier(train_model(real_recipe, items, from_chain, from_tills=from_tills))
+        answers = [(name, classifier.answer(vector)) for name, vector in shown]
         return [
             one.candidates[0].item.id == name for name, one in answers if one.decision == "sure"
         ]

@@ -117,10 +117,10 @@ def test_the_three_qualifiers_and_the_forced_choice(shown, forced, qualifier):
     head = NearestNeighbour(
         hues(0, 0.02, 0.04, 0.4, 0.45, 0.5), np.array([0, 0, 0, 0, 1, 1]), 2, settings
     )
-    judgement = head.judge(hues(shown)[0])
+    prediction = head.predict(hues(shown)[0])
 
-    said = "sure" if judgement.confidence >= 0.9 else "okay"
-    assert (said if judgement.familiar else "unreliable") == qualifier
+    said = "sure" if prediction.confidence >= 0.9 else "okay"
+    assert (said if prediction.familiar else "unreliable") == qualifier
 
 
 def test_automatic_selection_skips_what_is_close_to_a_prototype():

@@ -7,7 +7,7 @@ from freshlane_vision.learning.gate import Comparison
 from freshlane_vision.learning.labels import Label
 from freshlane_vision.learning.oddness import oddness_of
 from freshlane_vision.learning.syllabus import MAX_HELD_OUT, syllabus_of, top_up
-from freshlane_vision.recipes.interface import Likeness
+from freshlane_vision.recipes.interface import SimilarityThresholds
 
 LOOKS = np.eye(4, dtype=np.float32)
 _ids = itertools.count()
@@ -19,7 +19,7 @@ def label(item, *, by="cashier", who="a", look=0, trusted=True, **facts):
 
 
 def syllabus(*log):
-    return syllabus_of(log, Likeness(similar=0.9, same=0.95), half_life=1e6, now=0)
+    return syllabus_of(log, SimilarityThresholds(similar=0.9, same=0.95), half_life=1e6, now=0)
 
 
 def doubts(*log):

@@ -16,12 +16,12 @@ from freshlane_vision.models.lessons import read_lessons
 from freshlane_vision.models.parts import Model
 from freshlane_vision.photos import decode_photo
 from freshlane_vision.recipes import load_describer, load_head
-from freshlane_vision.recipes.interface import Judgement
+from freshlane_vision.recipes.interface import Prediction
 
 _MAX_TAUGHT_CANDIDATES = 2
 
 
-class Judge:
+class Classifier:
     """Answers from vectors, so it loads no encoder. Threads may share it."""
 
     def __init__(self, model: Model) -> None:
@@ -29,7 +29,7 @@ class Judge:
         self.lessons = read_lessons(model)
         self._head = load_head(model)
         # A lane lays its overlay again after each correction, and most lessons are the same.
-        self._judged: dict[str, Judgement] = {}
+        self._predictions: dict[str, Prediction] = {}
         self._teach(self.lessons, ())
 
     def with_lessons(self, lessons: Sequence[Lesson], new_items: Sequence[Item] = ()) -> Self:
@@ -43,9 +43,9 @@ class Judge:
 
     def answer(self, vector: Floats) -> Answer:
         items = self.items
-        judgement = self._with_new_items(self._head.judge(vector))
-        logits, taught = self._overlay.apply(vector, judgement.logits)
-        probabilities = replace(judgement, logits=logits).probabilities
+        prediction = self._with_new_items(self._head.predict(vector))
+        logits, taught = self._overlay.apply(vector, prediction.logits)
+        probabilities = replace(prediction, logits=logits).probabilities
         ranking: list[int] = np.argsort(-logits[:-1], kind="stable").tolist()
         offered = [index for index in taught if index < len(items)][:_MAX_TAUGHT_CANDIDATES]
         chosen = list(dict.fromkeys([*ranking[:1], *offered, *ranking]))
@@ -53,42 +53,42 @@ class Judge:
             Candidate(items[index], float(probabilities[index]))
             for index in sorted(chosen[:MAX_CANDIDATES], key=ranking.index)
         ]
-        if not judgement.familiar:
+        if not prediction.familiar:
             return Answer("shortlist" if offered else "unknown", candidates)
-        first = int(judgement.logits[:-1].argmax())
+        first = int(prediction.logits[:-1].argmax())
         if ranking[:1] != [first] or self._overlay.objects_to(vector, first):
             return Answer("shortlist", candidates)
-        is_sure = judgement.confidence >= self.manifest.sure_above
-        return Answer("sure" if is_sure else "shortlist", candidates, judgement.confidence)
+        is_sure = prediction.confidence >= self.manifest.sure_above
+        return Answer("sure" if is_sure else "shortlist", candidates, prediction.confidence)
 
     def finds_plausible(self, vector: Floats, item_id: str, *, by_shopper: bool = False) -> bool:
         item = self._positions.get(item_id, len(self.items))
         if item >= len(self.manifest.items) or not self._head.knows(item):
             return not by_shopper
-        return is_plausible(self._head.judge(vector), item, by_shopper=by_shopper)
+        return is_plausible(self._head.predict(vector), item, by_shopper=by_shopper)
 
     def _teach(self, lessons: Sequence[Lesson], new_items: Sequence[Item]) -> None:
         self.items = [*self.manifest.items, *new_items]
         self._positions = {item.id: index for index, item in enumerate(self.items)}
-        earlier, self._judged = self._judged, {}
+        earlier, self._predictions = self._predictions, {}
 
         def logits_of(lesson: Lesson) -> Floats:
-            judgement = (lesson.event and earlier.get(lesson.event)) or self._head.judge(
+            prediction = (lesson.event and earlier.get(lesson.event)) or self._head.predict(
                 lesson.vector
             )
-            self._judged[lesson.event] = judgement
-            return self._with_new_items(judgement).logits
+            self._predictions[lesson.event] = prediction
+            return self._with_new_items(prediction).logits
 
-        self._overlay = Overlay(self._head.likeness, self._positions, lessons, logits_of)
+        self._overlay = Overlay(self._head.similarity, self._positions, lessons, logits_of)
 
-    def _with_new_items(self, judgement: Judgement) -> Judgement:
+    def _with_new_items(self, prediction: Prediction) -> Prediction:
         """They rank last, but for photos like those that taught them."""
-        logits = judgement.logits
+        logits = prediction.logits
         last = np.full(len(self.items) - len(self.manifest.items), logits.min() - 1, np.float32)
-        return replace(judgement, logits=np.r_[logits[:-1], last, logits[-1:]])
+        return replace(prediction, logits=np.r_[logits[:-1], last, logits[-1:]])
 
 
-class Recognizer(Judge):
+class Recognizer(Classifier):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._describer = load_describer(model)

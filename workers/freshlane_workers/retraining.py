@@ -16,7 +16,7 @@ from freshlane_vision.errors import ModelError
 from freshlane_vision.learning.gate import Comparison, compare, defect_of, first_choices_right
 from freshlane_vision.models.parts import Model
 from freshlane_vision.recipes import get_recipe
-from freshlane_vision.recognizer import Judge
+from freshlane_vision.recognizer import Classifier
 from freshlane_vision.training import train_model
 
 logger = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def retrain(lease: Lease, store: Store) -> None:
         spot_check_share=curriculum.sureness.spot_check_share,
         last=current,
     )
-    candidate = Judge(model)
+    candidate = Classifier(model)
     is_gated = current is not None and store.ungated_revision <= store.trained_revision
     defect = defect_of(candidate, curriculum.examples)
     if defect and not is_gated:
@@ -61,7 +61,7 @@ def retrain(lease: Lease, store: Store) -> None:
         logger.info("Store %s has release %d, model %s.", store, release.number, release.model_id)
 
 
-def _compared(current: Model | None, candidate: Judge, curriculum: Curriculum) -> Comparison:
+def _compared(current: Model | None, candidate: Classifier, curriculum: Curriculum) -> Comparison:
     """Each model sees the weighings as its own descriptor does."""
     held_out = curriculum.syllabus.held_out
     # A current model whose parts are lost must not stand in the way of its replacement.
@@ -69,7 +69,7 @@ def _compared(current: Model | None, candidate: Judge, curriculum: Curriculum) -
         if current and held_out:
             theirs = stored_vectors([label.id for label in held_out], current.manifest.descriptor)
             both = [label for label in held_out if label.id in theirs]
-            present, release = Judge(current), curriculum.store.release
+            present, release = Classifier(current), curriculum.store.release
             if release and not release.model.fingerprint:
                 # Its corrections were relayed unvetted, so they must not set the standard.
                 present = present.with_lessons([])

@@ -39,10 +39,10 @@ def _settle(store: Store, *, cutoff: datetime) -> None:
     recipe, then = get_recipe(store.recipe), cutoff.timestamp()
     last_withdrawal = store.examples.aggregate(Max("withdrawn_at"))
     log = read_log(store.examples.all(), recipe)
-    doubts = doubts_among(log, recipe.likeness)
+    doubts = doubts_among(log, recipe.similarity)
     old = [label for label in log if label.at < then or label.settled_uses is not None]
     believed = [label for label in old if label.id not in doubts]
-    kept = prototypes_among(believed, recipe.likeness, half_life=store.half_life, now=then)
+    kept = prototypes_among(believed, recipe.similarity, half_life=store.half_life, now=then)
     changed = [
         Example(pk=label.id, settled_at=cutoff, settled_uses=uses)
         for label, uses in kept

@@ -59,7 +59,7 @@ def read_curriculum(*, store_id: int, now: datetime) -> Curriculum:
     listed = [int(item.id) for item in items]
     own = store.examples.filter(pk__lte=last_example)
     log = read_log(own.filter(item__in=listed), recipe)
-    syllabus = syllabus_of(log, recipe.likeness, half_life=store.half_life, now=now.timestamp())
+    syllabus = syllabus_of(log, recipe.similarity, half_life=store.half_life, now=now.timestamp())
     prototypes = sorted((label for label, _ in syllabus.prototypes), key=lambda label: label.id)
 
     pooled: list[tuple[str, int]] = []

@@ -11,7 +11,7 @@ from freshlane_vision.evaluation.trials import Trial, run_trial
 from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model
 from freshlane_vision.recipes import get_recipe
-from freshlane_vision.recognizer import Judge
+from freshlane_vision.recognizer import Classifier
 from freshlane_vision.training import train_model
 
 CHAIN_PHOTOS_PER_ITEM = 30
@@ -49,10 +49,10 @@ class _Experiment:
             if len(taught := own[folds != fold])
         ]
         yield run_trial(task, showings, shown_in=task.store)
-        judge = self._trained(own)
+        classifier = self._trained(own)
         for store, theirs in self._others():
             shown = theirs.of_items(own.items).without_copies_of(own)
-            yield run_trial(task, [(judge, shown)], shown_in=store)
+            yield run_trial(task, [(classifier, shown)], shown_in=store)
 
     def as_a_new_store(self) -> Iterator[Trial]:
         """Half of its photos cross its scales and are put right. The other half measure it."""
@@ -61,18 +61,18 @@ class _Experiment:
         is_shown = own.places(self._random) % 2 == 0
         waiting = iter(self._random.permutation(np.flatnonzero(~is_shown)))
         corrected: list[int] = []
-        judge = self._trained(chain, self._own.items)
+        classifier = self._trained(chain, self._own.items)
         for step in sorted(self._plan.corrections):
             while len(corrected) < step:
                 row = next(waiting, None)
                 if row is None:
                     return
-                if judge.answer(own.vectors[row]).candidates[0].item.id != own.labels[row]:
+                if classifier.answer(own.vectors[row]).candidates[0].item.id != own.labels[row]:
                     corrected.append(row)
             if corrected:
-                judge = self._trained(chain, self._own.items, own[np.array(corrected)])
+                classifier = self._trained(chain, self._own.items, own[np.array(corrected)])
             yield run_trial(
-                self._task, [(judge, own[is_shown])], shown_in=self._task.store, step=step
+                self._task, [(classifier, own[is_shown])], shown_in=self._task.store, step=step
             )
 
     def with_few_photos(self) -> Iterator[Trial]:
@@ -101,7 +101,7 @@ class _Experiment:
 
     def _trained(
         self, taught: Samples, items: Sequence[Item] = (), from_tills: Samples | None = None
-    ) -> Judge:
+    ) -> Classifier:
         self._last = train_model(
             get_recipe(self._task.recipe),
             items or taught.items,
@@ -109,7 +109,7 @@ class _Experiment:
             from_tills=_examples(from_tills) if from_tills else (),
             last=self._last,
         )
-        return Judge(self._last)
+        return Classifier(self._last)
 
 
 def _examples(samples: Samples) -> list[tuple[str, Floats]]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from freshlane_vision.evaluation.plan import Task
 from freshlane_vision.evaluation.samples import Samples
-from freshlane_vision.recognizer import Judge
+from freshlane_vision.recognizer import Classifier
 
 
 class Tally(BaseModel):
@@ -48,13 +48,13 @@ class Trial(BaseModel):
 
 
 def run_trial(
-    task: Task, showings: Sequence[tuple[Judge, Samples]], *, shown_in: str, step: int = 0
+    task: Task, showings: Sequence[tuple[Classifier, Samples]], *, shown_in: str, step: int = 0
 ) -> Trial:
     by_item: dict[str, Counter[str]] = {}
     confusions: Counter[tuple[str, str]] = Counter()
-    for judge, shown in showings:
+    for classifier, shown in showings:
         for label, vector in zip(shown.labels, shown.vectors, strict=True):
-            answer, name = judge.answer(vector), str(shown.catalogue[label])
+            answer, name = classifier.answer(vector), str(shown.catalogue[label])
             hits = [candidate.item.id == label for candidate in answer.candidates]
             is_sure = answer.decision == "sure"
             by_item.setdefault(name, Counter()).update(

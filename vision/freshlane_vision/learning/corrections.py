@@ -12,7 +12,7 @@ import numpy as np
 
 from freshlane_vision.answers import MAX_CANDIDATES
 from freshlane_vision.arrays import Floats
-from freshlane_vision.recipes.interface import Judgement, Likeness
+from freshlane_vision.recipes.interface import Prediction, SimilarityThresholds
 
 MAX_LESSONS = 200
 """The newest corrections act directly. Older ones act through the head alone."""
@@ -42,14 +42,14 @@ def witness_of(lane: str, operator: str) -> str:
     return hashlib.sha256(f"{lane}/{operator}".encode()).hexdigest()[:12]
 
 
-def is_plausible(judgement: Judgement, item: int, *, by_shopper: bool = False) -> bool:
+def is_plausible(prediction: Prediction, item: int, *, by_shopper: bool = False) -> bool:
     """Whether the photo could be this item. A model cannot object to what it does not know."""
-    probabilities = judgement.probabilities
+    probabilities = prediction.probabilities
     rank = np.sum(probabilities > probabilities[item])
     if by_shopper:
         # A shopper may gain by a wrong pick, so gets no benefit of the doubt.
         return bool(probabilities[item] >= _SHOPPERS_PROBABILITY and rank < MAX_CANDIDATES)
-    if not judgement.familiar:
+    if not prediction.familiar:
         return True
     return bool(probabilities[item] >= _PLAUSIBLE_PROBABILITY and rank < _PLAUSIBLE_RANK)
 
@@ -64,32 +64,32 @@ class Overlay:
 
     def __init__(
         self,
-        likeness: Likeness,
+        similarity: SimilarityThresholds,
         positions: Mapping[str, int],
         lessons: Sequence[Lesson],
         logits_of: Callable[[Lesson], Floats],
     ) -> None:
         known = lessons[-MAX_LESSONS:]
-        self._likeness = likeness
+        self._similarity = similarity
         # An item that the model lacks counts as "none of these", which still stops a `sure`.
         self._items = np.array([positions.get(one.item, len(positions)) for one in known], np.intp)
         self._vectors = np.array([lesson.vector for lesson in known], np.float32)
         self._lifts = np.zeros(len(known), np.float32)
-        self._objects_above = np.full(len(known), likeness.similar, np.float32)
+        self._objects_above = np.full(len(known), similarity.similar, np.float32)
         # Each lift is only what its own photo still lacks. So a lesson that the head has learned
         # is not counted twice, and a later one overrules an earlier.
         for index, lesson in enumerate(known):
             is_believed = lesson.trusted or any(
                 other.item == lesson.item
                 and are_independent(other, lesson)
-                and other.vector @ lesson.vector > likeness.similar
+                and other.vector @ lesson.vector > similarity.similar
                 for other in known
             )
             if is_believed and lesson.item in positions:
                 item, by_the_head = self._items[index], logits_of(lesson)
                 if by_the_head.argmax() == item:
                     # The head has learned it, and weighs it against what else it knows.
-                    self._objects_above[index] = likeness.same
+                    self._objects_above[index] = similarity.same
                 logits, _ = self.apply(lesson.vector, by_the_head)
                 rival = np.delete(logits, item).max()
                 self._lifts[index] = max(0, rival + _WINNING_MARGIN - logits[item])
@@ -98,7 +98,7 @@ class Overlay:
         """The lifted logits, and the items taught for similar photos, nearest and newest first."""
         if not len(self._items):
             return logits, []
-        similar, same = self._likeness.similar, self._likeness.same
+        similar, same = self._similarity.similar, self._similarity.same
         closeness = np.clip((self._vectors @ vector - similar) / (same - similar), 0, 1)
         lifted = logits.copy()
         np.add.at(lifted, self._items, self._lifts * closeness)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from freshlane_vision.arrays import Floats
-from freshlane_vision.recognizer import Judge
+from freshlane_vision.recognizer import Classifier
 
 MIN_EVIDENCE = 20
 
@@ -48,14 +48,14 @@ def compare(current: Sequence[bool], candidate: Sequence[bool]) -> Comparison:
     return Comparison(len(pairs), pairs.count((True, False)), pairs.count((False, True)))
 
 
-def first_choices_right(judge: Judge, examples: Examples) -> list[bool]:
+def first_choices_right(classifier: Classifier, examples: Examples) -> list[bool]:
     return [
-        [candidate.item.id for candidate in judge.answer(vector).candidates[:1]] == [item]
+        [candidate.item.id for candidate in classifier.answer(vector).candidates[:1]] == [item]
         for item, vector in examples
     ]
 
 
-def defect_of(candidate: Judge, taught: Examples) -> str | None:
+def defect_of(candidate: Classifier, taught: Examples) -> str | None:
     """What is plainly wrong with it, if anything is."""
     sample = taught[:: max(len(taught) // _SANITY_SAMPLE, 1)]
     answers = [(item, candidate.answer(vector).candidates) for item, vector in sample]

@@ -9,7 +9,7 @@ import numpy as np
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.learning.corrections import Lesson, are_independent
-from freshlane_vision.recipes.interface import Likeness
+from freshlane_vision.recipes.interface import SimilarityThresholds
 
 Trust = Literal["manager", "cashier", "shopper"]
 Doubt = Literal["implausible", "outvoted", "held-back"]
@@ -37,7 +37,7 @@ class Label(Lesson):
         return self.by != "manager" or bool(self.event)
 
 
-def doubts_among(log: Sequence[Label], likeness: Likeness) -> dict[int, Doubt]:
+def doubts_among(log: Sequence[Label], similarity: SimilarityThresholds) -> dict[int, Doubt]:
     """The labels that go to review, not into the model. Shoppers confirm and outvote no one."""
     by_item = defaultdict(list)
     for label in log:
@@ -52,10 +52,10 @@ def doubts_among(log: Sequence[Label], likeness: Likeness) -> dict[int, Doubt]:
             )
         cosines, count = vectors[item] @ about.vector, len(voters)
         has_manager = False
-        for index in np.flatnonzero(cosines > likeness.similar):
+        for index in np.flatnonzero(cosines > similarity.similar):
             other = by_item[item][index]
             if other.by == "manager":
-                has_manager |= bool(item == about.item or cosines[index] > likeness.same)
+                has_manager |= bool(item == about.item or cosines[index] > similarity.same)
             elif count < _ENOUGH_VOTES and all(are_independent(other, one) for one in voters):
                 voters, count = [*voters, other], count + 1
         return count + _MANAGERS_VOTES * has_manager

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from freshlane_vision.arrays import Floats
-from freshlane_vision.recipes.interface import Likeness
+from freshlane_vision.recipes.interface import SimilarityThresholds
 
 MAX_PROTOTYPES = 60
 MIN_PROTOTYPES = 6
@@ -28,7 +28,7 @@ class Sighting:
 
 
 def select_prototypes(
-    log: Sequence[Sighting], likeness: Likeness, *, half_life: float, now: float
+    log: Sequence[Sighting], similarity: SimilarityThresholds, *, half_life: float, now: float
 ) -> dict[int, float]:
     """Replay one item's log, oldest first. Maps each kept sighting's index to its use count.
 
@@ -36,9 +36,9 @@ def select_prototypes(
     """
     vectors = np.array([sighting.vector for sighting in log])
     # A right answer adds a prototype if it was no repeat or, being sure, fell in a thin region.
-    covered_within = {"doubtful": likeness.same, "sure": likeness.similar}
+    covered_within = {"doubtful": similarity.same, "sure": similarity.similar}
     # It also counts as a use of the nearest one, unless that is of another look altogether.
-    in_reach = 1 - 3 * (1 - likeness.similar)
+    in_reach = 1 - 3 * (1 - similarity.similar)
     kept: dict[int, float] = {}
     for index, sighting in enumerate(log):
         # Counts are held as they will stand at `now`, so that none need decay at each step.

@@ -9,7 +9,7 @@ from typing import TypeVar
 from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson
 from freshlane_vision.learning.labels import Doubt, Label, doubts_among
 from freshlane_vision.learning.prototypes import Sighting, select_prototypes
-from freshlane_vision.recipes.interface import Likeness
+from freshlane_vision.recipes.interface import SimilarityThresholds
 
 MAX_HELD_OUT = 300
 
@@ -34,10 +34,10 @@ class Syllabus:
 
 
 def syllabus_of(
-    log: Sequence[Label], likeness: Likeness, *, half_life: float, now: float
+    log: Sequence[Label], similarity: SimilarityThresholds, *, half_life: float, now: float
 ) -> Syllabus:
     """`log` is oldest first."""
-    doubts = doubts_among(log, likeness)
+    doubts = doubts_among(log, similarity)
     believed = [label for label in log if label.id not in doubts]
     held_out = _held_out(believed, now)
     kept_out = {label.id for label in held_out}
@@ -51,12 +51,12 @@ def syllabus_of(
         and now - label.at < _LESSON_LIFE
         and doubts.get(label.id, "implausible") == "implausible"
     ]
-    prototypes = prototypes_among(taught, likeness, half_life=half_life, now=now)
+    prototypes = prototypes_among(taught, similarity, half_life=half_life, now=now)
     return Syllabus(prototypes, list(lessons[-MAX_LESSONS:]), held_out, doubts)
 
 
 def prototypes_among(
-    labels: Iterable[Label], likeness: Likeness, *, half_life: float, now: float
+    labels: Iterable[Label], similarity: SimilarityThresholds, *, half_life: float, now: float
 ) -> list[tuple[Label, float]]:
     by_item = defaultdict(list)
     for label in labels:
@@ -65,7 +65,7 @@ def prototypes_among(
         (own[index], uses)
         for own in by_item.values()
         for index, uses in select_prototypes(
-            [_sighting(label) for label in own], likeness, half_life=half_life, now=now
+            [_sighting(label) for label in own], similarity, half_life=half_life, now=now
         ).items()
     ]
 

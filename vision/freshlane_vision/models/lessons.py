@@ -18,7 +18,7 @@ def lesson_parts(lessons: Sequence[Lesson]) -> dict[str, Part]:
     vectors = np.array([lesson.vector for lesson in lessons], np.float32)
     return {
         "lessons": Part(json.dumps(facts).encode()),
-        "lesson-vectors": Part.of_rounded(vectors=vectors),
+        "lesson-vectors": Part.of_quantized(vectors=vectors),
     }
 
 

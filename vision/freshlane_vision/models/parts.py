@@ -21,7 +21,7 @@ _SCALE = ".scale"
 
 
 @dataclass(frozen=True)
-class Rounded:
+class QuantizedArray:
     """One byte a value, with a scale for each row."""
 
     values: NDArray[np.int8]
@@ -48,11 +48,11 @@ class Part:
         return cls(safetensors.numpy.save({k: v.copy(order="C") for k, v in arrays.items()}))
 
     @classmethod
-    def of_rounded(cls, **arrays: Floats | Rounded) -> Self:
+    def of_quantized(cls, **arrays: Floats | QuantizedArray) -> Self:
         stored: dict[str, NDArray[Any]] = {}
         for name, array in arrays.items():
-            rounded = array if isinstance(array, Rounded) else Rounded.of(array)
-            stored |= {name: rounded.values, f"{name}{_SCALE}": rounded.scales}
+            quantized = array if isinstance(array, QuantizedArray) else QuantizedArray.of(array)
+            stored |= {name: quantized.values, f"{name}{_SCALE}": quantized.scales}
         return cls.of_arrays(**stored)
 
     @functools.cached_property
@@ -73,10 +73,10 @@ class Part:
     def arrays(self) -> dict[str, NDArray[Any]]:
         return safetensors.numpy.load(self.read())
 
-    def rounded(self) -> dict[str, Rounded]:
+    def quantized(self) -> dict[str, QuantizedArray]:
         arrays = self.arrays()
         names = [name.removesuffix(_SCALE) for name in arrays if name.endswith(_SCALE)]
-        return {name: Rounded(arrays[name], arrays[f"{name}{_SCALE}"]) for name in names}
+        return {name: QuantizedArray(arrays[name], arrays[f"{name}{_SCALE}"]) for name in names}
 
     def floats(self) -> dict[str, Floats]:
         arrays = self.arrays()

@@ -14,7 +14,7 @@ from freshlane_vision.models.parts import Model, Part
 
 
 @dataclass(frozen=True)
-class Likeness:
+class SimilarityThresholds:
     """Cosines between two of a descriptor's vectors."""
 
     similar: float
@@ -24,7 +24,7 @@ class Likeness:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Prediction:
     logits: Floats
     """One for each item, and a last one for "none of these"."""
     confidence: float
@@ -52,12 +52,12 @@ class Describer(Protocol):
 
 class Head(Protocol):
     @property
-    def likeness(self) -> Likeness: ...
+    def similarity(self) -> SimilarityThresholds: ...
 
     def knows(self, item: int) -> bool:
         """Whether it has anything to recognise this item by."""
 
-    def judge(self, vector: Floats) -> Judgement: ...
+    def predict(self, vector: Floats) -> Prediction: ...
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Recipe(Describer, Protocol):
     def vector_length(self) -> int: ...
 
     @property
-    def likeness(self) -> Likeness: ...
+    def similarity(self) -> SimilarityThresholds: ...
 
     @property
     def sure_above(self) -> float:

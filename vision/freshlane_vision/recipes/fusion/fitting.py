@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats, unit
 from freshlane_vision.recipes.fusion.knowledge import LOOKS_PER_ITEM, Looks, Names, Scorers
-from freshlane_vision.recipes.interface import Likeness
+from freshlane_vision.recipes.interface import SimilarityThresholds
 
 STRANGERS = tomllib.loads(Path(__file__).with_name("strangers.toml").read_text("utf-8"))
 
@@ -29,7 +29,7 @@ def fit_looks(
     labels: NDArray[np.intp],
     item_count: int,
     *,
-    likeness: Likeness,
+    similarity: SimilarityThresholds,
     disturbances: Floats,
 ) -> Looks:
     """`disturbances` are rows whose scatter is how light, framing and bags move a vector."""
@@ -47,7 +47,7 @@ def fit_looks(
         own = vectors[is_own]
         cosines = own @ own.T
         # Ten photos of one heap count for little more than one, and every item weighs the same.
-        weights = 1 / np.exp((cosines - 1) / (0.8 * (1 - likeness.similar))).sum(axis=1)
+        weights = 1 / np.exp((cosines - 1) / (0.8 * (1 - similarity.similar))).sum(axis=1)
         weights /= weights.sum()
         members = _clusters(cosines, weights) * weights
         found = members.sum(axis=1)
@@ -77,8 +77,8 @@ def _clusters(cosines: Floats, weights: Floats) -> NDArray[np.bool_]:
     for _ in range(3):
         members = nearest == np.unique(nearest)[:, None]
         means = members / members.sum(axis=1, keepdims=True)
-        likeness = cosines @ means.T
-        nearest = (2 * likeness - np.sum(means * likeness.T, axis=1)).argmax(axis=1)
+        similarity = cosines @ means.T
+        nearest = (2 * similarity - np.sum(means * similarity.T, axis=1)).argmax(axis=1)
     found: NDArray[np.bool_] = nearest == np.unique(nearest)[:, None]
     return found
 

@@ -10,7 +10,7 @@ from freshlane_vision.arrays import Floats
 from freshlane_vision.recipes.fusion.knowledge import Names, Scorers, is_known
 from freshlane_vision.recipes.fusion.prototypes import Prototypes
 from freshlane_vision.recipes.fusion.signs import Signs, item_signs, stranger_signs
-from freshlane_vision.recipes.interface import Judgement, Likeness
+from freshlane_vision.recipes.interface import Prediction, SimilarityThresholds
 
 _LARGEST_SIGN = 15
 
@@ -43,7 +43,7 @@ class Calibration(BaseModel, frozen=True):
     earns_by_probability: bool = False
     """Below `sure_above`, confidence then follows the best item's probability. What holds it down
     otherwise is the fear of things not sold, which a store's own checks can measure."""
-    likeness: Likeness
+    likeness: SimilarityThresholds
 
 
 @dataclass(frozen=True)
@@ -54,26 +54,26 @@ class FusionHead:
     calibration: Calibration
 
     @property
-    def likeness(self) -> Likeness:
+    def similarity(self) -> SimilarityThresholds:
         return self.calibration.likeness
 
     def knows(self, item: int) -> bool:
         return bool(is_known(self.names, self.looks)[item])
 
-    def judge(self, vector: Floats) -> Judgement:
+    def predict(self, vector: Floats) -> Prediction:
         calibration = self.calibration
         of_items = item_signs(self.names, self.looks, self.prototypes, vector[None])
         of_strangers = stranger_signs(self.names, self.looks, vector[None])
         logits = logits_of(of_items, of_strangers, calibration.logit_weights)
         if not len(self.names.items):
-            return Judgement(logits[0], confidence=0)
+            return Prediction(logits[0], confidence=0)
         signs = confidence_signs(of_items, logits)
         odds = weighed(signs, calibration.confidence_weights) + calibration.confidence_units(signs)
-        judgement = Judgement(logits[0], confidence=float(1 / (1 + np.exp(-odds[0]))))
-        if judgement.confidence >= calibration.sure_above or not calibration.earns_by_probability:
-            return judgement
-        best = min(float(judgement.probabilities[:-1].max()), 0.999)
-        return Judgement(logits[0], calibration.sure_above * best)
+        prediction = Prediction(logits[0], confidence=float(1 / (1 + np.exp(-odds[0]))))
+        if prediction.confidence >= calibration.sure_above or not calibration.earns_by_probability:
+            return prediction
+        best = min(float(prediction.probabilities[:-1].max()), 0.999)
+        return Prediction(logits[0], calibration.sure_above * best)
 
 
 def weighed(signs: Signs, weights: dict[str, float]) -> Floats:

@@ -57,11 +57,11 @@ class Looks:
     """The directions in which one item's photos vary. Discounting them whitens a vector."""
 
     def as_parts(self) -> dict[str, Part]:
-        parts = {"ridge": Part.of_rounded(ridge=self.ridge, noise=self.noise)}
+        parts = {"ridge": Part.of_quantized(ridge=self.ridge, noise=self.noise)}
         blocks = np.flatnonzero(self.counts) // _ITEMS_PER_PART
         for block in np.unique(blocks):
             rows = blocks == block
-            parts[f"looks-{block:04}"] = Part.of_rounded(
+            parts[f"looks-{block:04}"] = Part.of_quantized(
                 looks=self.looks[rows], shares=self.shares[rows]
             )
         return parts | {"counts": Part.of_arrays(counts=self.counts)}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.items import Item
-from freshlane_vision.models.parts import Model, Part, Rounded
+from freshlane_vision.models.parts import Model, Part, QuantizedArray
 from freshlane_vision.recipes.fusion.describer import surface_of
 from freshlane_vision.recipes.fusion.knowledge import Scorers
 
@@ -23,19 +23,21 @@ _PARTS = 64
 class Prototypes:
     """They stay at a byte a value, since a photo is compared with those of a few items only."""
 
-    by_item: dict[int, Rounded]
-    _surfaces: dict[int, Rounded] = field(default_factory=dict)
+    by_item: dict[int, QuantizedArray]
+    _surfaces: dict[int, QuantizedArray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, vectors: Floats, labels: NDArray[np.intp]) -> Self:
-        return cls({item: Rounded.of(vectors[labels == item]) for item in set(labels.tolist())})
+        return cls(
+            {item: QuantizedArray.of(vectors[labels == item]) for item in set(labels.tolist())}
+        )
 
     def as_parts(self, items: Sequence[Item]) -> dict[str, Part]:
-        blocks: dict[str, dict[str, Rounded]] = defaultdict(dict)
+        blocks: dict[str, dict[str, QuantizedArray]] = defaultdict(dict)
         for position, rows in self.by_item.items():
             key = _key_of(items[position])
             blocks[f"prototypes-{int(key, 16) % _PARTS:02}"][key] = rows
-        return {name: Part.of_rounded(**block) for name, block in blocks.items()}
+        return {name: Part.of_quantized(**block) for name, block in blocks.items()}
 
     @classmethod
     def from_model(cls, model: Model) -> Self:
@@ -43,13 +45,15 @@ class Prototypes:
         parts = [
             model.part(name) for name in model.manifest.parts if name.startswith("prototypes-")
         ]
-        return cls({positions[key]: rows for part in parts for key, rows in part.rounded().items()})
+        return cls(
+            {positions[key]: rows for part in parts for key, rows in part.quantized().items()}
+        )
 
     def match(self, item: int, surfaces: Floats, looks: Scorers) -> Floats:
         """For each photo, its mean cosine with the item's nearest two: one might be a slip."""
         if item not in self._surfaces:
             own = surface_of(looks.whitened(self.by_item[item].floats()))
-            self._surfaces[item] = Rounded.of(own)
+            self._surfaces[item] = QuantizedArray.of(own)
         cosines = np.sort(surfaces @ self._surfaces[item].floats().T, axis=1)
         return np.asarray(cosines[:, -2:].mean(axis=1), np.float32)
 

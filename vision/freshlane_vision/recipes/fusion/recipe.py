@@ -21,7 +21,7 @@ from freshlane_vision.recipes.fusion.head import Calibration
 from freshlane_vision.recipes.fusion.inference import shared_graph
 from freshlane_vision.recipes.fusion.knowledge import Looks, Names, Scorers
 from freshlane_vision.recipes.fusion.prototypes import Prototypes
-from freshlane_vision.recipes.interface import Fitted, Likeness, TrainingSet
+from freshlane_vision.recipes.interface import Fitted, SimilarityThresholds, TrainingSet
 
 
 class Fusion:
@@ -36,7 +36,7 @@ class Fusion:
         self.disturbances_file = description_file(encoder).with_suffix(".disturbances.safetensors")
 
     @property
-    def likeness(self) -> Likeness:
+    def similarity(self) -> SimilarityThresholds:
         return self._calibration.likeness
 
     @property
@@ -52,11 +52,11 @@ class Fusion:
         return self._describer.describe(view)
 
     def learn(
-        self, items: Sequence[Item], training: TrainingSet, likeness: Likeness
+        self, items: Sequence[Item], training: TrainingSet, similarity: SimilarityThresholds
     ) -> tuple[Names, Looks, Prototypes]:
         vectors, labels = training.vectors, training.labels
         looks = fit_looks(
-            vectors, labels, len(items), likeness=likeness, disturbances=self._disturbances
+            vectors, labels, len(items), similarity=similarity, disturbances=self._disturbances
         )
         words = [item.plain_words for item in items]
         names = fit_names(words, Scorers.of(looks), self._embed if self.reads_names else None)
@@ -64,7 +64,7 @@ class Fusion:
         return names, looks, Prototypes.of(vectors[own], labels[own])
 
     def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
-        names, looks, own = self.learn(items, training, self.likeness)
+        names, looks, own = self.learn(items, training, self.similarity)
         return Fitted(
             settings={"version": VERSION, "calibration": self._calibration.model_dump()},
             parts=self._encoder_parts | names.as_parts() | looks.as_parts() | own.as_parts(items),

@@ -34,7 +34,7 @@ def item_signs(names: Names, looks: Scorers, own: Prototypes, vectors: Floats) -
     # Telling a few items apart says little about whether the photo is any of them.
     contrast = _SCORE_SCALE * min(taught.sum() / _ITEMS_FOR_FULL_CONTRAST, 1)
     ridge = contrast * (centred @ looks.ridge.T + 1 / max(taught.sum(), 1))
-    likeness = _MEAN_SCALE * (summaries @ looks.mean_summaries.T - _USUAL_MEAN_COSINE)
+    similarity = _MEAN_SCALE * (summaries @ looks.mean_summaries.T - _USUAL_MEAN_COSINE)
     scarcity = looks.counts[taught] ** -0.5
     # A cryptic name scores low on the item's own photos too, which the calibration makes up for.
     own_names = names.items[taught]
@@ -50,9 +50,9 @@ def item_signs(names: Names, looks: Scorers, own: Prototypes, vectors: Floats) -
         "contest": _SCORE_SCALE * contest,
         "scarce_contest": _SCORE_SCALE * contest * scarcity,
         "reach": np.clip(reach, 0, 1) * contrast,
-        "likeness": likeness,
-        "scarce_likeness": likeness * scarcity,
-        "best_likeness": likeness.max(axis=1, keepdims=True, initial=-np.inf),
+        "likeness": similarity,
+        "scarce_likeness": similarity * scarcity,
+        "best_likeness": similarity.max(axis=1, keepdims=True, initial=-np.inf),
     }
     if looks.look_lengths.size:
         whitened = looks.whitened(vectors)

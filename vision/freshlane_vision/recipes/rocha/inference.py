@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.models.parts import Model
-from freshlane_vision.recipes.interface import Judgement, Likeness
+from freshlane_vision.recipes.interface import Prediction, SimilarityThresholds
 from freshlane_vision.recipes.rocha.describer import RochaDescriber, features_of
 from freshlane_vision.recipes.rocha.settings import LearnerName, Settings
 from freshlane_vision.recipes.rocha.voting import Voter
 
-LIKENESS = Likeness(similar=0.978, same=0.989)
+SIMILARITY = SimilarityThresholds(similar=0.978, same=0.989)
 
 # The paper gives only a ranking. `python -m benchmarks.papers calibrate` fits these.
 _CONFIDENCE_WEIGHTS = {
@@ -34,22 +34,22 @@ class PairwiseHead:
     """The items that have examples. `means` and `pairs` go by position in this."""
     means: Floats
     pairs: NDArray[np.intp]
-    likeness: Likeness = LIKENESS
+    similarity: SimilarityThresholds = SIMILARITY
 
     def knows(self, item: int) -> bool:
         return item in self.taught
 
-    def judge(self, vector: Floats) -> Judgement:
+    def predict(self, vector: Floats) -> Prediction:
         logits = np.full(self.item_count + 1, -2 * _LOGIT_PER_CONTEST * (self.item_count + 5))
         if not len(self.taught):
             logits[-1] = 0
-            return Judgement(logits.astype(np.float32), 0)
+            return Prediction(logits.astype(np.float32), 0)
         scores, signs = self.contest(vector)
         logits[self.taught] = _LOGIT_PER_CONTEST * (scores - scores.max())
         # "None of these" passes one half as the winner's mean passes out of reach.
         logits[-1] = np.logaddexp.reduce(logits) + 12 * (signs["distance"] - _UNKNOWN_BEYOND)
         odds = sum(_CONFIDENCE_WEIGHTS[name] * value for name, value in signs.items())
-        return Judgement(logits.astype(np.float32), float(1 / (1 + np.exp(-odds))))
+        return Prediction(logits.astype(np.float32), float(1 / (1 + np.exp(-odds))))
 
     def contest(self, vector: Floats) -> tuple[Floats, dict[str, float]]:
         """Each taught item's score, and the signs that confidence in the winner rests on."""

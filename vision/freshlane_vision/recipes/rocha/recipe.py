@@ -14,7 +14,7 @@ from freshlane_vision.models.parts import Model, Part
 from freshlane_vision.recipes.interface import Fitted, TrainingSet
 from freshlane_vision.recipes.rocha.appearance import VOCABULARY_FILE
 from freshlane_vision.recipes.rocha.describer import VERSION, RochaDescriber, features_of
-from freshlane_vision.recipes.rocha.inference import LIKENESS, part_name
+from freshlane_vision.recipes.rocha.inference import SIMILARITY, part_name
 from freshlane_vision.recipes.rocha.learners import train_learner
 from freshlane_vision.recipes.rocha.settings import Settings
 
@@ -28,7 +28,7 @@ Pair = tuple[bytes, bytes]
 class Rocha:
     name = "rocha"
     reads_names = False
-    likeness = LIKENESS
+    similarity = SIMILARITY
     sure_above = 0.95
 
     def __init__(self, options: Mapping[str, str]) -> None:

@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.models.parts import Model
-from freshlane_vision.recipes.interface import Judgement, Likeness
+from freshlane_vision.recipes.interface import Prediction, SimilarityThresholds
 from freshlane_vision.recipes.veggievision.describer import HistogramDescriber, histograms_of
 from freshlane_vision.recipes.veggievision.settings import Settings
 
-LIKENESS = Likeness(similar=0.985, same=0.992)
+SIMILARITY = SimilarityThresholds(similar=0.985, same=0.992)
 SURE_ABOVE = 0.9
 
 _DISTANCE_PER_LOGIT = 0.04
@@ -37,7 +37,7 @@ class Prototypes:
 
 
 class NearestNeighbour:
-    likeness = LIKENESS
+    similarity = SIMILARITY
 
     def __init__(
         self, vectors: Floats, labels: NDArray[np.intp], item_count: int, settings: Settings
@@ -50,10 +50,10 @@ class NearestNeighbour:
     def knows(self, item: int) -> bool:
         return bool(self._counts[item])
 
-    def judge(self, vector: Floats) -> Judgement:
+    def predict(self, vector: Floats) -> Prediction:
         settings = self._settings
         if not len(self._labels):
-            return Judgement(np.append(np.full(len(self._counts), -20), 0).astype(np.float32), 0)
+            return Prediction(np.append(np.full(len(self._counts), -20), 0).astype(np.float32), 0)
         away = self._prototypes.distances_from(vector[None])[0]
         by_item = np.full(len(self._counts), _FARTHEST, np.float32)
         np.minimum.at(by_item, self._labels, away)
@@ -67,7 +67,7 @@ class NearestNeighbour:
         room = 1 - float(away[nearest].max()) / limit
         # The paper has no probability. This one orders the answers, so that a store can tighten.
         confidence = SURE_ABOVE + room * (1 - SURE_ABOVE) if agree.all() and room >= 0 else 0
-        return Judgement(np.append(logits, none).astype(np.float32), confidence)
+        return Prediction(np.append(logits, none).astype(np.float32), confidence)
 
 
 def load_head(model: Model) -> NearestNeighbour:

@@ -10,7 +10,7 @@ from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model, Part
 from freshlane_vision.recipes.interface import Fitted, TrainingSet
 from freshlane_vision.recipes.veggievision.describer import LENGTHS, VERSION, HistogramDescriber
-from freshlane_vision.recipes.veggievision.inference import LIKENESS, SURE_ABOVE, Prototypes
+from freshlane_vision.recipes.veggievision.inference import SIMILARITY, SURE_ABOVE, Prototypes
 from freshlane_vision.recipes.veggievision.settings import Settings
 
 
@@ -18,7 +18,7 @@ class VeggieVision:
     name = "veggievision"
     reads_names = False
     vector_length = sum(LENGTHS.values())
-    likeness = LIKENESS
+    similarity = SIMILARITY
     sure_above = SURE_ABOVE
 
     def __init__(self, options: Mapping[str, str]) -> None:
@@ -38,7 +38,7 @@ class VeggieVision:
         return Fitted(
             settings={"version": VERSION, "options": self._settings.model_dump()},
             parts={
-                "prototypes": Part.of_rounded(vectors=vectors[kept]),
+                "prototypes": Part.of_quantized(vectors=vectors[kept]),
                 "labels": Part.of_arrays(labels=labels[kept].astype(np.int32)),
             },
         )
