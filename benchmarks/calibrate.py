@@ -8,14 +8,14 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.disturbances import disturbed
+from benchmarks.augmentations import augmented
 from benchmarks.photo_sets import DATA, PRODUCE, counter, found, grocery, species
 from benchmarks.situations import Situation, situations
 from benchmarks.weights import fit_logistic, fit_softmax, fit_units
 from freshlane_vision.cache import cached_vector
 from freshlane_vision.cropping import View, crop_produce
 from freshlane_vision.learning.corrections import is_plausible
-from freshlane_vision.learning.earning import SURE_AND_WRONG_BUDGET
+from freshlane_vision.learning.thresholds import SURE_AND_WRONG_BUDGET
 from freshlane_vision.models.parts import Part
 from freshlane_vision.photos import decode_photo
 from freshlane_vision.progress import track
@@ -114,7 +114,7 @@ def measure_disturbances(recipe: Fusion) -> np.ndarray:
     shifts = []
     for index in track(random.permutation(len(photos))[:DISTURBED_PHOTOS], "Disturbing", "photos"):
         photo = photos[index].path.read_bytes()
-        picture = disturbed(crop_produce(decode_photo(photo)), random)
+        picture = augmented(crop_produce(decode_photo(photo)), random)
         moved = cached_vector(
             recipe.descriptor, picture.tobytes(), partial(recipe.describe, View(picture))
         )
@@ -189,7 +189,7 @@ def main() -> None:
     parser.add_argument("--recipe", default="fusion")
     recipe = get_recipe(parser.parse_args().recipe)
     directions = measure_disturbances(recipe)
-    recipe.disturbances_file.write_bytes(Part.of_quantized(directions=directions).read())
+    recipe.augmentations_file.write_bytes(Part.of_quantized(directions=directions).read())
     similarity = measure_likeness(recipe)
     calibrate(
         recipe,

@@ -92,7 +92,7 @@ class Run:
         replay(store, self.trade[:half].of(sold))
         before = np.mean([accuracy(store, self.trade[half:].of([item])) for item in changed])
         ids = {item.id for item in changed}
-        old = {label.id for label, _ in store.syllabus.prototypes if label.item in ids}
+        old = {label.id for label, _ in store.split.prototypes if label.item in ids}
 
         rest = self.trade[half:].of([item for item in sold if item not in changed])
         kept = {}
@@ -117,7 +117,7 @@ class Run:
             "corrections an item": corrections.total() / len(changed),
             "most corrections": max(corrections.values()),
             "old prototypes": len(old),
-            "of them left": sum(label.id in old for label, _ in store.syllabus.prototypes),
+            "of them left": sum(label.id in old for label, _ in store.split.prototypes),
         }
 
     def by_cashiers(self, person) -> dict[str, float]:
@@ -134,7 +134,7 @@ class Run:
 
     def avocados_and_carrots(self, store: ReplayedStore) -> dict[str, float]:
         """The other store has only a snapshot, of the chain and this store in equal parts."""
-        shared = [label for label, _ in store.syllabus.prototypes if label.by != "shopper"]
+        shared = [label for label, _ in store.split.prototypes if label.by != "shopper"]
         by_id = {item.id: item for item in self.items}
         ours = PhotoSet(
             np.array([one.vector for one in shared]),

@@ -8,15 +8,15 @@ import numpy as np
 from benchmarks.photo_sets import PhotoSet
 from freshlane_vision.answers import Answer
 from freshlane_vision.items import Item
-from freshlane_vision.learning.earning import (
-    CheckedAnswer,
-    earned_bar,
-    spot_check_probability,
-    spot_check_share,
-)
 from freshlane_vision.learning.gate import compare, first_choices_right
 from freshlane_vision.learning.labels import Label
-from freshlane_vision.learning.syllabus import syllabus_of, top_up
+from freshlane_vision.learning.split import split_log, top_up
+from freshlane_vision.learning.thresholds import (
+    CheckedAnswer,
+    spot_check_probability,
+    spot_check_share,
+    tune_threshold,
+)
 from freshlane_vision.recipes.interface import Recipe
 from freshlane_vision.recognizer import Classifier
 from freshlane_vision.training import train_model
@@ -47,7 +47,7 @@ class ReplayedStore:
     held_back: int = 0
 
     def __post_init__(self) -> None:
-        self.syllabus = syllabus_of([], self.recipe.similarity, half_life=self.half_life, now=0)
+        self.split = split_log([], self.recipe.similarity, half_life=self.half_life, now=0)
         self.model = self.lane = self._trained()
         self._lessons = []
 
@@ -69,17 +69,17 @@ class ReplayedStore:
         return pick is not None and pick[0] != first
 
     def retrain(self, *, gated: bool = True) -> None:
-        before = {label.id for label, _ in self.syllabus.prototypes}
-        self.syllabus = syllabus_of(
+        before = {label.id for label, _ in self.split.prototypes}
+        self.split = split_log(
             self.log, self.recipe.similarity, half_life=self.half_life, now=self._now
         )
         candidate = self._trained()
-        held_out = [(label.item, label.vector) for label in self.syllabus.held_out]
+        held_out = [(label.item, label.vector) for label in self.split.held_out]
         scores = (
             first_choices_right(classifier, held_out) for classifier in (self.model, candidate)
         )
         if gated and compare(*scores).is_worse:
-            new = {label.id for label, _ in self.syllabus.prototypes} - before
+            new = {label.id for label, _ in self.split.prototypes} - before
             self.log = [
                 replace(one, is_held_back=True) if one.id in new else one for one in self.log
             ]
@@ -117,15 +117,15 @@ class ReplayedStore:
             self.lane = self.lane.with_lessons(self._lessons)
 
     def _trained(self) -> Classifier:
-        own = [(label.item, label.vector) for label, _ in self.syllabus.prototypes]
+        own = [(label.item, label.vector) for label, _ in self.split.prototypes]
         chain = zip((item.id for item in self.chain.labels), self.chain.vectors, strict=True)
         model = train_model(
             self.recipe,
             self.items,
             top_up((item for item, _ in own), chain),
             from_tills=own,
-            lessons=self.syllabus.lessons,
-            sure_above=earned_bar(
+            lessons=self.split.lessons,
+            sure_above=tune_threshold(
                 self.recipe.sure_above, self.checked, weighings=len(self.results)
             ),
             spot_check_share=spot_check_share(sum(spot for *_, spot in self.results)),

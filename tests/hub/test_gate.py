@@ -65,7 +65,7 @@ def test_a_bad_snapshot_is_refused_and_the_stores_own_photos_are_spared(
 ):
     # Otherwise the store's own photos would outweigh the chain's.
     monkeypatch.setattr("freshlane_hub.learning.snapshots.EXAMPLES_PER_ITEM", 100)
-    monkeypatch.setattr("freshlane_vision.learning.syllabus._MIN_FROM_THE_CHAIN", 100)
+    monkeypatch.setattr("freshlane_vision.learning.split._MIN_FROM_THE_CHAIN", 100)
     import_folder(south, swapped)
     retrain(south)
     refresh_snapshot(now=timezone.now())

@@ -8,7 +8,7 @@ from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.jobs.models import Job
 from freshlane_hub.learning import snapshots
-from freshlane_hub.learning.curriculum import read_curriculum
+from freshlane_hub.learning.inputs import read_curriculum
 from freshlane_hub.learning.models import Snapshot
 from freshlane_hub.learning.snapshots import current_snapshot, refresh_snapshot
 from freshlane_hub.releases.parts import open_model

@@ -8,7 +8,7 @@ from django.utils import timezone
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.leases import Lease
-from freshlane_hub.learning.curriculum import Curriculum, read_curriculum
+from freshlane_hub.learning.inputs import Curriculum, read_curriculum
 from freshlane_hub.learning.vectors import stored_vectors
 from freshlane_hub.releases.parts import open_model
 from freshlane_hub.releases.publishing import Publisher
@@ -39,7 +39,7 @@ def retrain(lease: Lease, store: Store) -> None:
         curriculum.items,
         curriculum.from_elsewhere,
         from_tills=curriculum.from_tills,
-        lessons=curriculum.syllabus.lessons,
+        lessons=curriculum.split.lessons,
         store=store.code,
         considered=curriculum.considered,
         sure_above=curriculum.sureness.bar,
@@ -63,7 +63,7 @@ def retrain(lease: Lease, store: Store) -> None:
 
 def _compared(current: Model | None, candidate: Classifier, curriculum: Curriculum) -> Comparison:
     """Each model sees the weighings as its own descriptor does."""
-    held_out = curriculum.syllabus.held_out
+    held_out = curriculum.split.held_out
     # A current model whose parts are lost must not stand in the way of its replacement.
     with suppress(ModelError):
         if current and held_out:

@@ -6,8 +6,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.db.models.functions import Lower
 
-from freshlane_vision.learning.earning import FIRST_SPOT_CHECK_SHARE, SURE_AND_WRONG_BUDGET
 from freshlane_vision.learning.prototypes import DEFAULT_HALF_LIFE_DAYS
+from freshlane_vision.learning.thresholds import FIRST_SPOT_CHECK_SHARE, SURE_AND_WRONG_BUDGET
 from freshlane_vision.recipes import DEFAULT_RECIPE
 
 TIME_ZONES = zoneinfo.available_timezones() - {"localtime"}

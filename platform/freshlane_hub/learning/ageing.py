@@ -14,7 +14,7 @@ from freshlane_hub.learning.log import read_log
 from freshlane_hub.learning.models import IN_PLAY, UNDO_WINDOW, Doubt, Example
 from freshlane_vision.learning.labels import doubts_among
 from freshlane_vision.learning.prototypes import decay, stale_among
-from freshlane_vision.learning.syllabus import prototypes_among
+from freshlane_vision.learning.split import prototypes_among
 from freshlane_vision.recipes import get_recipe
 
 

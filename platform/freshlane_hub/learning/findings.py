@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from freshlane_hub.learning.curriculum import Curriculum
+from freshlane_hub.learning.inputs import Curriculum
 from freshlane_hub.learning.models import Doubt, Example, Prototype, Reason
 from freshlane_vision.learning.oddness import oddness_of
 from freshlane_vision.learning.prototypes import decay
@@ -18,7 +18,7 @@ def changed_prototypes(curriculum: Curriculum) -> tuple[list[Prototype], set[int
             "example", "item", "uses", "counted_at"
         )
     }
-    kept = {label.id: (label, uses) for label, uses in curriculum.syllabus.prototypes}
+    kept = {label.id: (label, uses) for label, uses in curriculum.split.prototypes}
     new, gone = kept.keys() - stored.keys(), stored.keys() - kept.keys()
     # Most of a store's rows stay as they are, and writing them all would outlast the training.
     touched = {kept[pk][0].item for pk in new} | {stored[pk][0] for pk in gone}

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.learning.interventions import undos_in
-from freshlane_vision.learning.earning import CheckedAnswer, earned_bar, spot_check_share
+from freshlane_vision.learning.thresholds import CheckedAnswer, spot_check_share, tune_threshold
 from freshlane_vision.recipes.interface import Recipe
 
 _WINDOW = timedelta(days=30)
@@ -44,7 +44,7 @@ def sureness_of(*, store: Store, recipe: Recipe, now: datetime) -> Sureness:
     ]
     spot_checks = sum(sale.check_reason == "spot_check" for sale in asked)
     return Sureness(
-        earned_bar(
+        tune_threshold(
             recipe.sure_above, checked, weighings=len(recent), budget=store.sure_and_wrong_budget
         ),
         spot_check_share(spot_checks, first=store.first_spot_check_share),

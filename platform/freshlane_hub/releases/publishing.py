@@ -10,8 +10,8 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.leases import Lease
 from freshlane_hub.jobs.requests import note_change
-from freshlane_hub.learning.curriculum import Curriculum
 from freshlane_hub.learning.findings import changed_prototypes, save_doubts, save_prototypes
+from freshlane_hub.learning.inputs import Curriculum
 from freshlane_hub.learning.models import Reason
 from freshlane_hub.releases.history import add_release
 from freshlane_hub.releases.models import Release, TrainedModel
@@ -66,7 +66,7 @@ class Publisher:
             else:
                 remedy = f"Its {len(self._new)} new photos went to review."
                 held_back = dict.fromkeys(self._new, Reason.HELD_BACK)
-                save_doubts(store.pk, {**curriculum.syllabus.doubts, **held_back})
+                save_doubts(store.pk, {**curriculum.split.doubts, **held_back})
                 # Other examples may now take their places, so the next try is gated too.
                 latest = store.trained_models.order_by("-trained_at")[: _MOST_TRIES - 1]
                 tries = 1 + sum(latest.values_list("is_held_back", flat=True))
@@ -86,7 +86,7 @@ class Publisher:
                 yield None
                 return
             Store.objects.filter(pk=store.pk).update(trained_revision=revision)
-            save_doubts(store.pk, self._curriculum.syllabus.doubts)
+            save_doubts(store.pk, self._curriculum.split.doubts)
             yield store
 
     def _record(
@@ -99,7 +99,7 @@ class Publisher:
             store_revision=curriculum.store.revision,
             snapshot=curriculum.snapshot,
             item_count=len(described.items),
-            prototype_count=len(curriculum.syllabus.prototypes),
+            prototype_count=len(curriculum.split.prototypes),
             fingerprint=curriculum.fingerprint,
             changes=" ".join(self._changes(described)) or "Small changes.",
             **described.model_dump(include=copied),
@@ -117,7 +117,7 @@ class Publisher:
                 more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
                 yield f"{verb} {', '.join(names[:_MOST_NAMED])}{more}."
         dropped = curriculum.store.release.model.prototype_count + len(self._new)
-        dropped -= len(curriculum.syllabus.prototypes)
+        dropped -= len(curriculum.split.prototypes)
         for verb, count in (("Learned", len(self._new)), ("Dropped", dropped)):
             if count > 0:
                 yield f"{verb} {count} photo{pluralize(count)}."

@@ -12,7 +12,7 @@ from freshlane_vision.arrays import Floats, unit
 from freshlane_vision.recipes.fusion.knowledge import LOOKS_PER_ITEM, Looks, Names, Scorers
 from freshlane_vision.recipes.interface import SimilarityThresholds
 
-STRANGERS = tomllib.loads(Path(__file__).with_name("strangers.toml").read_text("utf-8"))
+STRANGERS = tomllib.loads(Path(__file__).with_name("negative_prompts.toml").read_text("utf-8"))
 
 _RIDGE_PENALTY = 5e-5
 _PRIOR_EXAMPLES = 200
@@ -30,7 +30,7 @@ def fit_looks(
     item_count: int,
     *,
     similarity: SimilarityThresholds,
-    disturbances: Floats,
+    augmentations: Floats,
 ) -> Looks:
     """`disturbances` are rows whose scatter is how light, framing and bags move a vector."""
     counts = np.bincount(labels, minlength=item_count).astype(np.float32)
@@ -59,13 +59,13 @@ def fit_looks(
             :, None
         ]
     within = residuals.T @ residuals / (len(vectors) - len(taught) + _PRIOR_EXAMPLES)
-    disturbed = disturbances.T @ disturbances
+    augmented = augmentations.T @ augmentations
 
     offsets = means - means.mean(axis=0)
-    total = within + offsets.T @ offsets / len(taught) + _DISTURBANCE_IN_RIDGE * disturbed
+    total = within + offsets.T @ offsets / len(taught) + _DISTURBANCE_IN_RIDGE * augmented
     total[np.diag_indices(length)] += _RIDGE_PENALTY
     ridge = scipy.linalg.cho_solve(scipy.linalg.cho_factor(total), offsets.T / len(taught)).T
-    return Looks(counts, looks, shares, ridge, _noise(within + _DISTURBANCE_IN_NOISE * disturbed))
+    return Looks(counts, looks, shares, ridge, _noise(within + _DISTURBANCE_IN_NOISE * augmented))
 
 
 def _clusters(cosines: Floats, weights: Floats) -> NDArray[np.bool_]:

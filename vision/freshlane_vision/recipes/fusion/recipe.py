@@ -33,7 +33,9 @@ class Fusion:
         self.vector_length = 2 * self._encoder.image.width + HISTOGRAM_LENGTH
         self.reads_names = self._encoder.text is not None
         self.calibration_file = description_file(encoder).with_suffix(".calibration.json")
-        self.disturbances_file = description_file(encoder).with_suffix(".disturbances.safetensors")
+        self.augmentations_file = description_file(encoder).with_suffix(
+            ".augmentations.safetensors"
+        )
 
     @property
     def similarity(self) -> SimilarityThresholds:
@@ -56,7 +58,7 @@ class Fusion:
     ) -> tuple[Names, Looks, Prototypes]:
         vectors, labels = training.vectors, training.labels
         looks = fit_looks(
-            vectors, labels, len(items), similarity=similarity, disturbances=self._disturbances
+            vectors, labels, len(items), similarity=similarity, augmentations=self._augmentations
         )
         words = [item.plain_words for item in items]
         names = fit_names(words, Scorers.of(looks), self._embed if self.reads_names else None)
@@ -89,11 +91,11 @@ class Fusion:
         return FusionDescriber(self.descriptor, graph)
 
     @cached_property
-    def _disturbances(self) -> Floats:
+    def _augmentations(self) -> Floats:
         """An encoder works without them, only less well on other rigs."""
-        if not self.disturbances_file.exists():
+        if not self.augmentations_file.exists():
             return np.zeros((0, self.vector_length), np.float32)
-        return Part(self.disturbances_file).floats()["directions"]
+        return Part(self.augmentations_file).floats()["directions"]
 
     @cached_property
     def _calibration(self) -> Calibration:

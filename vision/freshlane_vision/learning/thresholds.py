@@ -45,7 +45,7 @@ def spot_check_probability(answer: Answer, share: float) -> float:
     return max(share, min(share * (1 - answer.confidence) / _USUAL_DOUBT, _MOST_FOR_DOUBT))
 
 
-def earned_bar(
+def tune_threshold(
     default: float,
     checked: Sequence[CheckedAnswer],
     *,

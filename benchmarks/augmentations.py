@@ -48,7 +48,7 @@ def in_a_bag(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return (1 - cover) * cv2.GaussianBlur(picture, (0, 0), random.uniform(0.5, 2)) + cover * 235
 
 
-def disturbed(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def augmented(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
     changed = resize(picture, SIDE, SIDE).astype(float)
     for change, share in ((reframed, 0.6), (on_a_counter, 0.5), (in_a_bag, 0.4), (relit, 0.7)):
         if random.random() < share:

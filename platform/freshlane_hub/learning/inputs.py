@@ -19,7 +19,7 @@ from freshlane_hub.learning.vectors import vectors_of
 from freshlane_vision.arrays import Floats
 from freshlane_vision.items import Item
 from freshlane_vision.learning.gate import Examples
-from freshlane_vision.learning.syllabus import Syllabus, syllabus_of, top_up
+from freshlane_vision.learning.split import TrainingSplit, split_log, top_up
 from freshlane_vision.models.manifest import FORMAT
 from freshlane_vision.recipes import get_recipe
 
@@ -32,7 +32,7 @@ class Curriculum:
     snapshot: Snapshot | None
     items: list[Item]
     considered: dict[str, int]
-    syllabus: Syllabus
+    split: TrainingSplit
     from_elsewhere: Examples
     """The chain's, and the photos that managers have given the store."""
     from_tills: Examples
@@ -59,8 +59,8 @@ def read_curriculum(*, store_id: int, now: datetime) -> Curriculum:
     listed = [int(item.id) for item in items]
     own = store.examples.filter(pk__lte=last_example)
     log = read_log(own.filter(item__in=listed), recipe)
-    syllabus = syllabus_of(log, recipe.similarity, half_life=store.half_life, now=now.timestamp())
-    prototypes = sorted((label for label, _ in syllabus.prototypes), key=lambda label: label.id)
+    split = split_log(log, recipe.similarity, half_life=store.half_life, now=now.timestamp())
+    prototypes = sorted((label for label, _ in split.prototypes), key=lambda label: label.id)
 
     pooled: list[tuple[str, int]] = []
     vectors: dict[int, Floats] = {}
@@ -77,7 +77,7 @@ def read_curriculum(*, store_id: int, now: datetime) -> Curriculum:
     facts = (
         (FORMAT, store.recipe, recipe.descriptor, items, sureness, pooled, last_correction),
         [(label.id, label.item) for label in prototypes],
-        [(lesson.event, lesson.item, lesson.trusted) for lesson in syllabus.lessons],
+        [(lesson.event, lesson.item, lesson.trusted) for lesson in split.lessons],
     )
     return Curriculum(
         store=store,
@@ -85,7 +85,7 @@ def read_curriculum(*, store_id: int, now: datetime) -> Curriculum:
         snapshot=snapshot,
         items=items,
         considered=considered,
-        syllabus=syllabus,
+        split=split,
         from_elsewhere=[(item, vectors[pk]) for item, pk in pooled if pk in vectors]
         + [(label.item, label.vector) for label in prototypes if not label.is_from_a_till],
         from_tills=[(label.item, label.vector) for label in prototypes if label.is_from_a_till],

@@ -6,7 +6,7 @@ import pytest
 from freshlane_vision.learning.gate import Comparison
 from freshlane_vision.learning.labels import Label
 from freshlane_vision.learning.oddness import oddness_of
-from freshlane_vision.learning.syllabus import MAX_HELD_OUT, syllabus_of, top_up
+from freshlane_vision.learning.split import MAX_HELD_OUT, split_log, top_up
 from freshlane_vision.recipes.interface import SimilarityThresholds
 
 LOOKS = np.eye(4, dtype=np.float32)
@@ -18,18 +18,18 @@ def label(item, *, by="cashier", who="a", look=0, trusted=True, **facts):
     return Label(f"event {number}", item, LOOKS[look], trusted, who, 0, id=number, by=by, **facts)
 
 
-def syllabus(*log):
-    return syllabus_of(log, SimilarityThresholds(similar=0.9, same=0.95), half_life=1e6, now=0)
+def split(*log):
+    return split_log(log, SimilarityThresholds(similar=0.9, same=0.95), half_life=1e6, now=0)
 
 
 def doubts(*log):
-    found = syllabus(*log).doubts
+    found = split(*log).doubts
     return [found.get(one.id) for one in log]
 
 
 def test_an_implausible_label_waits_for_review():
     odd = label("carrot", trusted=False, in_place_of="avocado")
-    found = syllabus(odd)
+    found = split(odd)
     assert (found.doubts, found.prototypes) == ({odd.id: "implausible"}, [])
 
 
@@ -51,16 +51,16 @@ def test_a_managers_label_outranks_a_cashiers():
 
 
 def test_an_outvoted_correction_does_not_reach_the_lanes():
-    assert syllabus(label("fuji", who="b"), label("gala", in_place_of="fuji")).lessons == []
+    assert split(label("fuji", who="b"), label("gala", in_place_of="fuji")).lessons == []
 
 
 def test_a_capped_share_of_confirmations_and_no_correction_is_held_out():
     corrections = [label("gala", look=1, in_place_of="pear") for _ in range(100)]
     confirmations = [label("fuji") for _ in range(4000)]
 
-    assert syllabus(*corrections, *confirmations[:150]).held_out == []
-    assert 20 < len(syllabus(*corrections, *confirmations[:400]).held_out) < 60
-    found = syllabus(*confirmations, *corrections)
+    assert split(*corrections, *confirmations[:150]).held_out == []
+    assert 20 < len(split(*corrections, *confirmations[:400]).held_out) < 60
+    found = split(*confirmations, *corrections)
     assert [one.item for one in found.held_out] == ["fuji"] * MAX_HELD_OUT
     assert not {one.id for one in found.held_out} & {one.id for one, _ in found.prototypes}
 

@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Syllabus:
+class TrainingSplit:
     prototypes: list[tuple[Label, float]]
     """Each with its use count."""
     lessons: list[Lesson]
@@ -33,9 +33,9 @@ class Syllabus:
     doubts: dict[int, Doubt]
 
 
-def syllabus_of(
+def split_log(
     log: Sequence[Label], similarity: SimilarityThresholds, *, half_life: float, now: float
-) -> Syllabus:
+) -> TrainingSplit:
     """`log` is oldest first."""
     doubts = doubts_among(log, similarity)
     believed = [label for label in log if label.id not in doubts]
@@ -52,7 +52,7 @@ def syllabus_of(
         and doubts.get(label.id, "implausible") == "implausible"
     ]
     prototypes = prototypes_among(taught, similarity, half_life=half_life, now=now)
-    return Syllabus(prototypes, list(lessons[-MAX_LESSONS:]), held_out, doubts)
+    return TrainingSplit(prototypes, list(lessons[-MAX_LESSONS:]), held_out, doubts)
 
 
 def prototypes_among(
