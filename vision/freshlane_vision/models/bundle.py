@@ -16,6 +16,17 @@ from freshlane_vision.models.parts import Model, Part
 
 _MANIFEST = "manifest.json"
 _PUBLIC_KEY = "public-key"
+_DAMAGE = (
+    zipfile.BadZipFile,
+    KeyError,
+    EOFError,
+    UnicodeError,
+    NotImplementedError,
+    OSError,  # A damaged offset makes it seek to before the start.
+    RuntimeError,
+    ValueError,
+    zlib.error,
+)
 
 
 def write_bundle(model: Model, path: Path) -> None:
@@ -44,17 +55,9 @@ def read_bundle(path: Path) -> Model:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
-    except (
-        zipfile.BadZipFile,
-        KeyError,
-        EOFError,
-        UnicodeError,
-        NotImplementedError,
-        RuntimeError,
-        ValueError,
-        zlib.error,
-    ) as error:
-        raise ModelError("it is not a Freshlane model file, or it is damaged") from error
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                yield archive
+        except _DAMAGE as error:
+            raise ModelError("it is not a Freshlane model file, or it is damaged") from error
