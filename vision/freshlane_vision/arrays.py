@@ -21,6 +21,13 @@ def unit(vectors: ArrayLike) -> Floats:
     return scaled
 
 
+def softmax(logits: Floats) -> Floats:
+    """Turn logits into probabilities along the last axis. SciPy's would slow a lane's start."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    probabilities: Floats = odds / odds.sum(axis=-1, keepdims=True)
+    return probabilities
+
+
 def pack_vector(vector: Floats) -> bytes:
     return vector.astype(STORED_FLOAT).tobytes()
 
