@@ -1,0 +1,55 @@
+"""A store's recent sales, and the prior that they give its items."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+MAX_SALES = 10_000
+
+LARGEST_PRIOR_ODDS = 10
+"""The best seller is favoured by at most this, so a clearly seen item always comes first."""
+
+_SALES_THE_CHAIN_IS_WORTH = 200
+# Coarse, so that a few more sales do not make a new model.
+_LOGIT_STEP = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecentSale:
+    """One weighing that was not voided or undone."""
+
+    item: str | None
+    """What was sold, if that is known."""
+    by: str
+    in_place_of: str | None = None
+    """For a correction, the item that the lane had put first."""
+    is_plausible: bool = True
+    confidence: float | None = None
+    check_reason: str = ""
+    """Why a person checked the answer. Blank if none did."""
+    check_probability: float | None = None
+    by_this_descriptor: bool = True
+    """If not, its answer says nothing of the models that the store has now."""
+
+
+def sales_prior(
+    items: Sequence[str], sales: Sequence[RecentSale], chain_sales: Mapping[str, int]
+) -> list[float]:
+    """Return a logit for each item: 0 for the best seller, and below 0 for the others."""
+    own = Counter(sale.item for sale in sales if sale.is_plausible)
+    in_the_chain = sum(chain_sales.get(item, 0) for item in items)
+    chain_weight = _SALES_THE_CHAIN_IS_WORTH / max(in_the_chain, _SALES_THE_CHAIN_IS_WORTH)
+    counts = [own[item] + chain_weight * chain_sales.get(item, 0) for item in items]
+    mean = fmean(counts or [0])
+    excess = fmean([(count - mean) ** 2 for count in counts] or [0]) - mean
+    if excess <= 0:
+        return [0] * len(items)
+    # Empirical Bayes: the less the counts differ beyond chance, the more they are smoothed.
+    logits = [math.log(count + mean**2 / excess) for count in counts]
+    best, worst = max(logits), min(logits)
+    # Scaled and not clipped, so that a slow seller stays ahead of one that never sells.
+    widest = math.log(LARGEST_PRIOR_ODDS)
+    scale = widest / max(best - worst, widest)
+    return [_LOGIT_STEP * math.trunc(scale * (logit - best) / _LOGIT_STEP) for logit in logits]
