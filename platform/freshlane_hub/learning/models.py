@@ -153,8 +153,9 @@ class Doubt(models.Model):
 
 
 class Snapshot(models.Model):
-    """The chain's knowledge at one time: a bounded sample of the stores' prototypes."""
+    """The chain's knowledge at one time: a sample of the stores' prototypes, and what sells."""
 
     examples = models.ManyToManyField(Example, related_name="snapshots")
+    sales = models.JSONField(default=dict, help_text="How often each item sold lately, by its id.")
     built_at = models.DateTimeField()
     checked_at = models.DateTimeField(help_text="When a rebuild last gave this same sample.")

@@ -11,6 +11,7 @@ from freshlane_hub.catalog.models import Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import note_change
 from freshlane_hub.learning.models import Example, Snapshot, Trust
+from freshlane_hub.learning.sales import count_chain_sales
 
 EXAMPLES_PER_ITEM = 30
 SMALL_CHAIN = 20
@@ -37,14 +38,14 @@ def refresh_snapshot(*, now: datetime) -> None:
     current = current_snapshot()
     if current and not _is_due(current, now):
         return
-    sample = _sample()
+    sample, sales = _sample(), count_chain_sales(now=now)
     before = set(current.examples.values_list("pk", "item", "store")) if current else set()
     undone = (
         set(current.examples.exclude(withdrawn_by=None).values_list("item", flat=True))
         if current
         else set()
     )
-    if current and sample == before:
+    if current and sample == before and sales == current.sales:
         Snapshot.objects.filter(pk=current.pk).update(checked_at=now)
         return
 
@@ -58,7 +59,7 @@ def refresh_snapshot(*, now: datetime) -> None:
         if sources[item_id] != {store_id}:
             affected[store_id] |= item_id in undone
     with transaction.atomic():
-        snapshot = Snapshot.objects.create(built_at=now, checked_at=now)
+        snapshot = Snapshot.objects.create(sales=sales, built_at=now, checked_at=now)
         snapshot.examples.set([example_id for example_id, _, _ in sample])
         for place, store_id in enumerate(sorted(affected)):
             note_change(store_id, wait=place * _STAGGER, ungated=affected[store_id])
