@@ -2,7 +2,12 @@ import os
 
 import pytest
 
-pytest_plugins = ["tests.support.cast", "tests.support.needs", "tests.support.tiny_encoder"]
+pytest_plugins = [
+    "tests.support.cast",
+    "tests.support.needs",
+    "tests.support.produce",
+    "tests.support.tiny_encoder",
+]
 
 _skipped = []
 

@@ -1,16 +1,26 @@
 import json
+import random
+import shutil
 import threading
 import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import httpx
+import numpy as np
 import pytest
 
 from freshlane.simulation.grocery import downloaded_grocery, produce_folders
+from freshlane.simulation.replay import learning_curve
+from freshlane.simulation.trade import WEIGHINGS_PER_SYNC
 from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.evaluation.people import Habits
+from freshlane_vision.evaluation.replay import ReplayedStore
+from freshlane_vision.folders import find_labelled_photos
+from tests.support.cast import never_skipped
 from tests.support.pictures import photo_folder, store_folder
 from tests.support.processes import Machine, free_port
+from tests.support.produce import vector_of
 
 
 def test_the_hubs_estimates_agree_with_what_the_simulation_knows(tmp_path, tiny_encoder):
@@ -88,3 +98,39 @@ def test_the_photos_are_downloaded_once(dataset, tmp_path, monkeypatch):
         server.shutdown()
 
     assert (downloaded_grocery(url), len(produce_folders(folder, "test"))) == (folder, 2)
+
+
+def test_the_replay_and_real_lanes_give_the_same_learning_curve(produce, tmp_path):
+    names = ["Pink-Lady", "Royal-Gala", "Peach", "Nectarine", "Floury-Potato", "Solid-Potato"]
+    for name in names:
+        for split, count in (("train", 3 * (name < "P")), ("test", 20)):
+            folder = tmp_path / split / str(produce.named(name))
+            for path in produce.paths(split, name, count) if count else ():
+                folder.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, folder / path.name)
+    options = ["--chain", "train", "--lanes", 1, "--wrong-picks", 0.1, "--seed", 3, "--json"]
+    real = json.loads(Machine(tmp_path).run("simulate", "test", *options).stdout)
+
+    chain, photos = (find_labelled_photos([tmp_path / s], never_skipped) for s in ("train", "test"))
+    store = ReplayedStore(
+        "fusion",
+        sorted({photo.item for photo in photos}, key=str),
+        [(photo.item.id, vector_of(photo.path)) for photo in reversed(chain)],
+        habits=Habits(wrong_picks=0.1),
+        seed=3,
+    )
+    truths = []
+    for number, photo in enumerate(random.Random(3).sample(photos, len(photos))):
+        if number % WEIGHINGS_PER_SYNC == 0:
+            store.retrain()
+        truths.append(store.weigh(photo.item, vector_of(photo.path)))
+
+    # The replay's vectors are rounded as they are stored, which can tip an answer or two.
+    gaps = [
+        [abs(value - point[name]) * len(truths) / 10 for name, value in replayed]
+        for replayed, point in zip(learning_curve(truths), real["curve"], strict=True)
+    ]
+    print(gaps, real)
+    assert np.sum(gaps, axis=0).max() < 2.5
+    assert real["releases"] > 3
+    assert 0 < real["truth"]["rung_up"] < real["truth"]["sure"] < real["truth"]["first_choice"] < 1

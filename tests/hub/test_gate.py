@@ -8,8 +8,8 @@ from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.releases import rollouts
 from freshlane_hub.releases.models import Rollout
 from freshlane_protocol import paths
+from freshlane_vision.learning import retraining
 from freshlane_vision.models.manifest import FORMAT
-from freshlane_workers import retraining
 from tests.support.cast import api_as, first_choice, import_folder, retrain
 from tests.support.pictures import photo, photo_folder, store_folder
 

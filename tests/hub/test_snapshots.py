@@ -8,7 +8,7 @@ from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.jobs.models import Job
 from freshlane_hub.learning import snapshots
-from freshlane_hub.learning.inputs import read_curriculum
+from freshlane_hub.learning.inputs import read_inputs
 from freshlane_hub.learning.models import Snapshot
 from freshlane_hub.learning.snapshots import current_snapshot, refresh_snapshot
 from freshlane_hub.releases.parts import open_model
@@ -49,22 +49,19 @@ def test_a_store_trains_on_no_more_as_the_chain_grows(newcomer, tmp_path, monkey
         import_folder(store, store_folder(tmp_path / code, {"Lime": "Lime"}, 10 * ord(code), 8))
         retrain(store)
         refresh()
-        chain = read_curriculum(store_id=newcomer.pk, now=timezone.now()).from_elsewhere
+        chain = read_inputs(store_id=newcomer.pk, now=timezone.now()).training.chain
         borrowed.append(len(chain))
 
     assert borrowed == borrowed[:1] * 3
 
 
-def test_a_model_holds_one_by_one_only_what_its_own_tills_saw(newcomer, trained, lane):
+def test_a_model_holds_its_own_photos_one_by_one_and_the_chains_as_centroids(newcomer, trained):
     def held(store):
-        model = open_model(retrain(store).model)
-        own = load_head(model).prototypes.by_item
-        return {model.manifest.items[item].name: len(rows.values) for item, rows in own.items()}
+        taught = load_head(open_model(retrain(store).model)).taught.values()
+        return {(len(one.prototypes.counts), one.count) for one in taught}
 
-    lane.upload(lane.entry(sold="Plum", shows="Plum"))
-    assert held(trained) == {"Plum": 1}
     refresh()
-    assert held(newcomer) == {}
+    assert (held(trained), held(newcomer)) == ({(4, 4)}, {(3, 4)})
 
 
 def test_taking_up_a_snapshot_does_not_make_another(newcomer):

@@ -65,7 +65,7 @@ def test_a_share_of_sure_answers_is_put_to_a_person(till, trained):
 
 
 def test_a_sure_answer_near_the_bar_is_checked_beyond_the_share(till, trained, monkeypatch):
-    monkeypatch.setattr("freshlane_vision.learning.thresholds._USUAL_DOUBT", 1e-9)
+    monkeypatch.setattr("freshlane_vision.learning.spot_checks._USUAL_DOUBT", 1e-9)
     retrain(change_store(trained, first_spot_check_share=0.001))
     till.restart(surroundings=Surroundings(dice=random.Random(0)))
     till.sync()

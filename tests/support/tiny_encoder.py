@@ -12,12 +12,15 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+from freshlane_vision.recipes.fusion.calibration import Weights
+
 WIDTH = 16
 CALIBRATION = {
-    "logit_weights": {"taught": 6, "contest": 2, "blank": -3},
-    "confidence_weights": {"lead": 1},
+    "weights": dict.fromkeys(Weights.model_fields, 0) | {"mean": 20, "match": 2, "none": 5},
+    "confidence": {"lead": 1},
     "sure_above": 0.95,
-    "likeness": {"similar": 0.98, "same": 0.99},
+    "min_variance": 5e-4,
+    "similarity": {"similar": 0.98, "same": 0.99},
 }
 
 

@@ -76,5 +76,5 @@ def test_a_correction_objects_to_fewer_photos_once_the_head_has_learned_it():
 
 def test_a_shopper_gets_no_benefit_of_the_doubt():
     unfamiliar = Prediction(np.array([3, 0, -9, 9], np.float32), 0)
-    assert not is_plausible(unfamiliar, 2, by_shopper=True)
-    assert is_plausible(Prediction(np.array([3, 2, -9, 0], np.float32), 0), 1, by_shopper=True)
+    assert not is_plausible(unfamiliar, 2, strictly=True)
+    assert is_plausible(Prediction(np.array([3, 2, -9, 0], np.float32), 0), 1, strictly=True)

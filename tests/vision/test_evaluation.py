@@ -77,21 +77,28 @@ def test_a_photo_or_its_copy_is_never_on_both_sides(stores, monkeypatch):
     for number, store in enumerate(stores.values()):
         copy = Image.fromarray(picture("Tomato", 0)).resize((320, 240))
         copy.save(store / "Tomato" / "copy.jpg", quality=80 + number)
-    taught, gaps = {}, []
+    taught, gaps, from_the_chain = {}, [], protocols._Experiment._from_the_chain
     train, run_trial = protocols._Experiment._trained, protocols.run_trial
 
-    def noting_train(self, samples, items=(), from_tills=None):
-        classifier = train(self, samples, items, from_tills)
-        taught[classifier] = np.vstack([samples.thumbnails, (from_tills or samples).thumbnails])
+    def noting_train(self, samples):
+        classifier = train(self, samples)
+        taught[classifier] = samples.thumbnails
         return classifier
+
+    def noting_chain(self):
+        samples = from_the_chain(self)
+        taught[self._task] = samples.thumbnails
+        return samples
 
     def noting_trial(task, showings, **options):
         for classifier, shown in showings:
-            gaps.extend(np.abs(shown.thumbnails[:, None] - taught[classifier]).mean(axis=2).ravel())
+            known = taught[task if task.protocol == "new-store" else classifier]
+            gaps.extend(np.abs(shown.thumbnails[:, None] - known).mean(axis=2).ravel())
         return run_trial(task, showings, **options)
 
     monkeypatch.setattr(protocols._Experiment, "_trained", noting_train)
     monkeypatch.setattr(protocols, "run_trial", noting_trial)
+    monkeypatch.setattr(protocols._Experiment, "_from_the_chain", noting_chain)
     (found,) = evaluate(stores).recipes
 
     assert min(gaps) > 0.5

@@ -45,7 +45,7 @@ def test_arrays_come_back_as_they_went_in():
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("manifest", "signature"), ("ridge", "'ridge' is damaged")]
+    ("name", "cause"), [("manifest", "signature"), ("whitening", "'whitening' is damaged")]
 )
 def test_an_edited_file_is_refused(name, cause, model, file):
     with zipfile.ZipFile(file) as archive:

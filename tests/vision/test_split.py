@@ -6,7 +6,7 @@ import pytest
 from freshlane_vision.learning.gate import Comparison
 from freshlane_vision.learning.labels import Label
 from freshlane_vision.learning.oddness import oddness_of
-from freshlane_vision.learning.split import MAX_HELD_OUT, split_log, top_up
+from freshlane_vision.learning.split import MAX_HELD_OUT, ChainExample, split_log, top_up
 from freshlane_vision.recipes.interface import SimilarityThresholds
 
 LOOKS = np.eye(4, dtype=np.float32)
@@ -66,8 +66,8 @@ def test_a_capped_share_of_confirmations_and_no_correction_is_held_out():
 
 
 def test_a_stores_own_photos_take_the_place_of_the_chains():
-    chain = [(item, n) for item in "abc" for n in range(30)]
-    taken = [item for item, _ in top_up("b" * 20 + "c" * 60, chain)]
+    chain = [ChainExample(n, item, LOOKS[0]) for item in "abc" for n in range(30)]
+    taken = [one.item for one in top_up("b" * 20 + "c" * 60, chain)]
     assert [taken.count(item) for item in "abc"] == [30, 20, 10]
 
 

@@ -1,12 +1,8 @@
 import pytest
 
 from freshlane_vision.answers import Answer
-from freshlane_vision.learning.thresholds import (
-    CheckedAnswer,
-    spot_check_probability,
-    spot_check_share,
-    tune_threshold,
-)
+from freshlane_vision.learning.spot_checks import spot_check_probability, spot_check_share
+from freshlane_vision.learning.thresholds import CheckedAnswer, tune_threshold
 
 DEFAULT = 0.94
 
@@ -51,9 +47,9 @@ def test_a_lone_error_does_not_cost_a_store_the_bar_it_has_earned():
 
 
 def test_no_record_takes_the_bar_below_the_floor():
-    flawless = [one for percent in range(60, 94) for one in checks(50, percent / 100)]
-    assert tune_threshold(DEFAULT, flawless, weighings=5000) == 0.88
-    assert tune_threshold(0.91, flawless, weighings=5000) == 0.89
+    flawless = [one for percent in range(50, 94) for one in checks(50, percent / 100)]
+    assert tune_threshold(DEFAULT, flawless, weighings=5000) == 0.8
+    assert tune_threshold(0.91, flawless, weighings=5000) == 0.81
 
 
 @pytest.mark.parametrize(

@@ -2,32 +2,37 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from freshlane_vision.answers import EMPTY, MAX_CANDIDATES, Answer, Candidate
-from freshlane_vision.arrays import Floats, Picture
+from freshlane_vision.arrays import Floats, Picture, softmax
 from freshlane_vision.cropping import View, look_at
 from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import Lesson, Overlay, is_plausible
 from freshlane_vision.models.lessons import read_lessons
 from freshlane_vision.models.parts import Model
+from freshlane_vision.models.prior import read_prior
 from freshlane_vision.photos import decode_photo
 from freshlane_vision.recipes import load_describer, load_head
-from freshlane_vision.recipes.interface import Prediction
+from freshlane_vision.recipes.interface import ChecksNames, LeavesOneOut, Prediction
 
 _MAX_TAUGHT_CANDIDATES = 2
 
 
 class Classifier:
-    """Answers from vectors, so it loads no encoder. Threads may share it."""
+    """Answers from vectors, so it loads no encoder. Threads may share it.
+
+    The recipe's head says what the photo shows. The sales prior and recent corrections may then
+    reorder the candidates, or stop a `sure`, but only the head can give one.
+    """
 
     def __init__(self, model: Model) -> None:
         self.manifest = model.manifest
         self.lessons = read_lessons(model)
         self._head = load_head(model)
+        self._prior = read_prior(model)
         # A lane lays its overlay again after each correction, and most lessons are the same.
         self._predictions: dict[str, Prediction] = {}
         self._teach(self.lessons, ())
@@ -41,11 +46,19 @@ class Classifier:
         taught._teach(lessons, new_items)
         return taught
 
+    def without(self, item_id: str, vector: Floats) -> Self | None:
+        """This model, as if it had not been taught one photo. None if its recipe cannot say."""
+        if not isinstance(self._head, LeavesOneOut):
+            return None
+        untaught = self.with_lessons([])
+        untaught._head = self._head.without(self._positions[item_id], vector)
+        return untaught
+
     def answer(self, vector: Floats) -> Answer:
         items = self.items
-        prediction = self._with_new_items(self._head.predict(vector))
-        logits, taught = self._overlay.apply(vector, prediction.logits)
-        probabilities = replace(prediction, logits=logits).probabilities
+        prediction = self._head.predict(vector)
+        logits, taught = self._overlay.apply(vector, self._ranked(prediction))
+        probabilities = softmax(logits)
         ranking: list[int] = np.argsort(-logits[:-1], kind="stable").tolist()
         offered = [index for index in taught if index < len(items)][:_MAX_TAUGHT_CANDIDATES]
         chosen = list(dict.fromkeys([*ranking[:1], *offered, *ranking]))
@@ -55,8 +68,7 @@ class Classifier:
         ]
         if not prediction.familiar:
             return Answer("shortlist" if offered else "unknown", candidates)
-        first = int(prediction.logits[:-1].argmax())
-        if ranking[:1] != [first] or self._overlay.objects_to(vector, first):
+        if ranking[0] != prediction.best or self._overlay.objects_to(vector, prediction.best):
             return Answer("shortlist", candidates)
         is_sure = prediction.confidence >= self.manifest.sure_above
         return Answer("sure" if is_sure else "shortlist", candidates, prediction.confidence)
@@ -65,7 +77,11 @@ class Classifier:
         item = self._positions.get(item_id, len(self.items))
         if item >= len(self.manifest.items) or not self._head.knows(item):
             return not by_shopper
-        return is_plausible(self._head.predict(vector), item, by_shopper=by_shopper)
+        # A shopper may gain by a wrong pick, so gets no benefit of the doubt either.
+        is_suspect = by_shopper or (
+            isinstance(self._head, ChecksNames) and self._head.contradicts_name(vector, item)
+        )
+        return is_plausible(self._head.predict(vector), item, strictly=is_suspect)
 
     def _teach(self, lessons: Sequence[Lesson], new_items: Sequence[Item]) -> None:
         self.items = [*self.manifest.items, *new_items]
@@ -73,19 +89,27 @@ class Classifier:
         earlier, self._predictions = self._predictions, {}
 
         def logits_of(lesson: Lesson) -> Floats:
-            prediction = (lesson.event and earlier.get(lesson.event)) or self._head.predict(
-                lesson.vector
-            )
-            self._predictions[lesson.event] = prediction
-            return self._with_new_items(prediction).logits
+            known = lesson.event and earlier.get(lesson.event)
+            self._predictions[lesson.event] = known or self._head.predict(lesson.vector)
+            return self._ranked(self._predictions[lesson.event])
 
         self._overlay = Overlay(self._head.similarity, self._positions, lessons, logits_of)
 
-    def _with_new_items(self, prediction: Prediction) -> Prediction:
-        """They rank last, but for photos like those that taught them."""
-        logits = prediction.logits
-        last = np.full(len(self.items) - len(self.manifest.items), logits.min() - 1, np.float32)
-        return replace(prediction, logits=np.r_[logits[:-1], last, logits[-1:]])
+    def _ranked(self, prediction: Prediction) -> Floats:
+        """Add the sales prior, and append logits for the items that only this lane was taught.
+
+        Those start lowest. The overlay raises them for similar photos.
+        """
+        seen, none = np.split(prediction.logits, [-1])
+        prior = self._prior.copy()
+        if prediction.confidence >= self.manifest.sure_above:
+            prior[prediction.best] = 0
+        weighed = seen + prior
+        if len(seen):
+            # The prior shares the items' probability out anew, and leaves "none of these" as it is.
+            weighed += np.logaddexp.reduce(seen) - np.logaddexp.reduce(weighed)
+        new = np.full(len(self.items) - len(seen), np.r_[weighed, none].min() - 1, np.float32)
+        return np.concatenate([weighed, new, none])
 
 
 class Recognizer(Classifier):

@@ -15,6 +15,7 @@ from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson
 from freshlane_vision.models.lessons import lesson_parts
 from freshlane_vision.models.manifest import FORMAT, Manifest
 from freshlane_vision.models.parts import Model
+from freshlane_vision.models.prior import prior_parts
 from freshlane_vision.photos import decode_photo, read_photo
 from freshlane_vision.progress import track
 from freshlane_vision.recipes.interface import Recipe, TrainingSet
@@ -34,25 +35,26 @@ def train_model(
     items: Sequence[Item],
     examples: Sequence[tuple[str, Floats]],
     *,
-    from_tills: Sequence[tuple[str, Floats]] = (),
+    from_chain: Sequence[tuple[str, Floats]] = (),
     lessons: Sequence[Lesson] = (),
+    prior: Sequence[float] = (),
     store: str | None = None,
     considered: Mapping[str, int] | None = None,
     sure_above: float | None = None,
     spot_check_share: float = 0,
     last: Model | None = None,
 ) -> Model:
-    """An example is an item's id and a vector. `from_tills` adds the store's own weighings."""
+    """An example is an item's id and a vector. `from_chain` adds other stores' examples."""
     positions = {item.id: index for index, item in enumerate(items)}
-    both = [*examples, *from_tills]
+    both = [*examples, *from_chain]
     vectors = np.array([vector for _, vector in both], np.float32)
     training = TrainingSet(
         vectors=vectors.reshape(-1, recipe.vector_length),
         labels=np.array([positions[item_id] for item_id, _ in both], np.intp),
-        from_tills=np.arange(len(both)) >= len(examples),
+        is_own=np.arange(len(both)) < len(examples),
     )
     fitted = recipe.fit(items, training, last)
-    parts = fitted.parts | lesson_parts(lessons[-MAX_LESSONS:])
+    parts = fitted.parts | lesson_parts(lessons[-MAX_LESSONS:]) | prior_parts(prior)
     manifest = Manifest(
         format=FORMAT,
         recipe=recipe.name,

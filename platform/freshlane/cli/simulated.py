@@ -52,16 +52,16 @@ def simulate(
     _keep_away_from_real_services()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, open_hub(Path(folder)):
         from freshlane.simulation import replay
-        from freshlane.simulation.trade import Habits
+        from freshlane_vision.evaluation.people import Habits
 
-        habits = Habits(wrong_picks=wrong_picks, outages=outages)
         result = replay.simulate(
             photos,
             chain,
             recipe=recipe,
             lanes=lanes,
             weighings=weighings,
-            habits=habits,
+            habits=Habits(wrong_picks=wrong_picks),
+            outages=outages,
             seed=seed,
             on_skip=skipped,
         )

@@ -14,7 +14,7 @@ from freshlane.data_folder import hub_folder
 from freshlane.first_run import STARTER_STORE
 from freshlane.simulation.grocery import produce_folders
 from freshlane.simulation.replay import seed_the_chain, under_one_name
-from freshlane.simulation.trade import Habits, SimulatedStore
+from freshlane.simulation.trade import SimulatedStore
 from freshlane_hub.catalog.assortments import copy_assortment, revise_listing
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.chain.models import Store
@@ -24,6 +24,7 @@ from freshlane_hub.lanes.models import Lane
 from freshlane_lane.folder import LaneFolder
 from freshlane_lane.lane import open_lane
 from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.evaluation.people import Habits
 from freshlane_vision.folders import LabelledPhoto, OnSkip, find_labelled_photos
 from freshlane_vision.items import name_key
 
@@ -37,10 +38,11 @@ _PREFIX = "demo-"
 _STORES = [
     ("Harbour Market", "North", "active", Habits()),
     ("Old Mill", "North", "active", Habits(wrong_picks=0.25)),
-    ("Station Square", "North", "active", Habits(cheating=0.04, outages=0.3)),
+    ("Station Square", "North", "active", Habits(cheating=0.04)),
     ("Riverside", "South", "active", Habits()),
     ("Orchard Lane", "South", "silent", Habits()),
 ]
+_OUTAGES = {"Station Square": 0.3}
 _OFFLINE_LANE = f"{_PREFIX}3-2"
 _LANES = 2
 _FILLED = "demo-filled"
@@ -105,7 +107,9 @@ def _fill(hub_url: str, grocery: Path, weighings: int, on_skip: OnSkip) -> None:
         if number:
             copy_assortment(source=stores[0], target=store)
         with ExitStack() as stack:
-            simulated = SimulatedStore(store, habits, seed=number)
+            simulated = SimulatedStore(
+                store, habits, seed=number, outages=_OUTAGES.get(store.name, 0)
+            )
             simulated.open_lanes(_LANES, hub_folder() / "demo-lanes", hub_url, stack)
             simulated.trade(
                 sold[number :: len(stores)][:weighings], over=_TRADING_DAYS, on_skip=on_skip

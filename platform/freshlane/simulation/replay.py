@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from freshlane.data_folder import hub_folder
 from freshlane.listening import address_of, listen
-from freshlane.simulation.trade import Habits, SimulatedStore, Truth
+from freshlane.simulation.trade import SimulatedStore
 from freshlane.up import serve_hub
 from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.models import Store
@@ -22,11 +22,13 @@ from freshlane_hub.jobs.leases import restart_open_jobs
 from freshlane_hub.learning.from_photos import import_photos
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.evaluation.people import Habits
+from freshlane_vision.evaluation.replay import SECONDS_PER_WEIGHING, Truth
 from freshlane_vision.folders import LabelledPhoto, OnSkip
 from freshlane_vision.items import same_across_stores
 from freshlane_workers.embedded import run_due_jobs
 
-_TIME_PER_WEIGHING = timedelta(minutes=10)
+_TIME_PER_WEIGHING = timedelta(seconds=SECONDS_PER_WEIGHING)
 _POINTS = 10
 
 
@@ -74,6 +76,7 @@ def simulate(
     lanes: int,
     weighings: int | None,
     habits: Habits,
+    outages: float,
     seed: int,
     on_skip: OnSkip,
 ) -> Simulation:
@@ -88,14 +91,13 @@ def simulate(
     listener = listen(0)
     serve_hub(listener)
     with ExitStack() as stack:
-        simulated = SimulatedStore(store, habits, seed=seed)
+        simulated = SimulatedStore(store, habits, seed=seed, outages=outages)
         simulated.open_lanes(lanes, hub_folder() / "lanes", address_of(listener), stack)
         truths = simulated.trade(shuffled, over=_TIME_PER_WEIGHING * len(shuffled), on_skip=on_skip)
     if not truths:
         raise FreshlaneError("None of the photos could be read.")
-    ends = sorted({len(truths) * point // _POINTS for point in range(_POINTS + 1)})
     return Simulation(
-        curve=[_stretch(truths[start:end], end) for start, end in pairwise(ends)],
+        curve=learning_curve(truths),
         truth=_stretch(truths, len(truths)),
         hub_estimate=Sums.of(store.days.aggregate(**Sums.columns())).rates,
         events_on_the_hub=store.events.count(),
@@ -103,6 +105,11 @@ def simulate(
         held_back=store.trained_models.filter(is_held_back=True).count(),
         to_review=store.doubts.count(),
     )
+
+
+def learning_curve(truths: list[Truth]) -> list[Stretch]:
+    ends = sorted({len(truths) * point // _POINTS for point in range(_POINTS + 1)})
+    return [_stretch(truths[start:end], end) for start, end in pairwise(ends)]
 
 
 def _stretch(truths: list[Truth], end: int) -> Stretch:

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -18,6 +17,8 @@ from freshlane_lane.folder import LaneFolder
 from freshlane_lane.lane import Lane, open_lane
 from freshlane_lane.till_messages import Recognition, Sale
 from freshlane_vision.errors import PhotoError
+from freshlane_vision.evaluation.people import Habits, People, spot_check_rng
+from freshlane_vision.evaluation.replay import Truth
 from freshlane_vision.folders import LabelledPhoto, OnSkip
 from freshlane_vision.items import Item, item_key
 from freshlane_vision.photos import read_photo
@@ -26,34 +27,12 @@ from freshlane_workers.embedded import run_due_jobs
 
 WEIGHINGS_PER_SYNC = 25
 
-_CASHIERS = 4
-
-
-@dataclass(frozen=True)
-class Habits:
-    """Each is a share."""
-
-    wrong_picks: float = 0
-    """Of cashiers' picks: half at random, and half look-alikes."""
-    outages: float = 0
-    """Of the times that a lane would reach the hub."""
-    cheating: float = 0
-    """Of weighings, which a shopper rings up as one cheap item."""
-
-
-@dataclass(frozen=True)
-class Truth:
-    """What only the simulation knows of a weighing."""
-
-    is_right: bool
-    is_sure: bool
-    is_rung_up: bool
-
 
 class SimulatedStore:
-    def __init__(self, store: Store, habits: Habits, *, seed: int) -> None:
+    def __init__(self, store: Store, habits: Habits, *, seed: int, outages: float = 0) -> None:
+        """`outages` is the share of the times that a lane fails to reach the hub."""
         self.lanes: list[Lane] = []
-        self._store, self._habits = store, habits
+        self._store, self._habits, self._seed, self._outages = store, habits, seed, outages
         self._dice = random.Random(seed)
         self._now = timezone.now()
 
@@ -62,7 +41,7 @@ class SimulatedStore:
             home = LaneFolder(folder / f"{self._store.code}-{number + 1}")
             enroll(home, url=hub_url, code=invite_lane(store=self._store))
             surroundings = Surroundings(
-                clock=lambda: self._now, dice=random.Random(self._dice.random())
+                clock=lambda: self._now, dice=spot_check_rng(self._seed, number)
             )
             self.lanes.append(stack.enter_context(open_lane(home, surroundings=surroundings)))
 
@@ -72,53 +51,30 @@ class SimulatedStore:
         """The weighings are spread over the time up to now. Each is scored before it is learned."""
         start: datetime = timezone.now() - over
         self._store.lanes.update(enrolled_at=start)
-        items = sorted({photo.item for photo in photos}, key=str)
+        people = People(list({photo.item for photo in photos}), self._habits, seed=self._seed)
         truths = []
         for number, photo in enumerate(
             track(photos, f"Trading in {self._store.name}", "weighings")
         ):
             if number % WEIGHINGS_PER_SYNC == 0:
-                self._sync(outages=self._habits.outages if number else 0)
+                self._sync(outages=self._outages if number else 0)
             self._now = start + over * (number + 0.5) / len(photos)
             try:
-                truths.append(self._weigh(self._dice.choice(self.lanes), photo, items))
+                truths.append(self._weigh(self._dice.choice(self.lanes), photo, people))
             except PhotoError as error:
                 on_skip(photo.path, str(error))
         self._sync(outages=0)
         return truths
 
-    def _weigh(self, lane: Lane, photo: LabelledPhoto, items: list[Item]) -> Truth:
+    def _weigh(self, lane: Lane, photo: LabelledPhoto, people: People) -> Truth:
         reply = lane.checkout.weigh(read_photo(photo.path))
-        lane.checkout.settle(reply.id, self._sale(reply, photo.item, items))
+        lane.checkout.settle(reply.id, _sale(reply, photo.item, people))
         record, taught = lane.checkout.find(reply.id).record, lane.checkout.taught
         keys = {
             item.id: item_key(item.name, item.group) for item in (taught.items if taught else [])
         }
         is_right = [keys.get(one.item_id) for one in record.candidates[:1]] == [photo.item.id]
         return Truth(is_right, record.decision == "sure", reply.decision == "sure")
-
-    def _sale(self, reply: Recognition, item: Item, items: list[Item]) -> Sale:
-        """People check only what the lane asks them to."""
-        dice = self._dice
-        offered = [
-            Item(id=item_key(one.item, one.group), name=one.item, group=one.group)
-            for one in reply.candidates
-        ]
-        if dice.random() < self._habits.cheating:
-            cheap = next((one for one in items if "carrot" in one.id), items[0])
-            return Sale(item=cheap.name, group=cheap.group, by="shopper")
-        if reply.decision == "sure":
-            return Sale(item=offered[0].name, group=offered[0].group, by="auto")
-        if dice.random() < self._habits.wrong_picks:
-            others = [one for one in items if one != item] or [item]
-            look_alikes = [one for one in offered if one.id != item.id][:1]
-            item = dice.choice(dice.choice([others, look_alikes or others]))
-        return Sale(
-            item=item.name,
-            group=item.group,
-            by="cashier",
-            operator=f"c{dice.randrange(_CASHIERS) + 1}",
-        )
 
     def _sync(self, *, outages: float) -> None:
         online = [lane for lane in self.lanes if self._dice.random() >= outages]
@@ -130,3 +86,12 @@ class SimulatedStore:
             run_due_jobs(self._store)
         for lane in online:
             lane.sync.exchange()
+
+
+def _sale(reply: Recognition, item: Item, people: People) -> Sale:
+    offered = [
+        Item(id=item_key(one.item, one.group), name=one.item, group=one.group)
+        for one in reply.candidates
+    ]
+    pick = people.pick(item, offered, is_asked=reply.decision != "sure")
+    return Sale(item=pick.item.name, group=pick.item.group, by=pick.by, operator=pick.operator)

@@ -7,7 +7,8 @@ from django.db import models
 from django.db.models.functions import Lower
 
 from freshlane_vision.learning.prototypes import DEFAULT_HALF_LIFE_DAYS
-from freshlane_vision.learning.thresholds import FIRST_SPOT_CHECK_SHARE, SURE_AND_WRONG_BUDGET
+from freshlane_vision.learning.spot_checks import FIRST_SPOT_CHECK_SHARE
+from freshlane_vision.learning.thresholds import SURE_AND_WRONG_BUDGET
 from freshlane_vision.recipes import DEFAULT_RECIPE
 
 TIME_ZONES = zoneinfo.available_timezones() - {"localtime"}

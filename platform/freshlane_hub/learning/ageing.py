@@ -7,12 +7,13 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Max
 
+from freshlane_hub.catalog.assortments import assortment_of
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.requests import note_change
 from freshlane_hub.learning.log import read_log
 from freshlane_hub.learning.models import IN_PLAY, UNDO_WINDOW, Doubt, Example
-from freshlane_vision.learning.labels import doubts_among
+from freshlane_vision.learning.labels import checked_against_names, doubts_among
 from freshlane_vision.learning.prototypes import decay, stale_among
 from freshlane_vision.learning.split import prototypes_among
 from freshlane_vision.recipes import get_recipe
@@ -38,7 +39,9 @@ def _settle(store: Store, *, cutoff: datetime) -> None:
         return
     recipe, then = get_recipe(store.recipe), cutoff.timestamp()
     last_withdrawal = store.examples.aggregate(Max("withdrawn_at"))
-    log = read_log(store.examples.all(), recipe)
+    log = checked_against_names(
+        read_log(store.examples.all(), recipe), recipe, assortment_of(store)
+    )
     doubts = doubts_among(log, recipe.similarity)
     old = [label for label in log if label.at < then or label.settled_uses is not None]
     believed = [label for label in old if label.id not in doubts]

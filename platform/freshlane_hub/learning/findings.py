@@ -3,22 +3,25 @@
 import math
 from collections.abc import Mapping
 
-from freshlane_hub.learning.inputs import Curriculum
+from freshlane_hub.learning.inputs import StoreInputs
 from freshlane_hub.learning.models import Doubt, Example, Prototype, Reason
 from freshlane_vision.learning.oddness import oddness_of
 from freshlane_vision.learning.prototypes import decay
+from freshlane_vision.learning.retraining import Decision
 
 
-def changed_prototypes(curriculum: Curriculum) -> tuple[list[Prototype], set[int], set[int]]:
+def changed_prototypes(
+    inputs: StoreInputs, decision: Decision
+) -> tuple[list[Prototype], set[int], set[int]]:
     """The rows to write, the examples that are new among them, and those that go."""
-    store, now = curriculum.store, curriculum.read_at
+    store, now = inputs.store, inputs.read_at
     stored = {
         pk: (str(item), uses * decay((now - counted_at).total_seconds(), store.half_life))
         for pk, item, uses, counted_at in store.prototypes.values_list(
             "example", "item", "uses", "counted_at"
         )
     }
-    kept = {label.id: (label, uses) for label, uses in curriculum.split.prototypes}
+    kept = {label.id: (label, uses) for label, uses in decision.split.prototypes}
     new, gone = kept.keys() - stored.keys(), stored.keys() - kept.keys()
     # Most of a store's rows stay as they are, and writing them all would outlast the training.
     touched = {kept[pk][0].item for pk in new} | {stored[pk][0] for pk in gone}
@@ -27,7 +30,7 @@ def changed_prototypes(curriculum: Curriculum) -> tuple[list[Prototype], set[int
         for label, uses in kept.values()
         if label.item in touched or not math.isclose(uses, stored[label.id][1], rel_tol=1e-3)
     ]
-    odd = oddness_of([(label.item, label.vector) for label, _ in changed], curriculum.examples)
+    odd = oddness_of([(label.item, label.vector) for label, _ in changed], decision.examples)
     rows = [
         Prototype(
             example_id=label.id,

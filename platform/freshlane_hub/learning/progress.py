@@ -1,5 +1,6 @@
-"""Whether a store has been taught an item well enough."""
+"""Whether a store has been taught an item well enough, found by trying its released model."""
 
+import functools
 from collections import Counter
 
 from django.template.defaultfilters import pluralize
@@ -7,12 +8,16 @@ from pydantic import BaseModel
 
 from freshlane_hub.catalog.models import Listing
 from freshlane_hub.learning.models import Example
-from freshlane_hub.learning.snapshots import current_snapshot
+from freshlane_hub.learning.vectors import stored_vectors
+from freshlane_hub.releases.models import TrainedModel
+from freshlane_hub.releases.parts import open_model
 from freshlane_vision.recipes import get_recipe
+from freshlane_vision.recognizer import Classifier
 
 ENOUGH_PHOTOS = 5
 
-_MOST_ODD = 0.25
+_MOST_TRIED = 20
+_PHOTOS_PER_MISS = 10
 
 
 class Progress(BaseModel):
@@ -25,33 +30,61 @@ def progress_of(listing: Listing) -> Progress:
     store = listing.store
     if store.pinned_at:
         return Progress(text="The store's model is pinned, so nothing new reaches its lanes.")
-    if store.revision > store.trained_revision:
+    if store.revision > store.trained_revision or store.release is None:
         return Progress(
             is_training=True, text="The store is learning. This usually takes under a minute."
         )
-    rivals = list(
-        store.prototypes.filter(item=listing.item_id).values_list("resembles__name", flat=True)
-    )
-    pooled = Example.objects.filter(snapshots=current_snapshot() or 0, item=listing.item_id)
-    count = len(rivals) + pooled.exclude(store=store).count()
-    odd = Counter(filter(None, rivals))
-    if not count:
-        known = (
-            "It is known by its name alone"
-            if get_recipe(store.recipe).reads_names
-            else "It cannot be recognised yet"
+    own = store.prototypes.filter(item=listing.item_id).order_by("-example")
+    photos = list(own.values_list("example", flat=True))
+    waiting = store.doubts.filter(example__item=listing.item_id).count()
+    note = f" {waiting} more {pluralize(waiting, 'is,are')} waiting for review." if waiting else ""
+    if not photos:
+        return Progress(text=_without_photos(listing, store.release.model) + note)
+    progress = _tried(store.release.model_id, str(listing.item_id), tuple(photos))
+    return progress.model_copy(update={"text": progress.text + note})
+
+
+def _without_photos(listing: Listing, model: TrainedModel) -> str:
+    pooled = Example.objects.filter(snapshots=model.snapshot_id or 0, item=listing.item_id)
+    if count := pooled.exclude(store=listing.store).count():
+        return (
+            f"It is known from {count} photo{pluralize(count)} in other stores. "
+            f"Add {ENOUGH_PHOTOS} from this one, to try it here."
         )
-        return Progress(text=f"{known}. Add {ENOUGH_PHOTOS} photos.")
-    if odd.total() > _MOST_ODD * len(rivals):
-        return Progress(
-            text=f"{odd.total()} of its {len(rivals)} photos here look more like another item, "
-            "mostly "
-            f"{odd.most_common(1)[0][0]}. Check them, and add more.",
-        )
-    if count < ENOUGH_PHOTOS:
-        return Progress(
-            text=f"It has {count} photo{pluralize(count)}. Add {ENOUGH_PHOTOS - count} more."
-        )
+    if get_recipe(listing.store.recipe).reads_names:
+        return f"It is known by its name alone. Add {ENOUGH_PHOTOS} photos."
+    return f"It cannot be recognised yet. Add {ENOUGH_PHOTOS} photos."
+
+
+@functools.lru_cache(maxsize=256)
+def _tried(model_id: str, item_id: str, photos: tuple[int, ...]) -> Progress:
+    """Show the model each of the item's newest photos, as if it had not been taught that one."""
+    has = f"It has {len(photos)} photo{pluralize(photos)} here"
+    if len(photos) < ENOUGH_PHOTOS:
+        return Progress(text=f"{has}. Add {ENOUGH_PHOTOS - len(photos)} more.")
+    model = _classifier(model_id)
+    vectors = stored_vectors(photos[:_MOST_TRIED], model.manifest.descriptor).values()
+    mistaken_for: Counter[str] = Counter()
+    for vector in vectors:
+        untaught = model.without(item_id, vector)
+        if untaught is None:
+            return Progress(text=f"{has}, which this model cannot be tried on one by one.")
+        answer = untaught.answer(vector)
+        if answer.decision == "unknown":
+            mistaken_for["something that is not sold here"] += 1
+        elif (first := answer.candidates[0].item).id != item_id:
+            mistaken_for[first.name] += 1
+
+    right = len(vectors) - mistaken_for.total()
+    result = f"With each left out in turn, the model recognised {right} of {len(vectors)} photos"
+    if mistaken_for.total() <= len(vectors) // _PHOTOS_PER_MISS:
+        return Progress(is_enough=True, text=f"That is enough. {result}.")
+    rival = mistaken_for.most_common(1)[0][0]
     return Progress(
-        is_enough=True, text=f"That is enough: it has {count} photos, which agree with each other."
+        text=f"{result}, and mostly took the rest for {rival}. Check them, and add more."
     )
+
+
+@functools.lru_cache(maxsize=2)
+def _classifier(model_id: str) -> Classifier:
+    return Classifier(open_model(TrainedModel.objects.get(pk=model_id)))

@@ -11,33 +11,36 @@ from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.leases import Lease
 from freshlane_hub.jobs.requests import note_change
 from freshlane_hub.learning.findings import changed_prototypes, save_doubts, save_prototypes
-from freshlane_hub.learning.inputs import Curriculum
+from freshlane_hub.learning.inputs import StoreInputs
 from freshlane_hub.learning.models import Reason
 from freshlane_hub.releases.history import add_release
 from freshlane_hub.releases.models import Release, TrainedModel
 from freshlane_hub.releases.parts import store_parts
 from freshlane_hub.releases.rollouts import halt_trial_in
 from freshlane_hub.releases.signing import signing_key
+from freshlane_vision.learning.retraining import Decision
 from freshlane_vision.models.manifest import Manifest, SignedManifest
 from freshlane_vision.models.parts import Model
 
 _MOST_NAMED = 3
-_MOST_TRIES = 5
 
 
 class Publisher:
     """Each outcome is dropped if the job has passed to another worker, or a newer one is out."""
 
-    def __init__(self, lease: Lease, curriculum: Curriculum, current: Manifest | None) -> None:
-        self._lease, self._curriculum, self._current = lease, curriculum, current
-        self._rows, self._new, self._gone = changed_prototypes(curriculum)
+    def __init__(
+        self, lease: Lease, inputs: StoreInputs, decision: Decision, current: Manifest | None
+    ) -> None:
+        self._lease, self._inputs, self._decision, self._current = lease, inputs, decision, current
+        self._rows, self._new, self._gone = changed_prototypes(inputs, decision)
 
-    def release(self, model: Model, verdict: str) -> Release | None:
+    def release(self, model: Model) -> Release | None:
         signed = SignedManifest.sign(model.manifest, signing_key())
         parts = store_parts(model)
         with self._concluding() as store:
             if store is None or store.pinned_at:
                 return None
+            verdict = self._decision.verdict
             trained = self._record(model.manifest, signed, verdict=verdict, **signed.model_dump())
             trained.parts.set(parts)
             save_prototypes(self._rows, self._gone)
@@ -48,67 +51,62 @@ class Publisher:
             if store and not store.pinned_at:
                 save_prototypes(self._rows, self._gone)
 
-    def hold_back(self, model: Model, reason: str) -> None:
+    def hold_back(self, model: Model) -> None:
         """Set aside what may be to blame, and retrain without it, so that learning goes on."""
-        curriculum = self._curriculum
+        snapshot, decision = self._inputs.snapshot, self._decision
+        reason = decision.verdict
         with self._concluding() as store:
             if store is None:
                 return
-            snapshot_is_new = curriculum.snapshot != (
-                store.release and store.release.model.snapshot
-            )
             if halt_trial_in(store, reason):
                 remedy = "The change of recipe was halted."
-            elif curriculum.snapshot and snapshot_is_new:
+            elif snapshot and decision.action == "drop-chain":
                 remedy = "The store retrains without the chain's newest photos."
-                Store.objects.filter(pk=store.pk).update(refused_snapshot=curriculum.snapshot.pk)
+                Store.objects.filter(pk=store.pk).update(refused_snapshot=snapshot.pk)
                 note_change(store.pk)
             else:
-                remedy = f"Its {len(self._new)} new photos went to review."
-                held_back = dict.fromkeys(self._new, Reason.HELD_BACK)
-                save_doubts(store.pk, {**curriculum.split.doubts, **held_back})
-                # Other examples may now take their places, so the next try is gated too.
-                latest = store.trained_models.order_by("-trained_at")[: _MOST_TRIES - 1]
-                tries = 1 + sum(latest.values_list("is_held_back", flat=True))
-                note_change(store.pk, ungated=not self._new or tries >= _MOST_TRIES)
+                remedy = f"Its {len(decision.suspects)} new photos went to review."
+                held_back = dict.fromkeys(decision.suspects, Reason.HELD_BACK)
+                save_doubts(store.pk, {**decision.split.doubts, **held_back})
+                note_change(store.pk, ungated=not decision.gates_next_try)
             signed = SignedManifest.sign(model.manifest, signing_key())
             self._record(model.manifest, signed, verdict=f"{reason} {remedy}", is_held_back=True)
 
     @contextmanager
     def _concluding(self) -> Iterator[Store | None]:
-        revision = self._curriculum.store.revision
+        revision = self._inputs.store.revision
         with transaction.atomic():
-            store = lock_store(self._curriculum.store.pk)
+            store = lock_store(self._inputs.store.pk)
             is_outdated = (
-                store.trained_revision >= revision or store.recipe != self._curriculum.store.recipe
+                store.trained_revision >= revision or store.recipe != self._inputs.store.recipe
             )
             if not self._lease.renew() or is_outdated:
                 yield None
                 return
             Store.objects.filter(pk=store.pk).update(trained_revision=revision)
-            save_doubts(store.pk, self._curriculum.split.doubts)
+            save_doubts(store.pk, self._decision.split.doubts)
             yield store
 
     def _record(
         self, described: Manifest, signed: SignedManifest, **fields: object
     ) -> TrainedModel:
-        curriculum = self._curriculum
+        inputs = self._inputs
         copied = {"format", "recipe", "descriptor", "vector_length", "sure_above", "trained_at"}
-        return curriculum.store.trained_models.create(
+        return inputs.store.trained_models.create(
             id=signed.model_id,
-            store_revision=curriculum.store.revision,
-            snapshot=curriculum.snapshot,
+            store_revision=inputs.store.revision,
+            snapshot=inputs.snapshot,
             item_count=len(described.items),
-            prototype_count=len(curriculum.split.prototypes),
-            fingerprint=curriculum.fingerprint,
+            prototype_count=len(self._decision.split.prototypes),
+            fingerprint=self._decision.fingerprint,
             changes=" ".join(self._changes(described)) or "Small changes.",
             **described.model_dump(include=copied),
             **fields,
         )
 
     def _changes(self, manifest: Manifest) -> Iterator[str]:
-        current, curriculum = self._current, self._curriculum
-        if current is None or curriculum.store.release is None:
+        current, inputs = self._current, self._inputs
+        if current is None or inputs.store.release is None:
             yield f"The first model, of {len(manifest.items)} items."
             return
         before, now = ({item.id: str(item) for item in one.items} for one in (current, manifest))
@@ -116,12 +114,12 @@ class Publisher:
             if names := [name for key, name in ours.items() if key not in theirs]:
                 more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
                 yield f"{verb} {', '.join(names[:_MOST_NAMED])}{more}."
-        dropped = curriculum.store.release.model.prototype_count + len(self._new)
-        dropped -= len(curriculum.split.prototypes)
+        dropped = inputs.store.release.model.prototype_count + len(self._new)
+        dropped -= len(self._decision.split.prototypes)
         for verb, count in (("Learned", len(self._new)), ("Dropped", dropped)):
             if count > 0:
                 yield f"{verb} {count} photo{pluralize(count)}."
-        if curriculum.snapshot != curriculum.store.release.model.snapshot:
+        if inputs.snapshot != inputs.store.release.model.snapshot:
             yield "Took up what other stores have learned."
         if manifest.descriptor != current.descriptor:
             yield f"Describes photos anew, by {manifest.recipe}."

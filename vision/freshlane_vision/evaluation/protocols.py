@@ -1,14 +1,14 @@
 """The three experiments. In each, no photo that is shown has a copy among those taught."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.evaluation.plan import Plan, Task
+from freshlane_vision.evaluation.replay import ReplayedStore
 from freshlane_vision.evaluation.samples import Samples
 from freshlane_vision.evaluation.trials import Trial, run_trial
-from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recognizer import Classifier
@@ -55,24 +55,23 @@ class _Experiment:
             yield run_trial(task, [(classifier, shown)], shown_in=store)
 
     def as_a_new_store(self) -> Iterator[Trial]:
-        """Half of its photos cross its scales and are put right. The other half measure it."""
+        """Half of its photos cross its scales and are learned from. The other half measure it."""
         chain = self._from_the_chain()
         own = self._own.without_copies_of(chain)
         is_shown = own.places(self._random) % 2 == 0
         waiting = iter(self._random.permutation(np.flatnonzero(~is_shown)))
-        corrected: list[int] = []
-        classifier = self._trained(chain, self._own.items)
+        store = ReplayedStore(
+            self._task.recipe, self._own.items, _examples(chain), seed=self._plan.seed
+        )
         for step in sorted(self._plan.corrections):
-            while len(corrected) < step:
+            while store.corrections < step:
                 row = next(waiting, None)
                 if row is None:
                     return
-                if classifier.answer(own.vectors[row]).candidates[0].item.id != own.labels[row]:
-                    corrected.append(row)
-            if corrected:
-                classifier = self._trained(chain, self._own.items, own[np.array(corrected)])
+                store.weigh(own.catalogue[own.labels[row]], own.vectors[row])
+            store.retrain()
             yield run_trial(
-                self._task, [(classifier, own[is_shown])], shown_in=self._task.store, step=step
+                self._task, [(store.lane, own[is_shown])], shown_in=self._task.store, step=step
             )
 
     def with_few_photos(self) -> Iterator[Trial]:
@@ -99,16 +98,10 @@ class _Experiment:
             if store != self._task.store:
                 yield store, self._samples_of(store, self._task.recipe)
 
-    def _trained(
-        self, taught: Samples, items: Sequence[Item] = (), from_tills: Samples | None = None
-    ) -> Classifier:
-        self._last = train_model(
-            get_recipe(self._task.recipe),
-            items or taught.items,
-            _examples(taught),
-            from_tills=_examples(from_tills) if from_tills else (),
-            last=self._last,
-        )
+    def _trained(self, taught: Samples) -> Classifier:
+        """Train as `freshlane train` does: on all of these photos, with no loop."""
+        recipe = get_recipe(self._task.recipe)
+        self._last = train_model(recipe, taught.items, _examples(taught), last=self._last)
         return Classifier(self._last)
 
 

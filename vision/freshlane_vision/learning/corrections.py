@@ -19,7 +19,7 @@ MAX_LESSONS = 200
 
 _PLAUSIBLE_PROBABILITY = 0.0001
 _PLAUSIBLE_RANK = 12
-_SHOPPERS_PROBABILITY = 0.05
+_STRICT_PROBABILITY = 0.05
 _INDEPENDENT_SECONDS = 600
 _WINNING_MARGIN = 1.5
 
@@ -42,13 +42,13 @@ def witness_of(lane: str, operator: str) -> str:
     return hashlib.sha256(f"{lane}/{operator}".encode()).hexdigest()[:12]
 
 
-def is_plausible(prediction: Prediction, item: int, *, by_shopper: bool = False) -> bool:
-    """Whether the photo could be this item. A model cannot object to what it does not know."""
+def is_plausible(prediction: Prediction, item: int, *, strictly: bool = False) -> bool:
+    """Whether the photo could be this item. Strictly, it must be a likely candidate."""
     probabilities = prediction.probabilities
     rank = np.sum(probabilities > probabilities[item])
-    if by_shopper:
-        # A shopper may gain by a wrong pick, so gets no benefit of the doubt.
-        return bool(probabilities[item] >= _SHOPPERS_PROBABILITY and rank < MAX_CANDIDATES)
+    if strictly:
+        return bool(probabilities[item] >= _STRICT_PROBABILITY and rank < MAX_CANDIDATES)
+    # A model cannot object to what it does not know.
     if not prediction.familiar:
         return True
     return bool(probabilities[item] >= _PLAUSIBLE_PROBABILITY and rank < _PLAUSIBLE_RANK)

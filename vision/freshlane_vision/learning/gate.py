@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from scipy.stats import binomtest
+
 from freshlane_vision.arrays import Floats
 from freshlane_vision.recognizer import Classifier
 
@@ -29,10 +31,11 @@ class Comparison:
     @property
     def is_worse(self) -> bool:
         """By a one-sided sign test."""
-        differing = self.lost + self.won
-        chance = sum(math.comb(differing, wins) for wins in range(self.won + 1)) / 2**differing
         is_large = self.lost - self.won > _MIN_LOSS * self.weighings
-        return self.weighings >= MIN_EVIDENCE and is_large and chance < _SIGNIFICANCE
+        if self.weighings < MIN_EVIDENCE or not is_large:
+            return False
+        test = binomtest(self.lost, self.lost + self.won, alternative="greater")
+        return bool(test.pvalue < _SIGNIFICANCE)
 
     def __str__(self) -> str:
         if self.weighings < MIN_EVIDENCE:

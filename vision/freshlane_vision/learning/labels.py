@@ -1,15 +1,17 @@
 """An entry in a store's log, and whether it is believed."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from freshlane_vision.arrays import Floats
+from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import Lesson, are_independent
-from freshlane_vision.recipes.interface import SimilarityThresholds
+from freshlane_vision.recipes.interface import FindsContradictions, Recipe, SimilarityThresholds
 
 Trust = Literal["manager", "cashier", "shopper"]
 Doubt = Literal["implausible", "outvoted", "held-back"]
@@ -30,11 +32,33 @@ class Label(Lesson):
     is_held_back: bool = False
     settled_uses: float | None = None
     """Set once it is too old to replay: its use count at `at`."""
+    contradiction: int | None = None
+    """Set if the photo plainly contradicts the item's name. Equal for photos of the same thing."""
 
-    @property
-    def is_from_a_till(self) -> bool:
-        """A manager's is, if it was given in the review of a weighing."""
-        return self.by != "manager" or bool(self.event)
+
+def checked_against_names(
+    log: Sequence[Label], recipe: Recipe, items: Sequence[Item]
+) -> list[Label]:
+    """Mark the labels whose photos contradict their names, and distrust such corrections.
+
+    A lane does this too, but cannot read the name of an item that its model lacks.
+    """
+    positions = {item.id: position for position, item in enumerate(items)}
+    corrected = {one.item for one in log if one.in_place_of and one.settled_uses is None}
+    asked = [label for label in log if label.item in corrected and label.item in positions]
+    if not (asked and isinstance(recipe, FindsContradictions)):
+        return list(log)
+    found = recipe.contradictions(
+        items,
+        np.array([label.vector for label in asked]),
+        np.array([positions[label.item] for label in asked]),
+    )
+    marked = {
+        label.id: replace(label, contradiction=one, trusted=label.trusted and not label.in_place_of)
+        for label, one in zip(asked, found, strict=True)
+        if one is not None
+    }
+    return [marked.get(label.id, label) for label in log]
 
 
 def doubts_among(log: Sequence[Label], similarity: SimilarityThresholds) -> dict[int, Doubt]:
@@ -45,15 +69,21 @@ def doubts_among(log: Sequence[Label], similarity: SimilarityThresholds) -> dict
             by_item[label.item].append(label)
     vectors: dict[str, Floats] = {}
 
-    def votes(item: str, about: Label, voters: list[Label]) -> int:
+    def votes(item: str, about: Label, voters: list[Label], since: float = -math.inf) -> int:
         if item not in vectors:
             vectors[item] = np.array([one.vector for one in by_item[item]]).reshape(
                 -1, len(about.vector)
             )
         cosines, count = vectors[item] @ about.vector, len(voters)
         has_manager = False
-        for index in np.flatnonzero(cosines > similarity.similar):
+        is_alike = cosines > similarity.similar
+        if item == about.item and about.contradiction is not None:
+            # Two people who call the same thing by this name show that the name is no guide.
+            is_alike |= [one.contradiction == about.contradiction for one in by_item[item]]
+        for index in np.flatnonzero(is_alike):
             other = by_item[item][index]
+            if other.at < since:
+                continue
             if other.by == "manager":
                 has_manager |= bool(item == about.item or cosines[index] > similarity.same)
             elif count < _ENOUGH_VOTES and all(are_independent(other, one) for one in voters):
@@ -69,7 +99,10 @@ def doubts_among(log: Sequence[Label], similarity: SimilarityThresholds) -> dict
             ours = votes(label.item, label, [label])
             theirs = votes(label.in_place_of, label, []) if label.in_place_of else 0
             if ours == 1 and not label.trusted:
-                doubts[label.id] = "implausible"
+                # It stops `sure` for similar photos, until someone else gives the lane's answer.
+                rival = label.in_place_of
+                is_outvoted = rival and votes(rival, label, [label], since=label.at) > 1
+                doubts[label.id] = "outvoted" if is_outvoted else "implausible"
             elif ours < theirs or ours == theirs == 1:
                 doubts[label.id] = "outvoted"
     return doubts

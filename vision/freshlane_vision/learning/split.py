@@ -4,8 +4,8 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
+from freshlane_vision.arrays import Floats
 from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson
 from freshlane_vision.learning.labels import Doubt, Label, doubts_among
 from freshlane_vision.learning.prototypes import Sighting, select_prototypes
@@ -21,7 +21,12 @@ _CONFIRMATIONS_BEFORE_HOLDING_OUT = 200
 _EXAMPLES_PER_ITEM = 40
 _MIN_FROM_THE_CHAIN = 10
 
-T = TypeVar("T")
+
+@dataclass(frozen=True)
+class ChainExample:
+    id: int
+    item: str
+    vector: Floats
 
 
 @dataclass(frozen=True)
@@ -70,14 +75,16 @@ def prototypes_among(
     ]
 
 
-def top_up(own: Iterable[str], from_chain: Iterable[tuple[str, T]]) -> list[tuple[str, T]]:
-    """The more prototypes of its own an item has, the fewer of the chain's examples it takes."""
+def top_up(own: Iterable[str], chain: Iterable[ChainExample]) -> list[ChainExample]:
+    """Choose the chain's examples to train on. The more an item has of its own, the fewer."""
     counts, taken = Counter(own), Counter[str]()
     chosen = []
-    for item, example in from_chain:
-        taken[item] += 1
-        if taken[item] <= max(_EXAMPLES_PER_ITEM - counts[item], _MIN_FROM_THE_CHAIN):
-            chosen.append((item, example))
+    for example in chain:
+        taken[example.item] += 1
+        if taken[example.item] <= max(
+            _EXAMPLES_PER_ITEM - counts[example.item], _MIN_FROM_THE_CHAIN
+        ):
+            chosen.append(example)
     return chosen
 
 

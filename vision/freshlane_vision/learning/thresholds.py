@@ -1,27 +1,33 @@
-"""What a store's own checks earn it: a lower bar for `sure`, and fewer spot checks."""
+"""Tunes the confidence that `sure` takes in a store, from the answers that people checked."""
 
 import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from freshlane_vision.answers import Answer
+from scipy.special import bdtrik
+
+from freshlane_vision.learning.sales import RecentSale
+from freshlane_vision.learning.slips import estimate_slip_rate
+from freshlane_vision.learning.spot_checks import spot_check_share
 from freshlane_vision.rates import ONE_SIDED_95, wilson
 
 SURE_AND_WRONG_BUDGET = 0.01
 """As a share of all weighings."""
-FIRST_SPOT_CHECK_SHARE = 0.5
 
-_LEAST_SPOT_CHECK_SHARE = 0.02
-_SPOT_CHECKS_PER_HALVING = 15
-_USUAL_DOUBT = 0.02
-_MOST_FOR_DOUBT = 0.25
-# Below this, about one answer in ten is wrong.
-_LOWEST_BAR = 0.88
-_HIGHEST_BAR = 0.999
+_LOWEST_THRESHOLD = 0.8
+_HIGHEST_THRESHOLD = 0.999
 _STEP = 0.02
 _MAX_ERROR_BELOW_THE_DEFAULT = 0.1
 _MIN_ERRORS_TO_TIGHTEN = 3
+# Above the default, errors count only where a run of bad luck in slips cannot explain them.
+_SLIPS_QUANTILE = 0.99
+
+
+@dataclass(frozen=True)
+class ThresholdPolicy:
+    sure_above: float
+    spot_check_share: float
 
 
 @dataclass(frozen=True)
@@ -32,17 +38,27 @@ class CheckedAnswer:
     """None for an override, which shows an error but not how many went unseen."""
 
 
-def spot_check_share(spot_checks: int, *, first: float = FIRST_SPOT_CHECK_SHARE) -> float:
-    """It halves with each few that people have answered lately."""
-    share = first * 0.5 ** (spot_checks // _SPOT_CHECKS_PER_HALVING)
-    return max(share, min(first, _LEAST_SPOT_CHECK_SHARE))
-
-
-def spot_check_probability(answer: Answer, share: float) -> float:
-    """Errors gather just above the bar, so those answers get more than the share."""
-    if answer.decision != "sure" or answer.confidence is None:
-        return 0
-    return max(share, min(share * (1 - answer.confidence) / _USUAL_DOUBT, _MOST_FOR_DOUBT))
+def threshold_policy(
+    sales: Sequence[RecentSale], *, default: float, budget: float, first_spot_check_share: float
+) -> ThresholdPolicy:
+    answered = [sale for sale in sales if sale.by_this_descriptor]
+    asked = [sale for sale in answered if sale.check_reason and sale.item]
+    checked = [
+        CheckedAnswer(sale.confidence, not sale.in_place_of, sale.check_probability)
+        for sale in asked
+        # A shopper may take the first tile without a look, so only their objections count.
+        if sale.confidence is not None
+        and (sale.by == "cashier" or (sale.in_place_of and sale.is_plausible))
+    ]
+    threshold = tune_threshold(
+        default,
+        checked,
+        weighings=len(answered),
+        budget=budget,
+        slip_rate=estimate_slip_rate(asked),
+    )
+    spot_checks = sum(sale.check_reason == "spot_check" for sale in asked)
+    return ThresholdPolicy(threshold, spot_check_share(spot_checks, first=first_spot_check_share))
 
 
 def tune_threshold(
@@ -51,39 +67,76 @@ def tune_threshold(
     *,
     weighings: int,
     budget: float = SURE_AND_WRONG_BUDGET,
+    slip_rate: float = 0,
 ) -> float:
-    """Higher if the errors seen already break the budget; lower only where checks show it safe."""
-    allowed = budget * weighings
-    wrong = sorted((one for one in checked if not one.was_right), key=lambda one: -one.confidence)
-    for seen, answer in enumerate(wrong, start=1):
+    """Raise it if the errors seen already break the budget. Lower it where checks show it safe."""
+    above = _Tally()
+    for answer in sorted(checked, key=lambda one: -one.confidence):
         if answer.confidence < default:
             break
-        if seen >= _MIN_ERRORS_TO_TIGHTEN and _errors_behind(wrong[:seen]) > allowed:
-            return min(math.nextafter(answer.confidence, 1), _HIGHEST_BAR)
+        above.add(answer)
+        if not answer.was_right:
+            seen, estimated = above.model_errors(_most_slips(above.asked, slip_rate))
+            if seen >= _MIN_ERRORS_TO_TIGHTEN and estimated > budget * weighings:
+                return min(math.nextafter(answer.confidence, 1), _HIGHEST_THRESHOLD)
+    _, errors_above = above.model_errors(_most_slips(above.asked, slip_rate))
 
-    bar = default
+    threshold, band = default, _Tally()
     for steps in itertools.count(1):
-        lower = round(default - steps * _STEP, 3)
-        if lower < _LOWEST_BAR:
+        lower, upper = (round(default - count * _STEP, 3) for count in (steps, steps - 1))
+        if lower < _LOWEST_THRESHOLD:
             break
-        band = [one for one in checked if lower <= one.confidence < default]
+        step = [one for one in checked if lower <= one.confidence < upper]
+        for answer in step:
+            band.add(answer)
+        seen, estimated = band.model_errors(slip_rate * band.asked)
         # An override counts against the band, but only a check that was asked for counts for it.
-        right = sum(one.was_right and one.check_probability is not None for one in band)
-        missed = sum(not one.was_right for one in band)
-        errors = _errors_behind([one for one in wrong if one.confidence >= lower])
+        trials = band.asked + band.overrides
         if (
-            any(one.confidence < lower + _STEP for one in band)
-            and wilson(errors, weighings, ONE_SIDED_95)[1] <= budget
-            and wilson(missed, right + missed, ONE_SIDED_95)[1] <= _MAX_ERROR_BELOW_THE_DEFAULT
+            step
+            and wilson(errors_above + estimated, weighings, ONE_SIDED_95)[1] <= budget
+            and wilson(seen, trials, ONE_SIDED_95)[1] <= _MAX_ERROR_BELOW_THE_DEFAULT
         ):
-            bar = lower
-    return bar
+            threshold = lower
+    return threshold
 
 
-def _errors_behind(seen: Sequence[CheckedAnswer]) -> float:
-    """A check stands for all the answers like it, overridden ones too, so the two are not added."""
-    odds = [one.check_probability for one in seen if one.check_probability]
-    # A lone error at a spot check may be a slip, and scaled up it would decide the bar by itself.
-    if sum(probability < 1 for probability in odds) < 2:
-        return len(seen)
-    return max(sum(1 / probability for probability in odds), len(seen))
+@dataclass
+class _Tally:
+    """Counts of checked answers."""
+
+    asked: int = 0
+    overrides: int = 0
+    contradicted: int = 0
+    """Of those that were asked for."""
+    at_spot_checks: int = 0
+    stand_for: float = 0
+    """The answers like the contradicted ones, by the odds of being checked."""
+
+    def add(self, answer: CheckedAnswer) -> None:
+        if not answer.check_probability:
+            self.overrides += not answer.was_right
+            return
+        self.asked += 1
+        if not answer.was_right:
+            self.contradicted += 1
+            self.at_spot_checks += answer.check_probability < 1
+            self.stand_for += 1 / answer.check_probability
+
+    def model_errors(self, slips: float) -> tuple[float, float]:
+        """Return the errors seen, less this many slips, and the estimate of all that there were.
+
+        An override is deliberate, so is never taken for a slip.
+        """
+        share = max(1 - slips / max(self.contradicted, 1), 0)
+        seen = share * self.contradicted + self.overrides
+        # A lone error at a spot check, scaled up, would decide the threshold by itself.
+        if share * self.at_spot_checks < 2:
+            return seen, seen
+        # A check stands for the overridden answers too, so the two are not added.
+        return seen, max(share * self.stand_for, seen)
+
+
+def _most_slips(checks: int, slip_rate: float) -> float:
+    """Return the binomial quantile of the slips among this many checks."""
+    return float(bdtrik(_SLIPS_QUANTILE, checks, slip_rate)) if checks and slip_rate else 0

@@ -23,16 +23,7 @@ def lesson_parts(lessons: Sequence[Lesson]) -> dict[str, Part]:
 
 
 def with_other_lessons(model: Model, lessons: Sequence[Lesson]) -> Model:
-    new = lesson_parts(lessons)
-    kept = {
-        name: part for name, part in model.manifest.parts.items() if not name.startswith("lesson")
-    }
-    parts = kept | {name: part.reference for name, part in new.items()}
-    by_reference = {part.reference: part for part in new.values()}
-    return Model(
-        model.manifest.model_copy(update={"parts": parts}),
-        lambda reference: by_reference.get(reference) or model.fetch(reference),
-    )
+    return model.with_parts(lesson_parts(lessons), in_place_of="lesson")
 
 
 def read_lessons(model: Model) -> list[Lesson]:

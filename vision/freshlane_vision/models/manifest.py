@@ -10,8 +10,8 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 from freshlane_vision.errors import ModelError
 from freshlane_vision.items import Item
 
-FORMAT = 3
-READABLE_FORMATS = (1, 2, 3)
+FORMAT = 4
+READABLE_FORMATS = (1, 2, 3, 4)
 
 
 class PartReference(BaseModel, frozen=True):

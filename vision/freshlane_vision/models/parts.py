@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
@@ -43,17 +43,19 @@ class Part:
     content: bytes | Path
 
     @classmethod
-    def of_arrays(cls, **arrays: NDArray[Any]) -> Self:
-        # safetensors writes the buffer as it lies, so a transposed view would come back scrambled.
-        return cls(safetensors.numpy.save({k: v.copy(order="C") for k, v in arrays.items()}))
-
-    @classmethod
-    def of_quantized(cls, **arrays: Floats | QuantizedArray) -> Self:
+    def of_arrays(cls, **arrays: NDArray[Any] | QuantizedArray) -> Self:
         stored: dict[str, NDArray[Any]] = {}
         for name, array in arrays.items():
-            quantized = array if isinstance(array, QuantizedArray) else QuantizedArray.of(array)
-            stored |= {name: quantized.values, f"{name}{_SCALE}": quantized.scales}
-        return cls.of_arrays(**stored)
+            if isinstance(array, QuantizedArray):
+                stored |= {name: array.values, f"{name}{_SCALE}": array.scales}
+            else:
+                stored[name] = array
+        # safetensors writes the buffer as it lies, so a transposed view would come back scrambled.
+        return cls(safetensors.numpy.save({k: v.copy(order="C") for k, v in stored.items()}))
+
+    @classmethod
+    def of_quantized(cls, **arrays: Floats) -> Self:
+        return cls.of_arrays(**{name: QuantizedArray.of(array) for name, array in arrays.items()})
 
     @functools.cached_property
     def reference(self) -> PartReference:
@@ -103,3 +105,17 @@ class Model:
         except OSError as error:
             raise ModelError(f"its part {name!r} cannot be read ({error})") from error
         raise ModelError(f"its part {name!r} is damaged")
+
+    def parts_named(self, prefix: str) -> list[Part]:
+        """Those whose names begin with this, in the order of their names."""
+        return [self.part(name) for name in sorted(self.manifest.parts) if name.startswith(prefix)]
+
+    def with_parts(self, parts: Mapping[str, Part], *, in_place_of: str) -> Self:
+        """This model with these parts, and without its own whose names begin with `in_place_of`."""
+        kept = {k: v for k, v in self.manifest.parts.items() if not k.startswith(in_place_of)}
+        references = kept | {name: part.reference for name, part in parts.items()}
+        by_reference = {part.reference: part for part in parts.values()}
+        return type(self)(
+            self.manifest.model_copy(update={"parts": references}),
+            lambda reference: by_reference.get(reference) or self.fetch(reference),
+        )

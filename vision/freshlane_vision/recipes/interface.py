@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from freshlane_vision.arrays import Floats
+from freshlane_vision.arrays import Floats, softmax
 from freshlane_vision.cropping import View
 from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model, Part
@@ -31,14 +31,16 @@ class Prediction:
     """The chance that ringing up the best item would be right."""
 
     @property
+    def best(self) -> int:
+        return int(self.logits[:-1].argmax())
+
+    @property
     def familiar(self) -> bool:
         return bool(self.probabilities[-1] < 0.5)
 
     @property
     def probabilities(self) -> Floats:
-        odds = np.exp(self.logits - self.logits.max())
-        shares: Floats = odds / odds.sum()
-        return shares
+        return softmax(self.logits)
 
 
 class Describer(Protocol):
@@ -60,6 +62,20 @@ class Head(Protocol):
     def predict(self, vector: Floats) -> Prediction: ...
 
 
+@runtime_checkable
+class ChecksNames(Protocol):
+    """A head that can read names."""
+
+    def contradicts_name(self, vector: Floats, item: int) -> bool:
+        """Whether the photo plainly shows something other than the item's name says."""
+
+
+@runtime_checkable
+class LeavesOneOut(Head, Protocol):
+    def without(self, item: int, vector: Floats) -> Self:
+        """This head, as if one of an item's photos had not been taught."""
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     """It may be empty."""
@@ -68,8 +84,8 @@ class TrainingSet:
     """(examples, vector_length)."""
     labels: NDArray[np.intp]
     """Positions among the items."""
-    from_tills: NDArray[np.bool_]
-    """Whether this store's own cameras took it. Others may show any counter, in any light."""
+    is_own: NDArray[np.bool_]
+    """Whether it is this store's own photo, and not one that the chain passed on."""
 
 
 @dataclass(frozen=True)
@@ -94,10 +110,20 @@ class Recipe(Describer, Protocol):
 
     @property
     def sure_above(self) -> float:
-        """The confidence that `sure` takes in a store that has earned no other."""
+        """The confidence that `sure` takes in a store that has tuned no other."""
 
     def prepare(self) -> None:
         """Download and build what `describe` and `fit` will need."""
 
     def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
         """`last` is an earlier model that may save work. It never changes the result."""
+
+
+@runtime_checkable
+class FindsContradictions(Protocol):
+    """A recipe that can read names."""
+
+    def contradictions(
+        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]
+    ) -> list[int | None]:
+        """For each photo that plainly contradicts its item's name, a number for what it shows."""

@@ -8,23 +8,28 @@ from freshlane_vision.encoders.golden import INT8_GRAPH, checked_graph
 from freshlane_vision.encoders.runtime import Graph
 from freshlane_vision.models.manifest import PartReference
 from freshlane_vision.models.parts import Model, Part
+from freshlane_vision.recipes.fusion.calibration import Calibration
+from freshlane_vision.recipes.fusion.classifier import FusionClassifier, TaughtItem
 from freshlane_vision.recipes.fusion.describer import FusionDescriber
-from freshlane_vision.recipes.fusion.head import Calibration, FusionHead
-from freshlane_vision.recipes.fusion.knowledge import Names, Scorers
-from freshlane_vision.recipes.fusion.prototypes import Prototypes
+from freshlane_vision.recipes.fusion.migration import FIRST_CURRENT_FORMAT, migrated
+from freshlane_vision.recipes.fusion.prompts import Prompts
+from freshlane_vision.recipes.fusion.prototypes import read_prototypes
+from freshlane_vision.recipes.fusion.whitening import Whitening
 
 # Successive models, and the stores of a hub, share one loaded encoder.
 _graphs: WeakValueDictionary[PartReference, Graph] = WeakValueDictionary()
 _loading = threading.Lock()
 
 
-def load_head(model: Model) -> FusionHead:
-    calibration = Calibration.model_validate(model.manifest.settings["calibration"])
-    return FusionHead(
-        Names.from_model(model),
-        Scorers.from_model(model),
-        Prototypes.from_model(model),
-        calibration,
+def load_head(model: Model) -> FusionClassifier:
+    if model.manifest.format < FIRST_CURRENT_FORMAT:
+        model = migrated(model)
+    prompts = Prompts.from_model(model)
+    return FusionClassifier(
+        prompts,
+        {item: TaughtItem.of(own, prompts) for item, own in read_prototypes(model).items()},
+        Whitening.from_model(model),
+        Calibration.model_validate(model.manifest.settings["calibration"]),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from pydantic import ValidationError
+from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.cropping import View
@@ -12,15 +12,19 @@ from freshlane_vision.encoders.building import image_parts
 from freshlane_vision.encoders.description import description_file, load_encoder
 from freshlane_vision.encoders.golden import INT8_GRAPH
 from freshlane_vision.encoders.text import TextEncoder
-from freshlane_vision.errors import EncoderUnavailableError
 from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model, Part
+from freshlane_vision.recipes.fusion.calibration import Calibration
 from freshlane_vision.recipes.fusion.describer import HISTOGRAM_LENGTH, VERSION, FusionDescriber
-from freshlane_vision.recipes.fusion.fitting import STRANGERS, fit_looks, fit_names
-from freshlane_vision.recipes.fusion.head import Calibration
+from freshlane_vision.recipes.fusion.fitting import (
+    NEGATIVE_PROMPTS,
+    fit_prompts,
+    fit_prototypes,
+    fit_whitening,
+)
 from freshlane_vision.recipes.fusion.inference import shared_graph
-from freshlane_vision.recipes.fusion.knowledge import Looks, Names, Scorers
-from freshlane_vision.recipes.fusion.prototypes import Prototypes
+from freshlane_vision.recipes.fusion.prompts import Prompts
+from freshlane_vision.recipes.fusion.prototypes import prototype_parts
 from freshlane_vision.recipes.interface import Fitted, SimilarityThresholds, TrainingSet
 
 
@@ -32,45 +36,56 @@ class Fusion:
         self.descriptor = f"fusion{VERSION}-{self._encoder.id}"
         self.vector_length = 2 * self._encoder.image.width + HISTOGRAM_LENGTH
         self.reads_names = self._encoder.text is not None
-        self.calibration_file = description_file(encoder).with_suffix(".calibration.json")
-        self.augmentations_file = description_file(encoder).with_suffix(
-            ".augmentations.safetensors"
-        )
+        described = description_file(encoder)
+        self.calibration_file = described.with_suffix(".calibration.json")
+        self.augmentations_file = described.with_suffix(".augmentations.safetensors")
 
     @property
     def similarity(self) -> SimilarityThresholds:
-        return self._calibration.likeness
+        return self.calibration.similarity
 
     @property
     def sure_above(self) -> float:
-        return self._calibration.sure_above
+        return self.calibration.sure_above
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Calibration.read(self.calibration_file)
+
+    @cached_property
+    def augmentations(self) -> Floats:
+        """Directions in which simulated changes move a vector. An encoder may come with none."""
+        if not self.augmentations_file.exists():
+            return np.zeros((0, self.vector_length), np.float32)
+        return Part(self.augmentations_file).floats()["directions"]
 
     def prepare(self) -> None:
         _ = self._encoder_parts
         if self.reads_names:
-            self._embed([*STRANGERS["produce"], *STRANGERS["other"]])
+            self._embed(NEGATIVE_PROMPTS)
 
     def describe(self, view: View) -> Floats:
         return self._describer.describe(view)
 
-    def learn(
-        self, items: Sequence[Item], training: TrainingSet, similarity: SimilarityThresholds
-    ) -> tuple[Names, Looks, Prototypes]:
-        vectors, labels = training.vectors, training.labels
-        looks = fit_looks(
-            vectors, labels, len(items), similarity=similarity, augmentations=self._augmentations
-        )
-        words = [item.plain_words for item in items]
-        names = fit_names(words, Scorers.of(looks), self._embed if self.reads_names else None)
-        own = training.from_tills
-        return names, looks, Prototypes.of(vectors[own], labels[own])
-
     def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
-        names, looks, own = self.learn(items, training, self.similarity)
         return Fitted(
-            settings={"version": VERSION, "calibration": self._calibration.model_dump()},
-            parts=self._encoder_parts | names.as_parts() | looks.as_parts() | own.as_parts(items),
+            settings={"version": VERSION, "calibration": self.calibration.model_dump()},
+            parts=self._encoder_parts
+            | self._prompts(items).as_parts()
+            | prototype_parts(fit_prototypes(training), items)
+            | fit_whitening(training, self.augmentations, self.calibration.min_variance).as_parts(),
         )
+
+    def contradictions(
+        self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]
+    ) -> list[int | None]:
+        return self._prompts(items).contradictions(vectors, labels)
+
+    def _prompts(self, items: Sequence[Item]) -> Prompts:
+        if self.reads_names and items:
+            return fit_prompts([item.plain_words for item in items], self._embed)
+        blank = np.zeros((len(items), self._encoder.image.width), np.float32)
+        return Prompts(blank, blank[:0])
 
     def _embed(self, names: Sequence[str]) -> Floats:
         """The text network is large and seldom needed, so only its results are kept."""
@@ -89,19 +104,3 @@ class Fusion:
         parts = self._encoder_parts
         graph = shared_graph(parts[INT8_GRAPH].reference, parts.__getitem__)
         return FusionDescriber(self.descriptor, graph)
-
-    @cached_property
-    def _augmentations(self) -> Floats:
-        """An encoder works without them, only less well on other rigs."""
-        if not self.augmentations_file.exists():
-            return np.zeros((0, self.vector_length), np.float32)
-        return Part(self.augmentations_file).floats()["directions"]
-
-    @cached_property
-    def _calibration(self) -> Calibration:
-        try:
-            return Calibration.model_validate_json(self.calibration_file.read_bytes())
-        except (OSError, ValidationError) as error:
-            raise EncoderUnavailableError(
-                f"The encoder's calibration, {self.calibration_file}, is missing or damaged."
-            ) from error

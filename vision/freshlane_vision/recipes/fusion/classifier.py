@@ -1,0 +1,167 @@
+"""Scores a photo against each item's name, its mean and its nearest prototype.
+
+With no photos this is zero-shot classification by name. Photos add three things:
+
+- Aliases. If Floury Potato's photos read as "solid potato", that name counts for it too.
+- A mean, which starts where the name suggests and moves to the photos as they accumulate. So an
+  item with no photos has one too, and is not crowded out by those that have.
+- A match with the store's nearest photo, which tells this week's crate better than any mean.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from freshlane_vision.arrays import Floats, softmax, unit
+from freshlane_vision.models.parts import QuantizedArray
+from freshlane_vision.recipes.fusion.calibration import Calibration, Scores
+from freshlane_vision.recipes.fusion.describer import surface_of
+from freshlane_vision.recipes.fusion.means import item_means
+from freshlane_vision.recipes.fusion.prompts import Prompts
+from freshlane_vision.recipes.fusion.prototypes import Prototypes
+from freshlane_vision.recipes.fusion.whitening import Whitening
+from freshlane_vision.recipes.interface import Prediction
+
+# Only the likeliest items are matched, so that an answer's cost does not grow with the store.
+_ITEMS_MATCHED = 12
+_OWN_PHOTO_WEIGHT = 3
+_UNKNOWABLE_LAG = 20
+_LARGEST_LEAD = 12
+
+
+@dataclass(frozen=True)
+class TaughtItem:
+    """An item's prototypes, and their averages, in which the store's own count for more."""
+
+    prototypes: Prototypes
+    count: float
+    mean: Floats
+    aliases: Floats
+    """For each prompt, how often the item's photos are taken for it."""
+
+    @classmethod
+    def of(cls, prototypes: Prototypes, prompts: Prompts) -> Self:
+        vectors, count = prototypes.vectors.floats(), float(prototypes.counts.sum())
+        weights = prototypes.counts * np.where(prototypes.is_own, _OWN_PHOTO_WEIGHT, 1)
+        shares = np.asarray(weights / weights.sum(), np.float32)
+        return cls(prototypes, count, shares @ vectors, shares @ softmax(prompts.logits(vectors)))
+
+
+class FusionClassifier:
+    def __init__(
+        self,
+        prompts: Prompts,
+        taught: Mapping[int, TaughtItem],
+        whitening: Whitening,
+        calibration: Calibration,
+    ) -> None:
+        self.prompts, self.taught, self.whitening = prompts, taught, whitening
+        self.calibration, self.similarity = calibration, calibration.similarity
+        self.reads_names = bool(prompts.items.any())
+
+        items, length = len(prompts.items), whitening.directions.shape[1]
+        self._counts, self._own_counts = np.zeros((2, items), np.float32)
+        photo_means = np.zeros((items, length), np.float32)
+        self._aliases = np.zeros((items, items + len(prompts.negatives)), np.float32)
+        for item, one in taught.items():
+            self._counts[item], photo_means[item] = one.count, one.mean
+            self._own_counts[item] = one.prototypes.is_own.sum()
+            self._aliases[item] = one.aliases * self.reads_names
+        # An item's own name always counts in full, so photos can only add to it.
+        np.fill_diagonal(self._aliases, 1)
+
+        self._is_known = (self._counts > 0) | self.reads_names
+        self._coverage = np.sqrt([len(taught) / max(self._is_known.sum(), 1)], dtype=np.float32)
+        self._handicap = (self._counts == 0) * np.log1p(self._counts.sum() / max(len(taught), 1))
+        self._centre, means = item_means(prompts.items, photo_means, self._counts)
+        self._means = self._normalized(means)
+        self._surfaces: dict[int, QuantizedArray] = {}
+
+    def knows(self, item: int) -> bool:
+        return bool(self._is_known[item])
+
+    def predict(self, vector: Floats) -> Prediction:
+        if not self._is_known.any():
+            return Prediction(np.append(self._counts - _UNKNOWABLE_LAG, np.float32(0)), 0)
+        scores = self.scores(vector)
+        prediction = Prediction(self._logits(scores), 0)
+        confidence = self.calibration.confidence_of(self.confidence_features(vector, scores))
+        if 0 < self._counts[prediction.best] < 2:
+            # A lone photo may be a cashier's slip, so the name alone must bear out a `sure`.
+            features = self._leads(prediction.best, scores.by_name_alone())
+            confidence = min(
+                confidence, self.calibration.confidence_of(features) * self.reads_names
+            )
+        return replace(prediction, confidence=confidence)
+
+    def contradicts_name(self, vector: Floats, item: int) -> bool:
+        return self.prompts.contradictions(vector[None], np.array([item])) != [None]
+
+    def scores(self, vector: Floats) -> Scores:
+        logits = self.prompts.logits(vector)
+        name, negatives = np.split(logits, [len(self._counts)])
+        probabilities = softmax(logits)
+        normalized = self._normalized(vector)
+        scores = Scores(
+            name=name,
+            alias=np.log(self._aliases @ probabilities / probabilities[: len(name)]),
+            mean=self._means @ normalized,
+            match=np.zeros_like(name),
+            has_photos=np.sign(self._counts),
+            handicap=self._handicap,
+            negative=np.logaddexp.reduce(negatives, keepdims=True, initial=0),
+            coverage=self._coverage,
+        )
+        ranking = np.argsort(-self._logits(scores)[:-1])
+        surface = surface_of(normalized)
+        for item in ranking[self._own_counts[ranking] > 0][:_ITEMS_MATCHED]:
+            scores.match[item] = self._matches(item, surface).max()
+        return scores
+
+    def confidence_features(self, vector: Floats, scores: Scores) -> dict[str, float]:
+        """Describe the best item's lead, by its second nearest photo: the nearest may be a slip."""
+        best, match = int(self._logits(scores)[:-1].argmax()), scores.match.copy()
+        if self._counts[best] >= 2 and self._own_counts[best]:
+            matches = self._matches(best, surface_of(self._normalized(vector)))
+            match[best] = np.sort(np.append(matches, 0))[-2]
+        return self._leads(best, replace(scores, match=match))
+
+    def without(self, item: int, vector: Floats) -> Self:
+        """This classifier, as if one of an item's photos had not been taught."""
+        taught, whitening = dict(self.taught), self.whitening
+        before = taught.pop(item)
+        if rest := before.prototypes.without(vector):
+            taught[item] = TaughtItem.of(rest, self.prompts)
+            share = taught[item].count / before.count
+            whitening = whitening.without(share**0.5 * (vector - taught[item].mean))
+        return type(self)(self.prompts, taught, whitening, self.calibration)
+
+    def _logits(self, scores: Scores) -> Floats:
+        logits = self.calibration.weights.logits(scores)
+        logits[:-1][~self._is_known] = logits.min() - _UNKNOWABLE_LAG
+        return logits
+
+    def _leads(self, item: int, scores: Scores) -> dict[str, float]:
+        """How far an item is ahead: of all else, of "none of these", and in its match."""
+        logits = self._logits(scores)
+        leads = {
+            "constant": 1,
+            "lead": logits[item] - np.logaddexp.reduce(np.delete(logits, item)),
+            "lead_over_none": logits[item] - logits[-1],
+            "match_lead": scores.match[item] - np.delete(scores.match, item).max(initial=0),
+        }
+        return {name: float(min(lead, _LARGEST_LEAD)) for name, lead in leads.items()}
+
+    def _normalized(self, vectors: Floats) -> Floats:
+        return unit(self.whitening(vectors - self._centre))
+
+    def _matches(self, item: int, surface: Floats) -> Floats:
+        """Cosines with the store's own photos of an item, squared so that only close ones count."""
+        if item not in self._surfaces:
+            prototypes = self.taught[item].prototypes
+            own = self._normalized(prototypes.vectors.floats()[prototypes.is_own])
+            self._surfaces[item] = QuantizedArray.of(surface_of(own))
+        cosines = self._surfaces[item].floats() @ surface
+        return np.asarray(cosines.clip(0) ** 2, np.float32)
