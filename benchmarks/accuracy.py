@@ -27,10 +27,7 @@ class Score:
 
 def trained(recipe: Recipe, photos: PhotoSet, names: Sequence[Item] = ()) -> Classifier:
     items = list(dict.fromkeys([*names, *photos.items]))
-    examples = [
-        (label.id, vector) for label, vector in zip(photos.labels, photos.vectors, strict=True)
-    ]
-    return Classifier(train_model(recipe, items, examples))
+    return Classifier(train_model(recipe, items, photos.examples))
 
 
 def score(

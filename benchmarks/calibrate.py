@@ -1,95 +1,130 @@
 """Fits an encoder's calibration on the tuning photos, and writes it beside its description."""
 
 import argparse
-import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, fields
 from functools import partial
+from itertools import compress
 
 import numpy as np
-from scipy.special import expit
+from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.extmath import randomized_svd
 
 from benchmarks.augmentations import augmented
 from benchmarks.photo_sets import DATA, PRODUCE, counter, found, grocery, species
 from benchmarks.situations import Situation, situations
-from benchmarks.weights import fit_logistic, fit_softmax, fit_units
+from freshlane_vision.arrays import softmax
 from freshlane_vision.cache import cached_vector
 from freshlane_vision.cropping import View, crop_produce
-from freshlane_vision.learning.corrections import is_plausible
 from freshlane_vision.learning.thresholds import SURE_AND_WRONG_BUDGET
 from freshlane_vision.models.parts import Part
 from freshlane_vision.photos import decode_photo
 from freshlane_vision.progress import track
-from freshlane_vision.recipes import get_recipe
-from freshlane_vision.recipes.fusion.head import (
-    Calibration,
-    confidence_signs,
-    logits_of,
-    weighed,
-)
-from freshlane_vision.recipes.fusion.knowledge import Scorers, is_known
+from freshlane_vision.recipes import get_recipe, load_head
+from freshlane_vision.recipes.fusion.calibration import Calibration, Scores, Weights
+from freshlane_vision.recipes.fusion.classifier import FusionClassifier
 from freshlane_vision.recipes.fusion.recipe import Fusion
-from freshlane_vision.recipes.fusion.signs import Signs, item_signs, stranger_signs
-from freshlane_vision.recipes.interface import Prediction, SimilarityThresholds, TrainingSet
-from freshlane_vision.training import describe_photo
+from freshlane_vision.recipes.interface import SimilarityThresholds
+from freshlane_vision.training import describe_photo, train_model
 
-ROUNDS = 2
-DISTURBED_PHOTOS = 900
-DISTURBANCE_DIRECTIONS = 64
+ROUNDS = 4
+AUGMENTED_PHOTOS = 900
+AUGMENTATION_DIRECTIONS = 64
 UNSOLD_BUDGET = 0.05
-"""The share of things that the store does not sell that may be rung up as something else.
-
-It is measured on the photos that the weights were fitted to, so other photos give more.
-"""
-UNSOLD_KINDS = ("ten left out", "trading, some left out", "cartons, unsold")
-# Wrongly ringing up what the store does not sell, or what a new rig shows, is the costly mistake.
-WEIGHTS_FOR_CONFIDENCE = dict.fromkeys((*UNSOLD_KINDS, "another rig"), 3)
+"""The share of produce that a store does not sell that may be rung up as something else."""
+# A few hopeless photos must not set the weights.
+LEAST_LIKELIHOOD = 1e-3
+NEED_NAMES = ("name", "alias", "photos", "handicap", "none_coverage", "unnamed")
+FIRST_GUESS = Weights(
+    name=1,
+    alias=0.7,
+    mean=12,
+    match=10,
+    photos=0,
+    handicap=1,
+    none=0,
+    none_coverage=3,
+    unnamed=8,
+)
+MIN_VARIANCES = (5e-5, 2e-4, 8e-4)
 
 
 @dataclass(frozen=True)
 class Trial:
-    kind: str
-    of_items: Signs
-    of_strangers: Signs
+    """A situation, as the classifier trained for it scores it."""
+
+    situation: Situation
+    classifier: FusionClassifier
+    scores: list[Scores]
     right: np.ndarray
+    """Shape (photos, items + 1)."""
 
 
-def trial_of(recipe: Fusion, situation: Situation, similarity: SimilarityThresholds) -> Trial:
-    positions = {item: index for index, item in enumerate(situation.items)}
-    labels = np.array([positions[label] for label in situation.taught.labels], np.intp)
-    from_tills = np.arange(len(labels)) >= len(labels) - situation.from_tills
-    examples = TrainingSet(situation.taught.vectors, labels, from_tills)
-    names, looks, own = recipe.learn(situation.named_items, examples, similarity)
-    known = names, Scorers.of(looks)
-    shown = situation.shown.vectors
-    # "None of these" is right for what is not sold, and for what the model has no way to know.
-    matches = situation.matches & is_known(*known)
-    right = np.c_[matches, ~matches.any(axis=1)]
-    return Trial(
-        situation.kind, item_signs(*known, own, shown), stranger_signs(*known, shown), right
-    )
+def trial_of(recipe: Fusion, situation: Situation) -> Trial:
+    taught = {item.id for item in (situation.own + situation.chain).items}
+    is_known = [recipe.reads_names or item.id in taught for item in situation.items]
+    items = list(compress(situation.named_items, is_known))
+    model = train_model(recipe, items, situation.own.examples, from_chain=situation.chain.examples)
+    classifier, matches = load_head(model), situation.matches[:, is_known]
+    scores = [classifier.scores(vector) for vector in situation.shown.vectors]
+    return Trial(situation, classifier, scores, np.c_[matches, ~matches.any(axis=1)])
 
 
-def fit_logit_weights(trials: list[Trial]) -> dict[str, float]:
-    """A softmax over the items and the three kinds of stranger."""
-    names = list({name: None for one in trials for name in one.of_items | one.of_strangers})
+def fit_weights(trials: list[Trial], zeroed: Collection[str] = ()) -> tuple[Weights, float]:
+    """Return the likeliest weights, held lightly to the first guess, and their loss."""
+    names, guess = zip(*(one for one in FIRST_GUESS if one[0] not in zeroed), strict=True)
+    zeros = dict.fromkeys(zeroed, 0)
+    stacked = [
+        Scores(*(np.array([getattr(one, f.name) for one in trial.scores]) for f in fields(Scores)))
+        for trial in trials
+    ]
 
-    def stacked(signs: Signs) -> np.ndarray:
-        return np.stack([signs.get(name, np.zeros_like(signs["name"])) for name in names], axis=-1)
+    def loss(values: np.ndarray) -> float:
+        weights = Weights(**zeros, **dict(zip(names, values, strict=True)))
+        likelihoods = [
+            np.sum(softmax(weights.logits(scores).astype(float)) * trial.right, axis=1)
+            for scores, trial in zip(stacked, trials, strict=True)
+        ]
+        misfit = -np.log(np.concatenate(likelihoods) + LEAST_LIKELIHOOD).mean()
+        return misfit + 1e-5 * np.sum((values - guess) ** 2)
 
-    tables = [np.hstack([stacked(one.of_items), stacked(one.of_strangers)]) for one in trials]
-    rights = [np.c_[one.right, one.right[:, -1], one.right[:, -1]] for one in trials]
-    return dict(zip(names, fit_softmax(tables, rights).round(3).tolist(), strict=True))
-
-
-def joined(parts: list[Signs]) -> Signs:
-    """A store with no photos shows none of the signs of a look or a prototype."""
-    return {
-        name: np.concatenate([part.get(name, np.zeros_like(part["name"])) for part in parts])
-        for name in max(parts, key=len)
-    }
+    fitted = minimize(loss, guess, method="BFGS", options={"eps": 1e-3, "gtol": 1e-4})
+    return Weights(**zeros, **dict(zip(names, fitted.x.round(2), strict=True))), fitted.fun
 
 
-def measure_likeness(recipe: Fusion) -> SimilarityThresholds:
+def fit_confidence(trials: list[Trial]) -> tuple[dict[str, float], float]:
+    """Return the regression's weights, and the lowest threshold that keeps every budget."""
+    features, is_right, kinds = [], [], []
+    for trial in trials:
+        classifier, shown = trial.classifier, trial.situation.shown.vectors
+        for vector, scores, right in zip(shown, trial.scores, trial.right, strict=True):
+            features.append(classifier.confidence_features(vector, scores))
+            is_right.append(right[classifier.calibration.weights.logits(scores)[:-1].argmax()])
+            kinds.append(trial.situation.kind + ": not sold" * int(right[-1]))
+    table = np.array([list(one.values()) for one in features])
+    is_right, kinds = np.array(is_right), np.array(kinds)
+    regression = LogisticRegression(fit_intercept=False, C=10, max_iter=1000).fit(table, is_right)
+    confidence = regression.predict_proba(table)[:, 1]
+
+    def is_safe(threshold: float) -> bool:
+        sure_and_wrong = (confidence >= threshold) & ~is_right
+        return all(
+            sure_and_wrong[kinds == kind].mean()
+            <= (UNSOLD_BUDGET if kind.endswith("not sold") else SURE_AND_WRONG_BUDGET)
+            for kind in set(kinds)
+        )
+
+    sure_above = next(filter(is_safe, np.arange(0.9, 1.001, 0.001).round(3).tolist()))
+    print(f"{'':38}photos  right   sure  sure and wrong")
+    for kind in sorted(set(kinds)):
+        right, sure = is_right[kinds == kind], confidence[kinds == kind] >= sure_above
+        shares = (f"{share.mean():6.1%}" for share in (right, sure, sure & ~right))
+        print(f"{kind:38}{len(right):6}", *shares)
+    return dict(zip(features[0], regression.coef_[0].round(3).tolist(), strict=True)), sure_above
+
+
+def measure_similarity(recipe: Fusion) -> SimilarityThresholds:
     """Similar is closer than 999 in 1,000 pairs of different species, on the hardest rig."""
     sets = [
         grocery(recipe, "train"),
@@ -105,97 +140,51 @@ def measure_likeness(recipe: Fusion) -> SimilarityThresholds:
     return SimilarityThresholds(similar=similar, same=round((1 + similar) / 2, 3))
 
 
-def measure_disturbances(recipe: Fusion) -> np.ndarray:
+def measure_augmentations(recipe: Fusion) -> np.ndarray:
     """The main directions in which simulated light, framing, counters and bags move a vector."""
-    photos, random = (
-        found([DATA / "grocery" / "train" / n for n in PRODUCE]),
-        np.random.default_rng(0),
-    )
-    shifts = []
-    for index in track(random.permutation(len(photos))[:DISTURBED_PHOTOS], "Disturbing", "photos"):
+    photos = found([DATA / "grocery" / "train" / section for section in PRODUCE])
+    random, shifts = np.random.default_rng(0), []
+    for index in track(random.permutation(len(photos))[:AUGMENTED_PHOTOS], "Augmenting", "photos"):
         photo = photos[index].path.read_bytes()
         picture = augmented(crop_produce(decode_photo(photo)), random)
         moved = cached_vector(
             recipe.descriptor, picture.tobytes(), partial(recipe.describe, View(picture))
         )
         shifts.append(moved - describe_photo(recipe, photo))
-    _, sizes, directions = np.linalg.svd(np.array(shifts) / len(shifts) ** 0.5, full_matrices=False)
-    return (sizes[:, None] * directions)[:DISTURBANCE_DIRECTIONS]
-
-
-def calibrate(recipe: Fusion, trials: list[Trial], similarity: SimilarityThresholds) -> None:
-    logit_weights = fit_logit_weights(trials)
-
-    def judged(trial: Trial) -> Signs:
-        logits = logits_of(trial.of_items, trial.of_strangers, logit_weights)
-        rows, truth = np.arange(len(logits)), np.where(trial.right, logits, -np.inf).argmax(axis=1)
-        return confidence_signs(trial.of_items, logits) | {
-            "kind": np.full(len(rows), trial.kind),
-            "is_right": trial.right[rows, logits[:, :-1].argmax(axis=1)],
-            "is_sold": ~trial.right[:, -1],
-            "plausible": np.array(
-                [is_plausible(Prediction(z, 0), t) for z, t in zip(logits, truth, strict=True)]
-            ),
-        }
-
-    signs = joined([judged(trial) for trial in trials])
-    kind, is_right, is_sold, plausible = map(
-        signs.pop, ("kind", "is_right", "is_sold", "plausible")
-    )
-    weight = np.array([WEIGHTS_FOR_CONFIDENCE.get(one, 1) for one in kind])
-    confidence_weights = fit_logistic(signs, is_right, weight)
-    odds = weighed(signs, confidence_weights)
-    confidence_units = fit_units(signs, odds, is_right, weight)
-    confidence = expit(odds + confidence_units(signs))
-
-    # One pair of look-alikes, limes and green oranges, would otherwise set the bar for everyone.
-    kind[np.isin(kind, ("another rig", "local photos for half"))] = "another rig"
-    groups = {name: (kind == name) & is_sold for name in np.unique(kind[is_sold])}
-    groups |= {f"{name}: not sold": (kind == name) & ~is_sold for name in UNSOLD_KINDS}
-
-    def is_safe(bar: float) -> bool:
-        sure_and_wrong = (confidence >= bar) & ~is_right
-        return all(
-            sure_and_wrong[rows].mean()
-            <= (SURE_AND_WRONG_BUDGET if is_sold[rows].all() else UNSOLD_BUDGET)
-            for rows in groups.values()
-        )
-
-    sure_above = next(filter(is_safe, np.arange(0.9, 1.001, 0.005).round(3).tolist()))
-    print(f"{'':32}right   sure  sure and wrong  true item plausible")
-    for name, rows in groups.items():
-        sure = confidence[rows] >= sure_above
-        shares = (is_right[rows], sure, sure & ~is_right[rows], plausible[rows])
-        print(f"{name:30}", *(f"{share.mean():6.1%}" for share in shares))
-
-    calibration = Calibration(
-        logit_weights=logit_weights,
-        confidence_weights=confidence_weights,
-        confidence_units=confidence_units,
-        sure_above=sure_above,
-        earns_by_probability=True,
-        likeness=similarity,
-    )
-    # Each list of weights on one line.
-    text = re.sub(
-        r"\[[^]]*]", lambda row: " ".join(row[0].split()), calibration.model_dump_json(indent=2)
-    )
-    recipe.calibration_file.write_text(text + "\n", "utf-8")
-    print(f"Wrote {recipe.calibration_file}")
+    scatter = np.array(shifts) / len(shifts) ** 0.5
+    _, sizes, directions = randomized_svd(scatter, AUGMENTATION_DIRECTIONS, random_state=0)
+    return sizes[:, None] * directions
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--recipe", default="fusion")
     recipe = get_recipe(parser.parse_args().recipe)
-    directions = measure_disturbances(recipe)
-    recipe.augmentations_file.write_bytes(Part.of_quantized(directions=directions).read())
-    similarity = measure_likeness(recipe)
-    calibrate(
-        recipe,
-        [trial_of(recipe, one, similarity) for one in situations(recipe, ROUNDS)],
-        similarity,
-    )
+    if not recipe.augmentations_file.exists():
+        directions = measure_augmentations(recipe)
+        recipe.augmentations_file.write_bytes(Part.of_quantized(directions=directions).read())
+
+    stores, similarity, fits = list(situations(recipe, ROUNDS)), measure_similarity(recipe), []
+    for min_variance in MIN_VARIANCES:
+        recipe.calibration = Calibration(
+            weights=FIRST_GUESS,
+            confidence={},
+            sure_above=1,
+            min_variance=min_variance,
+            similarity=similarity,
+        )
+        trials = [trial_of(recipe, one) for one in track(stores, "Scoring", "stores")]
+        weights, loss = fit_weights(trials, () if recipe.reads_names else NEED_NAMES)
+        print(f"With a least variance of {min_variance:g}, the loss is {loss:.4f}.")
+        fits.append((loss, recipe.calibration.model_copy(update={"weights": weights}), trials))
+    _, calibration, trials = min(fits, key=lambda fit: fit[0])
+    for trial in trials:
+        trial.classifier.calibration = calibration
+    confidence, sure_above = fit_confidence(trials)
+
+    fitted = calibration.model_copy(update={"confidence": confidence, "sure_above": sure_above})
+    recipe.calibration_file.write_text(fitted.model_dump_json(indent=2) + "\n", "utf-8")
+    print(f"Wrote {recipe.calibration_file}")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 """The public photo sets, described once and cached, and split into tuning and reporting halves."""
 
+import csv
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import cv2
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
 
-from freshlane_vision.folders import LabelledPhoto, find_labelled_photos
+from freshlane_vision.folders import LabelledPhoto, find_labelled_photos, read_names
 from freshlane_vision.items import Item, name_key
 from freshlane_vision.progress import track
 from freshlane_vision.recipes.interface import Recipe
@@ -28,6 +31,10 @@ class PhotoSet:
     def items(self) -> list[Item]:
         return sorted(set(self.labels), key=lambda item: item.id)
 
+    @property
+    def examples(self) -> list[tuple[str, np.ndarray]]:
+        return [(item.id, vector) for item, vector in zip(self.labels, self.vectors, strict=True)]
+
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -41,6 +48,10 @@ class PhotoSet:
         wanted = set(items)
         return self[np.array([label in wanted for label in self.labels], bool)]
 
+    def sample(self, size: int, random: np.random.Generator) -> "PhotoSet":
+        """Up to `size` photos, in random order."""
+        return self[random.permutation(len(self))[:size]]
+
     def draw(self, count: int, random: np.random.Generator) -> tuple["PhotoSet", "PhotoSet"]:
         """Up to `count` photos of each item, and the rest."""
         drawn = np.zeros(len(self), bool)
@@ -52,6 +63,16 @@ class PhotoSet:
 
 def some(items: list[Item], count: int, random: np.random.Generator) -> list[Item]:
     return [items[index] for index in random.permutation(len(items))[:count]]
+
+
+def clusters_of_similar_photos(photos: PhotoSet, random: np.random.Generator) -> np.ndarray:
+    """Number each item's photos from 0 to 2. Those of one visit resemble each other."""
+    numbers = np.zeros(len(photos), int)
+    for item in photos.items:
+        rows = np.array([label == item for label in photos.labels])
+        clusters = fcluster(linkage(photos.vectors[rows], "ward"), 3, "maxclust")
+        numbers[rows] = random.permutation(3)[clusters - 1]
+    return numbers
 
 
 def species(item: Item) -> str:
@@ -69,8 +90,42 @@ def grocery(recipe: Recipe, split: str, sections: tuple[str, ...] = PRODUCE) -> 
     return _described(recipe, [LabelledPhoto(one.path, items[one.item.name]) for one in photos])
 
 
+def grocery_stores(recipe: Recipe, *, tuning: bool) -> tuple[PhotoSet, PhotoSet]:
+    """Photos to teach with, and another store's. For tuning, a cluster of `train` stands for it."""
+    train = grocery(recipe, "train")
+    if not tuning:
+        return train, grocery(recipe, "test")
+    is_apart = clusters_of_similar_photos(train, np.random.default_rng(0)) == 0
+    return train[~is_apart], train[is_apart] + grocery(recipe, "val")
+
+
 def counter(recipe: Recipe, name: str, half: Literal["tuning", "reporting"]) -> PhotoSet:
     return _described(recipe, found([DATA / name])[half == "reporting" :: 2])
+
+
+def steel_plate(recipe: Recipe, *, tuning: bool) -> tuple[list[Item], PhotoSet, PhotoSet]:
+    """An assortment, three frames of each odd placement on a real scale, and the even placements.
+
+    For tuning, the odd placements alone are divided in the same way.
+    """
+    video, frames = cv2.VideoCapture(str(DATA / "scale" / "steel-plate.mp4")), []
+    while (frame := video.read()[1]) is not None:
+        frames.append(cv2.imencode(".png", frame)[1].tobytes())
+    with (DATA / "scale" / "steel-plate.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["kind"]]
+    # The frames are labelled by kind alone, so each kind is one item.
+    kinds = {row["kind"]: Item(id=row["kind"], name=row["kind"]) for row in rows}
+    others = [i for i in read_names(DATA / "scale" / "assortment.txt") if species(i) not in kinds]
+    photos = PhotoSet(
+        np.array([describe_photo(recipe, frames[int(row["frame"])]) for row in rows]),
+        np.fromiter((kinds[row["kind"]] for row in rows), object),
+    )
+    placements = np.array([int(row["placement"]) for row in rows])
+    is_shown = placements % 4 == 3 if tuning else placements % 2 == 0
+    teaching = np.unique(placements[~is_shown & (placements % 2 == 1)])
+    random = np.random.default_rng(0)
+    taught = sum((photos[placements == one].sample(3, random) for one in teaching), photos[:0])
+    return [*kinds.values(), *others], taught, photos[is_shown]
 
 
 def found(folders: list[Path]) -> list[LabelledPhoto]:

@@ -47,7 +47,7 @@ def large_store(recipe) -> tuple[list, list]:
 
 def compare_with_stock(recipe: str, python: str, photos: list[Path]) -> None:
     items, examples = large_store(get_recipe(recipe))
-    model = Recognizer(train_model(get_recipe(recipe), items, [], from_tills=examples))
+    model = Recognizer(train_model(get_recipe(recipe), items, examples))
     ours, theirs = [], []
     with stock_pipeline(python, recipe) as stock:
         for path in photos:
