@@ -8,14 +8,18 @@ from functools import cache, partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.photo_sets import PhotoSet, grocery
-from benchmarks.replay import ReplayedStore, honest
-from benchmarks.situations import folds_of_similar_photos
+from benchmarks.photo_sets import DATA, PhotoSet, clusters_of_similar_photos, grocery
+from freshlane_vision.evaluation.people import Habits
+from freshlane_vision.evaluation.replay import ReplayedStore, Truth
+from freshlane_vision.folders import read_names
+from freshlane_vision.items import name_key
 from freshlane_vision.recipes import get_recipe
 
 LAST = 800
+WEIGHINGS_PER_RETRAIN = 100
 MAX_CORRECTIONS = 10
 SNAPSHOT_PHOTOS = 30
+FIRST_SALES = 500
 # A simulated change of look: the first item's photos give way to the second's.
 CHANGES = [
     ("Avocado", "Passion-Fruit"),
@@ -39,47 +43,52 @@ class Run:
         self.seed, self.items = seed, photos("train").items
         self.named = {item.name: item for item in self.items}
         chain = photos("val" if tuning else "train").draw(SNAPSHOT_PHOTOS, random)[0]
-        self.chain = chain[random.permutation(len(chain))]
+        self.chain = chain.sample(len(chain), random)
         trade = photos("train" if tuning else "test")
-        self.trade = trade[random.permutation(len(trade))]
+        self.trade = trade.sample(len(trade), random)
 
     def store(self, items=None, chain=None, **options) -> ReplayedStore:
-        items = items or self.items
-        return ReplayedStore(
-            get_recipe("fusion"), items, (chain or self.chain).of(items), self.seed, **options
-        )
+        items, chain = items or self.items, self.chain if chain is None else chain
+        return ReplayedStore("fusion", items, chain.of(items).examples, seed=self.seed, **options)
 
     def honest(self) -> dict[str, float]:
-        return self.by_cashiers(honest) | self.avocados_and_carrots(self.last_store)
+        return self.by_people(Habits(), elsewhere=True)
 
     def careless(self) -> dict[str, float]:
-        random = np.random.default_rng([self.seed, 2])
-
-        def cashier(item, answer, is_asked):
-            if not is_asked or random.random() >= 0.1:
-                return honest(item, answer, is_asked)
-            others = [one for one in self.items if one != item]
-            look_alike = next(one.item for one in answer.candidates if one.item != item)
-            return look_alike if random.random() < 0.5 else random.choice(others), "cashier"
-
-        return self.by_cashiers(cashier)
+        return self.by_people(Habits(wrong_picks=0.1))
 
     def dishonest(self) -> dict[str, float]:
-        random = np.random.default_rng([self.seed, 2])
-
-        def shopper(item, answer, is_asked):
-            if item.name == "Avocado" and random.random() < 0.3:
-                return self.named["Carrots"], "shopper"
-            return honest(item, answer, is_asked)
-
-        return self.by_cashiers(shopper) | self.avocados_and_carrots(self.last_store)
+        return self.by_people(Habits(cheating=0.3, cheating_on="Avocado"), elsewhere=True)
 
     def never_taught(self) -> dict[str, float]:
-        is_apart = folds_of_similar_photos(self.trade, np.random.default_rng(self.seed)) == 0
+        is_apart = clusters_of_similar_photos(self.trade, np.random.default_rng(self.seed)) == 0
         store = self.store()
         before = accuracy(store, self.trade[is_apart])
         replay(store, self.trade[~is_apart])
         return {"before": before, "after": accuracy(store, self.trade[is_apart])}
+
+    def long_tail(self) -> dict[str, float]:
+        """A wide assortment with names only, of which the 50 items sell by Zipf's law."""
+        wide = read_names(DATA / "scale" / "assortment-wide.txt")
+        by_name = {name_key(item.name): item for item in wide}
+        random = np.random.default_rng(self.seed)
+        sold = random.permutation(np.array([by_name[name_key(i.name)] for i in self.items]))
+        labels = np.array([by_name[name_key(item.name)] for item in self.trade.labels])
+        # A third of each item's photos is never sold, and is drawn from for scoring.
+        trade, shares = PhotoSet(self.trade.vectors, labels), 1 / np.arange(1, len(sold) + 1)
+        pools = [trade.of([item]) for item in sold]
+
+        def sales(count: int, *, scored: bool) -> PhotoSet:
+            drawn = trade[:0]
+            for rank in random.choice(len(sold), count, p=shares / shares.sum()):
+                pool = pools[rank]
+                drawn += pool[(np.arange(len(pool)) % 3 == 0) == scored].sample(1, random)
+            return drawn
+
+        store, shown = self.store(wide, self.chain[:0]), sales(1000, scored=True)
+        before = accuracy(store, shown)
+        replay(store, sales(FIRST_SALES, scored=False))
+        return {"at the start": before, f"after {FIRST_SALES} sales": accuracy(store, shown)}
 
     def changed_look(self) -> dict[str, float]:
         """Five items change at once. A quarter of each new look's photos is kept for scoring."""
@@ -87,12 +96,12 @@ class Run:
         changed = list(item_of.values())
         sold = [item for item in self.items if item not in item_of]
         # Its 12 days stand for months, so use counts halve daily.
-        store = self.store(sold, half_life=24 * 3600)
+        store = self.store(sold, half_life_days=1)
         half = len(self.trade) // 2
         replay(store, self.trade[:half].of(sold))
         before = np.mean([accuracy(store, self.trade[half:].of([item])) for item in changed])
         ids = {item.id for item in changed}
-        old = {label.id for label, _ in store.split.prototypes if label.item in ids}
+        old = {label.id for label in store.prototypes if label.item in ids}
 
         rest = self.trade[half:].of([item for item in sold if item not in changed])
         kept = {}
@@ -101,11 +110,12 @@ class Run:
             new, count = (self.trade + self.chain).of([look]), len(self.trade.of([look])) // 4
             new.labels[:] = item
             kept[item], rest = new[:count], rest + new[count:]
-        rest = rest[np.random.default_rng(self.seed).permutation(len(rest))]
+        rest = rest.sample(len(rest), np.random.default_rng(self.seed))
         corrections, after = Counter(), {}
         for item, vector in zip(rest.labels, rest.vectors, strict=True):
-            is_corrected = store.weigh(item, vector)
-            if is_corrected and item in changed:
+            earlier = store.corrections
+            store.weigh(item, vector)
+            if store.corrections > earlier and item in changed:
                 store.retrain()
                 corrections[item] += 1
                 if corrections[item] == MAX_CORRECTIONS:
@@ -117,47 +127,51 @@ class Run:
             "corrections an item": corrections.total() / len(changed),
             "most corrections": max(corrections.values()),
             "old prototypes": len(old),
-            "of them left": sum(label.id in old for label, _ in store.split.prototypes),
+            "of them left": sum(label.id in old for label in store.prototypes),
         }
 
-    def by_cashiers(self, person) -> dict[str, float]:
-        store = self.last_store = replay(self.store(), self.trade, person)
-        right, sure, spot_checked = np.array([rest for _, *rest in store.results[-LAST:]]).T
-        return {
+    def by_people(self, habits: Habits, *, elsewhere: bool = False) -> dict[str, float]:
+        store = self.store(habits=habits)
+        truths = replay(store, self.trade)[-LAST:]
+        right, sure, rung_up = np.array([list(vars(one).values()) for one in truths]).T
+        figures = {
             "top-1": 100 * right.mean(),
             "sure": 100 * sure.mean(),
-            "rung up unasked": 100 * (sure & ~spot_checked).mean(),
+            "rung up unasked": 100 * rung_up.mean(),
             "sure and wrong": 100 * (sure & ~right).mean(),
-            "bar": store.model.manifest.sure_above,
+            "threshold": store.lane.manifest.sure_above,
             "held back": store.held_back,
         }
+        if elsewhere:
+            other, unseen = self.another_store(store)
+            for item in (self.named["Avocado"], self.named["Carrots"]):
+                figures[f"{item.name} here"] = 100 * right[self.trade.labels[-LAST:] == item].mean()
+                figures[f"{item.name} elsewhere"] = accuracy(other, unseen.of([item]))
+        return figures
 
-    def avocados_and_carrots(self, store: ReplayedStore) -> dict[str, float]:
-        """The other store has only a snapshot, of the chain and this store in equal parts."""
-        shared = [label for label, _ in store.split.prototypes if label.by != "shopper"]
+    def another_store(self, store: ReplayedStore) -> tuple[ReplayedStore, PhotoSet]:
+        """One whose snapshot is of the chain and `store` in equal parts, and photos to show it."""
+        shared = [label for label in store.prototypes if label.by != "shopper"]
         by_id = {item.id: item for item in self.items}
         ours = PhotoSet(
             np.array([one.vector for one in shared]),
-            np.array([by_id[one.item] for one in shared] + [None])[:-1],
+            np.fromiter((by_id[one.item] for one in shared), object),
         )
         random = np.random.default_rng(self.seed)
         ours, (theirs, unseen) = (ours.draw(15, random)[0], photos("train").draw(15, random))
-        other = self.store(chain=ours + theirs)
-        figures = {}
-        for name in ("Avocado", "Carrots"):
-            here = [right for item, right, *_ in store.results[-LAST:] if item.name == name]
-            figures[f"{name} here"] = 100 * np.mean(here)
-            figures[f"{name} elsewhere"] = accuracy(other, unseen.of([self.named[name]]))
-        return figures
+        return self.store(chain=ours + theirs), unseen
 
 
-CASES = ("honest", "careless", "dishonest", "never_taught", "changed_look")
+CASES = ("honest", "careless", "dishonest", "never_taught", "changed_look", "long_tail")
 
 
-def replay(store: ReplayedStore, trade: PhotoSet, person=honest) -> ReplayedStore:
+def replay(store: ReplayedStore, trade: PhotoSet) -> list[Truth]:
+    truths = []
     for item, vector in zip(trade.labels, trade.vectors, strict=True):
-        store.weigh(item, vector, person)
-    return store
+        truths.append(store.weigh(item, vector))
+        if len(truths) % WEIGHINGS_PER_RETRAIN == 0:
+            store.retrain()
+    return truths
 
 
 def accuracy(store: ReplayedStore, shown: PhotoSet) -> float:
