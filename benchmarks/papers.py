@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks.accuracy import score
 from benchmarks.photo_sets import DATA, PhotoSet, counter, found, grocery
 from benchmarks.speed import large_store
-from benchmarks.weights import fit_logistic
 from freshlane_vision.cropping import crop_produce
 from freshlane_vision.models.parts import Part
 from freshlane_vision.photos import decode_photo
@@ -104,8 +104,9 @@ def calibrate() -> None:
             scores, seen = head.contest(vector)
             signs.append(seen)
             is_right.append(taught.items[scores.argmax()] == label)
-    columns = {name: np.array([one[name] for one in signs]) for name in signs[0]}
-    print(fit_logistic(columns, np.array(is_right), np.full(len(signs), 10)))
+    table = [list(one.values()) for one in signs]
+    regression = LogisticRegression(fit_intercept=False, C=10, max_iter=1000).fit(table, is_right)
+    print(dict(zip(signs[0], regression.coef_[0].round(3).tolist(), strict=True)))
 
 
 def main() -> None:

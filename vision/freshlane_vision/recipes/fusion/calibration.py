@@ -24,10 +24,10 @@ class Scores:
     mean: Floats
     """The cosine with its mean."""
     match: Floats
-    """The squared cosine with the nearest of the store's own photos of it, by surface alone."""
+    """The squared cosine with its nearest prototype, by surface alone. Zero without photos."""
     has_photos: Floats
     handicap: Floats
-    """For an item with no photos, the logarithm of how many the others have. Otherwise zero."""
+    """For an item with no photos, it grows slowly with how many the others have. Otherwise zero."""
     negative: Floats
     """Shape (1,): the zero-shot logit of all the negative prompts together."""
     coverage: Floats

@@ -5,7 +5,7 @@ With no photos this is zero-shot classification by name. Photos add three things
 - Aliases. If Floury Potato's photos read as "solid potato", that name counts for it too.
 - A mean, which starts where the name suggests and moves to the photos as they accumulate. So an
   item with no photos has one too, and is not crowded out by those that have.
-- A match with the store's nearest photo, which tells this week's crate better than any mean.
+- A match with the nearest prototype, which tells this week's crate better than any mean.
 """
 
 from collections.abc import Mapping
@@ -27,6 +27,8 @@ from freshlane_vision.recipes.interface import Prediction
 # Only the likeliest items are matched, so that an answer's cost does not grow with the store.
 _ITEMS_MATCHED = 12
 _OWN_PHOTO_WEIGHT = 3
+# Most of what photos add by themselves comes with the first few.
+_HANDICAP_OFFSET = 10
 _UNKNOWABLE_LAG = 20
 _LARGEST_LEAD = 12
 
@@ -62,19 +64,19 @@ class FusionClassifier:
         self.reads_names = bool(prompts.items.any())
 
         items, length = len(prompts.items), whitening.directions.shape[1]
-        self._counts, self._own_counts = np.zeros((2, items), np.float32)
+        self._counts = np.zeros(items, np.float32)
         photo_means = np.zeros((items, length), np.float32)
         self._aliases = np.zeros((items, items + len(prompts.negatives)), np.float32)
         for item, one in taught.items():
             self._counts[item], photo_means[item] = one.count, one.mean
-            self._own_counts[item] = one.prototypes.is_own.sum()
             self._aliases[item] = one.aliases * self.reads_names
         # An item's own name always counts in full, so photos can only add to it.
         np.fill_diagonal(self._aliases, 1)
 
         self._is_known = (self._counts > 0) | self.reads_names
         self._coverage = np.sqrt([len(taught) / max(self._is_known.sum(), 1)], dtype=np.float32)
-        self._handicap = (self._counts == 0) * np.log1p(self._counts.sum() / max(len(taught), 1))
+        usual_count = self._counts.sum() / max(len(taught), 1)
+        self._handicap = (self._counts == 0) * np.log(usual_count + _HANDICAP_OFFSET)
         self._centre, means = item_means(prompts.items, photo_means, self._counts)
         self._means = self._normalized(means)
         self._surfaces: dict[int, QuantizedArray] = {}
@@ -116,16 +118,17 @@ class FusionClassifier:
         )
         ranking = np.argsort(-self._logits(scores)[:-1])
         surface = surface_of(normalized)
-        for item in ranking[self._own_counts[ranking] > 0][:_ITEMS_MATCHED]:
+        for item in ranking[self._counts[ranking] > 0][:_ITEMS_MATCHED]:
             scores.match[item] = self._matches(item, surface).max()
         return scores
 
     def confidence_features(self, vector: Floats, scores: Scores) -> dict[str, float]:
         """Describe the best item's lead, by its second nearest photo: the nearest may be a slip."""
         best, match = int(self._logits(scores)[:-1].argmax()), scores.match.copy()
-        if self._counts[best] >= 2 and self._own_counts[best]:
+        if self._counts[best] >= 2:
             matches = self._matches(best, surface_of(self._normalized(vector)))
-            match[best] = np.sort(np.append(matches, 0))[-2]
+            photos = np.ceil(self.taught[best].prototypes.counts).astype(int)
+            match[best] = np.sort(np.repeat(matches, photos))[-2]
         return self._leads(best, replace(scores, match=match))
 
     def without(self, item: int, vector: Floats) -> Self:
@@ -158,10 +161,9 @@ class FusionClassifier:
         return unit(self.whitening(vectors - self._centre))
 
     def _matches(self, item: int, surface: Floats) -> Floats:
-        """Cosines with the store's own photos of an item, squared so that only close ones count."""
+        """Cosines with each of an item's prototypes, squared so that only close ones count."""
         if item not in self._surfaces:
-            prototypes = self.taught[item].prototypes
-            own = self._normalized(prototypes.vectors.floats()[prototypes.is_own])
+            own = self._normalized(self.taught[item].prototypes.vectors.floats())
             self._surfaces[item] = QuantizedArray.of(surface_of(own))
         cosines = self._surfaces[item].floats() @ surface
         return np.asarray(cosines.clip(0) ** 2, np.float32)
