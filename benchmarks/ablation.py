@@ -38,14 +38,14 @@ def with_full_coverage(self, vector, scores=classifier.FusionClassifier.scores):
 # Each has the weights that are held at zero, and what is patched.
 VARIANTS = {
     "the whole classifier": ((), ()),
-    "names alone": (("alias", "mean", "match", "photos", "handicap"), ()),
+    "names alone": (("alias", "mean", "match", "photos", "head_start"), ()),
     "without aliases": (("alias",), ()),
     "without means": (("mean",), ()),
     "without names as the means' prior": ((), [(classifier, "item_means", without_priors)]),
     "without the match": (("match",), ()),
     "without more weight on own photos": ((), [(classifier, "_OWN_PHOTO_WEIGHT", 1)]),
     "without the bias for photos": (("photos",), ()),
-    "without the handicap": (("handicap",), ()),
+    "without the head start": (("head_start",), ()),
     "without coverage": ((), [(classifier.FusionClassifier, "scores", with_full_coverage)]),
     "without whitening": ((), [(whitening.Whitening, "__call__", lambda _, vectors: vectors)]),
     "without augmentation directions": ((), [(fitting, "_AUGMENTATION_WEIGHT", 0)]),

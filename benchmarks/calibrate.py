@@ -35,14 +35,14 @@ UNSOLD_BUDGET = 0.05
 """The share of produce that a store does not sell that may be rung up as something else."""
 # A few hopeless photos must not set the weights.
 LEAST_LIKELIHOOD = 1e-3
-NEED_NAMES = ("name", "alias", "photos", "handicap", "none_coverage", "unnamed")
+NEED_NAMES = ("name", "alias", "photos", "head_start", "none_coverage", "unnamed")
 FIRST_GUESS = Weights(
     name=1,
     alias=0.7,
     mean=12,
     match=10,
     photos=0,
-    handicap=1,
+    head_start=1,
     none=0,
     none_coverage=3,
     unnamed=8,

@@ -75,7 +75,7 @@ def _in_another_store(
         """An item is taught because it sells, so taught items get a larger share of trade."""
         items = some(source.items, sold, random)
         own = source.of(items[:taught]).draw(photos, random)[0]
-        of_taught = round(SHOWN * min(taught / len(items), 1) ** 0.6)
+        of_taught = round(SHOWN * min(taught / len(items), 1) ** 0.5)
         shown = target.of(items[:taught]).sample(of_taught, random)
         shown += target.of(items[taught:]).sample(SHOWN - of_taught, random)
         if unsold is not None:

@@ -11,11 +11,12 @@ from statistics import median
 import httpx
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from benchmarks.peers import stock_pipeline
 from benchmarks.photo_sets import DATA, grocery
 from freshlane_vision.recipes import get_recipe
-from freshlane_vision.recognizer import Recognizer
+from freshlane_vision.recognizer import Classifier, Recognizer
 from freshlane_vision.training import train_model
 from tests.support.processes import Machine, wait_for
 
@@ -43,6 +44,14 @@ def large_store(recipe) -> tuple[list, list]:
         for vector in random.choice(train.of([real[n % len(real)]]).vectors, PROTOTYPES)
     ]
     return items, examples
+
+
+def time_classifier(recipe: str) -> None:
+    """Early answers are slower: an item's prototypes are whitened when it first contends."""
+    model = Classifier(train_model(get_recipe(recipe), *large_store(get_recipe(recipe))))
+    with threadpool_limits(1):
+        times = [1e3 * seconds(model.answer, v) for v in grocery(get_recipe(recipe), "val").vectors]
+    print(f"  the classifier alone: median {median(times):.1f} ms, slowest {max(times):.1f} ms")
 
 
 def compare_with_stock(recipe: str, python: str, photos: list[Path]) -> None:
@@ -100,12 +109,16 @@ def measure_lane(recipe: str, photos: list[Path]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stock_python", help="A Python with torch, transformers and pillow.")
+    parser.add_argument(
+        "stock_python", nargs="?", help="A Python with torch, transformers and pillow."
+    )
     python = parser.parse_args().stock_python
     photos = sorted((DATA / "supermarket-produce").rglob("*.jpg"))[1::22]
     for recipe in ("fusion", "light"):
         print(recipe)
-        compare_with_stock(recipe, python, photos)
+        time_classifier(recipe)
+        if python:
+            compare_with_stock(recipe, python, photos)
         measure_lane(recipe, photos)
 
 

@@ -58,10 +58,12 @@ def test_items_that_cashiers_sold_rightly_are_recognised_better(till, new_store,
     assert recognised() >= max(before, 0.9)
 
 
-@pytest.mark.parametrize("item", ["Kiwi", "Dragon Fruit"], ids=["listed", "new"])
+@pytest.mark.parametrize("item", ["Kiwi", "Dragon Fruit", None], ids=["listed", "new", "offered"])
 def test_a_carton_sold_once_as_fruit_waits_for_review(till, new_store, produce, item):
     first, *others = produce.cartons(6)
-    assert till.weigh(first.read_bytes())["decision"] == "unknown"
+    answer = till.weigh(first.read_bytes())
+    item = item or answer["candidates"][0]["item"]
+    assert answer["decision"] == "unknown"
     # The lane cannot read a name that its model lacks. The hub can.
     assert sell(till, first, item)["implausible"] == (item == "Kiwi")
     learn(till, new_store)
@@ -81,4 +83,13 @@ def test_a_second_cashier_teaches_a_name_that_its_photos_contradict(till, new_st
     learn(till, new_store)
 
     assert not new_store.doubts.exists()
+    assert {till.first_choice(path.read_bytes()) for path in others} == {"Kiwi"}
+
+
+def test_one_wrong_entry_does_not_take_over_another_item(till, new_store, produce):
+    first, *others = produce.paths("test", "Kiwi", 6)
+    till.settle(till.weigh(first.read_bytes()), item="Passion-Fruit")
+    learn(till, new_store)
+
+    assert new_store.doubts.count() == 1
     assert {till.first_choice(path.read_bytes()) for path in others} == {"Kiwi"}

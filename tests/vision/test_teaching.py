@@ -80,7 +80,7 @@ def test_one_wrong_photo_never_makes_its_item_sure(produce, shown):
             named[1].item,
             random.choice([i for i in produce.items if i != named[0].item]),
         ):
-            answer = produce.model([(item.id, vector)], sure_above=0.8).answer(vector)
+            answer = produce.model([(item.id, vector)], sure_above=0.75).answer(vector)
             assert (answer.decision, answer.candidates[0].item) != ("sure", item)
 
 

@@ -48,8 +48,8 @@ def test_a_lone_error_does_not_cost_a_store_the_bar_it_has_earned():
 
 def test_no_record_takes_the_bar_below_the_floor():
     flawless = [one for percent in range(50, 94) for one in checks(50, percent / 100)]
-    assert tune_threshold(DEFAULT, flawless, weighings=5000) == 0.8
-    assert tune_threshold(0.91, flawless, weighings=5000) == 0.81
+    assert tune_threshold(DEFAULT, flawless, weighings=5000) == 0.76
+    assert tune_threshold(0.91, flawless, weighings=5000) == 0.75
 
 
 @pytest.mark.parametrize(

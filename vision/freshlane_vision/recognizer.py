@@ -78,10 +78,15 @@ class Classifier:
         if item >= len(self.manifest.items) or not self._head.knows(item):
             return not by_shopper
         # A shopper may gain by a wrong pick, so gets no benefit of the doubt either.
-        is_suspect = by_shopper or (
-            isinstance(self._head, ChecksNames) and self._head.contradicts_name(vector, item)
-        )
+        is_suspect = by_shopper or self.contradicts_name(vector, item_id)
         return is_plausible(self._head.predict(vector), item, strictly=is_suspect)
+
+    def contradicts_name(self, vector: Floats, item_id: str) -> bool:
+        """Whether the photo plainly shows something unsold, and not what the item's name says."""
+        head = self._head
+        return isinstance(head, ChecksNames) and head.contradicts_name(
+            vector, self._positions[item_id]
+        )
 
     def _teach(self, lessons: Sequence[Lesson], new_items: Sequence[Item]) -> None:
         self.items = [*self.manifest.items, *new_items]
@@ -101,10 +106,7 @@ class Classifier:
         Those start lowest. The overlay raises them for similar photos.
         """
         seen, none = np.split(prediction.logits, [-1])
-        prior = self._prior.copy()
-        if prediction.confidence >= self.manifest.sure_above:
-            prior[prediction.best] = 0
-        weighed = seen + prior
+        weighed = seen + self._prior
         if len(seen):
             # The prior shares the items' probability out anew, and leaves "none of these" as it is.
             weighed += np.logaddexp.reduce(seen) - np.logaddexp.reduce(weighed)

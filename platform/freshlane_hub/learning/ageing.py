@@ -27,9 +27,15 @@ def age_store(store: Store, *, now: datetime) -> None:
     ):
         by_item[item][pk] = uses * decay((now - counted_at).total_seconds(), store.half_life)
     # Decay by itself changes no model, so it costs no retrain.
-    if any(map(stale_among, by_item.values())):
+    if any(map(stale_among, by_item.values())) or _has_sold_since_training(store):
         with transaction.atomic():
             note_change(store.pk)
+
+
+def _has_sold_since_training(store: Store) -> bool:
+    """Sales that no one checked ask for no retrain by themselves, yet they move the sales prior."""
+    last = store.events.order_by("-pk").values_list("received_at", flat=True).first()
+    return bool(last and store.release and last > store.release.model.trained_at)
 
 
 def _settle(store: Store, *, cutoff: datetime) -> None:

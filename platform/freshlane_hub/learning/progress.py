@@ -37,7 +37,9 @@ def progress_of(listing: Listing) -> Progress:
     own = store.prototypes.filter(item=listing.item_id).order_by("-example")
     photos = list(own.values_list("example", flat=True))
     waiting = store.doubts.filter(example__item=listing.item_id).count()
-    note = f" {waiting} more {pluralize(waiting, 'is,are')} waiting for review." if waiting else ""
+    note = (
+        f" {waiting} {pluralize(waiting, 'pick waits,picks wait')} for review." if waiting else ""
+    )
     if not photos:
         return Progress(text=_without_photos(listing, store.release.model) + note)
     progress = _tried(store.release.model_id, str(listing.item_id), tuple(photos))
@@ -68,7 +70,9 @@ def _tried(model_id: str, item_id: str, photos: tuple[int, ...]) -> Progress:
     for vector in vectors:
         untaught = model.without(item_id, vector)
         if untaught is None:
-            return Progress(text=f"{has}, which this model cannot be tried on one by one.")
+            return Progress(
+                text=f"{has}. The store's recipe cannot be tested on them, so try a new one."
+            )
         answer = untaught.answer(vector)
         if answer.decision == "unknown":
             mistaken_for["something that is not sold here"] += 1
@@ -78,7 +82,9 @@ def _tried(model_id: str, item_id: str, photos: tuple[int, ...]) -> Progress:
     right = len(vectors) - mistaken_for.total()
     result = f"With each left out in turn, the model recognised {right} of {len(vectors)} photos"
     if mistaken_for.total() <= len(vectors) // _PHOTOS_PER_MISS:
-        return Progress(is_enough=True, text=f"That is enough. {result}.")
+        is_misnamed = all(model.contradicts_name(vector, item_id) for vector in vectors)
+        caution = " But they do not look like its name: are they the right ones?" * is_misnamed
+        return Progress(is_enough=True, text=f"That is enough. {result}.{caution}")
     rival = mistaken_for.most_common(1)[0][0]
     return Progress(
         text=f"{result}, and mostly took the rest for {rival}. Check them, and add more."

@@ -39,13 +39,13 @@ class Label(Lesson):
 def checked_against_names(
     log: Sequence[Label], recipe: Recipe, items: Sequence[Item]
 ) -> list[Label]:
-    """Mark the labels whose photos contradict their names, and distrust such corrections.
+    """Distrust the labels whose photos plainly contradict their names, and mark what they show.
 
-    A lane does this too, but cannot read the name of an item that its model lacks.
+    A lane judges only corrections, and cannot read the name of an item that its model lacks.
     """
     positions = {item.id: position for position, item in enumerate(items)}
-    corrected = {one.item for one in log if one.in_place_of and one.settled_uses is None}
-    asked = [label for label in log if label.item in corrected and label.item in positions]
+    sold_lately = {one.item for one in log if one.by != "manager" and one.settled_uses is None}
+    asked = [label for label in log if label.item in sold_lately and label.item in positions]
     if not (asked and isinstance(recipe, FindsContradictions)):
         return list(log)
     found = recipe.contradictions(
@@ -54,9 +54,10 @@ def checked_against_names(
         np.array([positions[label.item] for label in asked]),
     )
     marked = {
-        label.id: replace(label, contradiction=one, trusted=label.trusted and not label.in_place_of)
-        for label, one in zip(asked, found, strict=True)
-        if one is not None
+        label.id: replace(label, contradiction=shown, trusted=False)
+        for label, shown in zip(asked, found, strict=True)
+        # Slips that the lane saw through stay unmarked, so that they cannot confirm each other.
+        if shown is not None and (label.trusted or shown >= len(items))
     }
     return [marked.get(label.id, label) for label in log]
 
@@ -70,6 +71,7 @@ def doubts_among(log: Sequence[Label], similarity: SimilarityThresholds) -> dict
     vectors: dict[str, Floats] = {}
 
     def votes(item: str, about: Label, voters: list[Label], since: float = -math.inf) -> int:
+        """Count `voters`, and the independent people who gave photos like `about` this item."""
         if item not in vectors:
             vectors[item] = np.array([one.vector for one in by_item[item]]).reshape(
                 -1, len(about.vector)
@@ -104,5 +106,6 @@ def doubts_among(log: Sequence[Label], similarity: SimilarityThresholds) -> dict
                 is_outvoted = rival and votes(rival, label, [label], since=label.at) > 1
                 doubts[label.id] = "outvoted" if is_outvoted else "implausible"
             elif ours < theirs or ours == theirs == 1:
+                # One word against one is left to a manager. Larger ties are real look-alikes.
                 doubts[label.id] = "outvoted"
     return doubts

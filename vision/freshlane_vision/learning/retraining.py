@@ -111,14 +111,14 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
     )
     own = [(one.item, one.vector) for one in prototypes]
     from_chain = [(one.item, one.vector) for one in chain]
-    kept = Decision(
+    outcome = Decision(
         action="keep",
         split=split,
         examples=own + from_chain,
         fingerprint=hashlib.sha256(repr(facts).encode()).hexdigest(),
     )
-    if current and (current.is_pinned or current.fingerprint == kept.fingerprint):
-        return kept
+    if current and (current.is_pinned or current.fingerprint == outcome.fingerprint):
+        return outcome
 
     model = train_model(
         recipe,
@@ -133,7 +133,7 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
         spot_check_share=policy.spot_check_share,
         last=current.model if current else None,
     )
-    return _gated(replace(kept, model=model), Classifier(model), current)
+    return _gated(replace(outcome, model=model), Classifier(model), current)
 
 
 def _gated(trained: Decision, candidate: Classifier, current: CurrentRelease | None) -> Decision:

@@ -9,7 +9,7 @@ from statistics import fmean
 MAX_SALES = 10_000
 
 LARGEST_PRIOR_ODDS = 10
-"""The best seller is favoured by at most this, so a clearly seen item always comes first."""
+"""The most that the best seller is favoured. An item seen more clearly than this stays first."""
 
 _SALES_THE_CHAIN_IS_WORTH = 200
 # Coarse, so that a few more sales do not make a new model.

@@ -15,7 +15,7 @@ from freshlane_vision.rates import ONE_SIDED_95, wilson
 SURE_AND_WRONG_BUDGET = 0.01
 """As a share of all weighings."""
 
-_LOWEST_THRESHOLD = 0.8
+_LOWEST_THRESHOLD = 0.75
 _HIGHEST_THRESHOLD = 0.999
 _STEP = 0.02
 _MAX_ERROR_BELOW_THE_DEFAULT = 0.1

@@ -67,7 +67,7 @@ class ChecksNames(Protocol):
     """A head that can read names."""
 
     def contradicts_name(self, vector: Floats, item: int) -> bool:
-        """Whether the photo plainly shows something other than the item's name says."""
+        """Whether the photo plainly shows something unsold, and not what the item's name says."""
 
 
 @runtime_checkable
@@ -126,4 +126,7 @@ class FindsContradictions(Protocol):
     def contradictions(
         self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]
     ) -> list[int | None]:
-        """For each photo that plainly contradicts its item's name, a number for what it shows."""
+        """For each photo that plainly contradicts its item's name, what it shows instead.
+
+        That is an item's position, or a higher number for each thing that is not sold.
+        """

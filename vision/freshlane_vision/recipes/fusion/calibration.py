@@ -26,7 +26,7 @@ class Scores:
     match: Floats
     """The squared cosine with its nearest prototype, by surface alone. Zero without photos."""
     has_photos: Floats
-    handicap: Floats
+    head_start: Floats
     """For an item with no photos, it grows slowly with how many the others have. Otherwise zero."""
     negative: Floats
     """Shape (1,): the zero-shot logit of all the negative prompts together."""
@@ -34,6 +34,7 @@ class Scores:
     """Shape (1,): the square root of the share of the items that have photos."""
 
     def by_name_alone(self) -> Self:
+        """Zero coverage also turns off the mean and the head start."""
         nothing = np.zeros_like(self.name)
         return replace(self, alias=nothing, match=nothing, has_photos=nothing, coverage=nothing[:1])
 
@@ -45,7 +46,7 @@ class Weights(BaseModel, frozen=True, extra="forbid"):
     match: float
     photos: float
     """An item is taught because it sells, so it is a little likelier than one that is not."""
-    handicap: float
+    head_start: float
     """Makes up for the higher scores that photos give by themselves, whatever they show."""
     none: float
     none_coverage: float
@@ -55,7 +56,7 @@ class Weights(BaseModel, frozen=True, extra="forbid"):
     def logits(self, scores: Scores) -> Floats:
         """Shape (..., items + 1). The last is "none of these"."""
         # Means rest on the centre of the store's photos, which a few items give only roughly.
-        by_coverage = self.mean * scores.mean + self.handicap * scores.handicap
+        by_coverage = self.mean * scores.mean + self.head_start * scores.head_start
         items = (
             self.name * scores.name
             + self.alias * scores.alias

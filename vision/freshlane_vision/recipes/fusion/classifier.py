@@ -5,7 +5,8 @@ With no photos this is zero-shot classification by name. Photos add three things
 - Aliases. If Floury Potato's photos read as "solid potato", that name counts for it too.
 - A mean, which starts where the name suggests and moves to the photos as they accumulate. So an
   item with no photos has one too, and is not crowded out by those that have.
-- A match with the nearest prototype, which tells this week's crate better than any mean.
+- A match with the nearest prototype, by skin and colour (the vector's "surface"), which tells
+  this week's crate better than any mean.
 """
 
 from collections.abc import Mapping
@@ -26,10 +27,13 @@ from freshlane_vision.recipes.interface import Prediction
 
 # Only the likeliest items are matched, so that an answer's cost does not grow with the store.
 _ITEMS_MATCHED = 12
+# The store's own photos show its own camera and crates.
 _OWN_PHOTO_WEIGHT = 3
 # Most of what photos add by themselves comes with the first few.
-_HANDICAP_OFFSET = 10
+_HEAD_START_OFFSET = 4
+# How far an item with neither a readable name nor a photo ranks behind all else.
 _UNKNOWABLE_LAG = 20
+# Beyond this, a larger lead says no more about being right.
 _LARGEST_LEAD = 12
 
 
@@ -69,14 +73,14 @@ class FusionClassifier:
         self._aliases = np.zeros((items, items + len(prompts.negatives)), np.float32)
         for item, one in taught.items():
             self._counts[item], photo_means[item] = one.count, one.mean
-            self._aliases[item] = one.aliases * self.reads_names
-        # An item's own name always counts in full, so photos can only add to it.
+            self._aliases[item] = one.aliases * self.reads_names * one.count / (one.count + 1)
+        # An item's own name counts in full, and its aliases more as its photos accumulate.
         np.fill_diagonal(self._aliases, 1)
 
         self._is_known = (self._counts > 0) | self.reads_names
         self._coverage = np.sqrt([len(taught) / max(self._is_known.sum(), 1)], dtype=np.float32)
         usual_count = self._counts.sum() / max(len(taught), 1)
-        self._handicap = (self._counts == 0) * np.log(usual_count + _HANDICAP_OFFSET)
+        self._head_start = (self._counts == 0) * np.log(usual_count + _HEAD_START_OFFSET)
         self._centre, means = item_means(prompts.items, photo_means, self._counts)
         self._means = self._normalized(means)
         self._surfaces: dict[int, QuantizedArray] = {}
@@ -99,7 +103,8 @@ class FusionClassifier:
         return replace(prediction, confidence=confidence)
 
     def contradicts_name(self, vector: Floats, item: int) -> bool:
-        return self.prompts.contradictions(vector[None], np.array([item])) != [None]
+        (prompt,) = self.prompts.contradictions(vector[None], np.array([item]))
+        return prompt is not None and prompt >= len(self._counts)
 
     def scores(self, vector: Floats) -> Scores:
         logits = self.prompts.logits(vector)
@@ -112,7 +117,7 @@ class FusionClassifier:
             mean=self._means @ normalized,
             match=np.zeros_like(name),
             has_photos=np.sign(self._counts),
-            handicap=self._handicap,
+            head_start=self._head_start,
             negative=np.logaddexp.reduce(negatives, keepdims=True, initial=0),
             coverage=self._coverage,
         )

@@ -22,8 +22,9 @@ def item_means(names: Floats, photo_means: Floats, counts: Floats) -> tuple[Floa
     """
     taught = counts > 0
     if not taught.any():
-        return photo_means.sum(axis=0), photo_means
+        return np.zeros(photo_means.shape[1], np.float32), photo_means
     names = names - names[taught].mean(axis=0)
+    # A photo's vector begins with the summary, which lies in the names' space.
     by_name = np.zeros_like(photo_means)
     by_name[:, : names.shape[1]] = _NAME_SLOPE * names
 

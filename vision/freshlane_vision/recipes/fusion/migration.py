@@ -85,6 +85,9 @@ def _centroids_and_photos(model: Model) -> dict[int, Prototypes]:
 
 
 def _whitening(noise: Floats) -> Whitening:
-    """From rows N, for which the inverse covariance was I - NᵀN."""
+    """From rows N, for which the inverse covariance was I - NᵀN.
+
+    A photo's weight in it was not stored, so leaving one out does not change it.
+    """
     discounts = np.vecdot(noise, noise).clip(0, 0.99)
     return Whitening(unit(noise), discounts / (1 - discounts), photo_weight=0)

@@ -27,14 +27,12 @@ class Prompts:
         return _LOGITS_PER_COSINE * (summary_of(vectors) @ self._all.T)
 
     def contradictions(self, vectors: Floats, labels: NDArray[np.intp]) -> list[int | None]:
-        """For each photo, the best negative prompt, if it fits far better than the label."""
+        """For each photo, the prompt that fits best, if it fits far better than the label's."""
         logits = self.logits(vectors)
         margins = logits.max(axis=1) - logits[np.arange(len(labels)), labels]
-        negatives = logits.argmax(axis=1) - len(self.items)
-        is_contradicted = (negatives >= 0) & (margins > np.log(_CONTRADICTING_ODDS))
         return [
-            int(one) if is_so else None
-            for one, is_so in zip(negatives, is_contradicted, strict=True)
+            int(best) if margin > np.log(_CONTRADICTING_ODDS) else None
+            for best, margin in zip(logits.argmax(axis=1), margins, strict=True)
         ]
 
     def as_parts(self) -> dict[str, Part]:
