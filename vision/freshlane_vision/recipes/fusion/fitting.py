@@ -67,13 +67,13 @@ def fit_whitening(training: TrainingSet, augmentations: Floats, min_variance: fl
     means = np.array([vectors[rows == row].mean(axis=0) for row in range(len(taught))])
     photo_weight = 1 / (len(vectors) - len(means) + _PRIOR_PHOTOS)
     item_weight = _BETWEEN_ITEMS_WEIGHT / max(len(means), _FEWEST_ITEMS)
-    scatter = np.vstack(
-        [
-            (vectors - means[rows]) * photo_weight**0.5,
-            (means - means.mean(axis=0)) * item_weight**0.5,
-            augmentations * _AUGMENTATION_WEIGHT**0.5,
-        ]
-    )
+    between = (means - means.mean(axis=0)) * item_weight**0.5
+    scatter = np.vstack([vectors, between, augmentations * _AUGMENTATION_WEIGHT**0.5])
+    # In place, since a large store's vectors take 100 MB.
+    within = scatter[: len(vectors)]
+    for row, mean in enumerate(means):
+        within[rows == row] -= mean
+    within *= photo_weight**0.5
     rank = min(_RANK, len(scatter), length // 2)
     _, deviations, directions = randomized_svd(scatter, rank, n_iter=1, random_state=0)
     # The directions that are not kept stay as they are, so the kept ones shrink to their level.
