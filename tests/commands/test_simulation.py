@@ -130,7 +130,6 @@ def test_the_replay_and_real_lanes_give_the_same_learning_curve(produce, tmp_pat
         [abs(value - point[name]) * len(truths) / 10 for name, value in replayed]
         for replayed, point in zip(learning_curve(truths), real["curve"], strict=True)
     ]
-    print(gaps, real)
     assert np.sum(gaps, axis=0).max() < 2.5
     assert real["releases"] > 3
     assert 0 < real["truth"]["rung_up"] < real["truth"]["sure"] < real["truth"]["first_choice"] < 1

@@ -8,11 +8,14 @@ from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.jobs.models import Job
 from freshlane_hub.learning import snapshots
+from freshlane_hub.learning.ageing import age_store
 from freshlane_hub.learning.inputs import read_inputs
+from freshlane_hub.learning.interventions import undo_learning
 from freshlane_hub.learning.models import Snapshot
 from freshlane_hub.learning.snapshots import current_snapshot, refresh_snapshot
 from freshlane_hub.releases.parts import open_model
 from freshlane_hub.releases.trying import try_photo
+from freshlane_vision.models.prior import read_prior
 from freshlane_vision.recipes.fusion.inference import load_head
 from tests.support.cast import import_folder, retrain
 from tests.support.pictures import photo, photo_folder, store_folder
@@ -117,3 +120,27 @@ def test_stores_take_it_up_in_turn_and_a_stores_own_change_goes_first(newcomer):
 
     list_item(store=last, name="Fig", share=True)
     assert last.jobs.latest("pk").due_at <= timezone.now()
+
+
+def prior_of(store):
+    model = open_model(retrain(store).model)
+    return dict(zip((item.name for item in model.manifest.items), read_prior(model), strict=True))
+
+
+def sell(lane, item, count, **outcome):
+    sale = {"said": item, "sold": item, "decision": "sure", "outcome": {"by": "auto", **outcome}}
+    lane.upload(*(lane.entry(**sale) for _ in range(count)))
+
+
+def test_what_sells_reaches_the_model_and_a_new_store_and_can_be_undone(newcomer, trained, lane):
+    sell(lane, "Lime", 60, operator="a")
+    sell(lane, "Lemon", 6, operator="b")
+    age_store(retrain(trained).store, now=timezone.now())
+    refresh()
+    for prior in map(prior_of, (trained, newcomer)):
+        assert prior["Lime"] == 0 > prior["Lemon"] > prior["Tomato"]
+
+    undo_learning(store=trained, by="manager", operator="a")
+    refresh(days=2)
+    assert prior_of(trained)["Lemon"] == 0 > prior_of(trained)["Lime"]
+    assert list(Snapshot.objects.latest("pk").sales.values()) == [6]

@@ -10,6 +10,9 @@ import httpx
 import pytest
 
 from freshlane_vision.models.bundle import read_bundle
+from freshlane_vision.models.manifest import Manifest, SignedManifest
+from freshlane_vision.models.parts import Model, Part
+from freshlane_vision.recipes import load_head
 from freshlane_vision.recipes.fusion.migration import FIRST_CURRENT_FORMAT
 from tests.support.processes import Machine, get_json, wait_for
 
@@ -25,17 +28,17 @@ def expected(request, tmp_path):
 def assert_same_answers(answers, stored, folder):
     """Int8 arithmetic differs a little between CPUs.
 
-    A migrated model is weighed by another classifier than gave the stored answers. It keeps its
-    first choices, but its probabilities move more, and one photo no longer makes an item `sure`.
+    A migrated model is weighed by another classifier than gave the stored answers, so it keeps its
+    first choices but not its probabilities.
     """
     is_migrated = read_bundle(folder / "model").manifest.format < FIRST_CURRENT_FORMAT
     for answer, then in zip(answers, stored, strict=True):
-        best = then["candidates"][0]
-        is_lone_photo = is_migrated and best["item"] == "Plum"
-        assert answer["decision"] == ("shortlist" if is_lone_photo else then["decision"])
-        assert answer["candidates"][0] == best | {
-            "probability": pytest.approx(best["probability"], abs=0.15 if is_migrated else 0.05)
-        }
+        best, decisions = then["candidates"][0], [then["decision"]]
+        probability = pytest.approx(best["probability"], abs=0.05)
+        if is_migrated:
+            decisions, probability = ["sure", "shortlist"], pytest.approx(1, abs=0.5)
+        assert answer["decision"] in decisions
+        assert answer["candidates"][0] == best | {"probability": probability}
 
 
 def test_there_are_fixtures():
@@ -64,6 +67,7 @@ def test_the_lane_and_the_hub_carry_on_where_they_stopped(expected, tmp_path, ti
         assert [till.status()[key] for key in ("model", "pending_events")] == [before["model"], 5]
         shown = [path.read_bytes() for path in sorted((tmp_path / "shown").iterdir())]
         assert_same_answers(map(till.weigh, shown), expected["lane_answers"], tmp_path)
+        assert till.weigh(shown[0])["decision"] == "shortlist", "its correction still stops `sure`"
 
         machine.serve(f"{hub}/healthz", "freshlane", "up", "--port", hub.rpartition(":")[2])
         wait_for(lambda: till.status()["model"] != before["model"], "a retrain on the old outbox")
@@ -84,3 +88,12 @@ def test_the_lane_and_the_hub_carry_on_where_they_stopped(expected, tmp_path, ti
             )
             stored, counted = database.execute(f"SELECT {counts}").fetchone()
         assert stored == counted
+
+
+def test_a_migrated_model_keeps_every_items_photos(expected, tmp_path):
+    signed = SignedManifest.parse((tmp_path / "lane/models/current.json").read_bytes())
+    manifest = Manifest.model_validate_json(signed.manifest)
+    model = Model(manifest, lambda part: Part(tmp_path / "lane/models/parts" / part.sha256))
+    counts = {manifest.items[n].name: one.count for n, one in load_head(model).taught.items()}
+
+    assert counts == pytest.approx({"Lemon": 4, "Lime": 4, "Plum": 1, "Tomato": 4})

@@ -13,6 +13,7 @@ from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.requests import note_change
 from freshlane_hub.learning.log import read_log
 from freshlane_hub.learning.models import IN_PLAY, UNDO_WINDOW, Doubt, Example
+from freshlane_hub.learning.snapshots import snapshot_for
 from freshlane_vision.learning.labels import checked_against_names, doubts_among
 from freshlane_vision.learning.prototypes import decay, stale_among
 from freshlane_vision.learning.split import prototypes_among
@@ -45,9 +46,10 @@ def _settle(store: Store, *, cutoff: datetime) -> None:
         return
     recipe, then = get_recipe(store.recipe), cutoff.timestamp()
     last_withdrawal = store.examples.aggregate(Max("withdrawn_at"))
-    log = checked_against_names(
-        read_log(store.examples.all(), recipe), recipe, assortment_of(store)
-    )
+    pooled = Example.objects.filter(snapshots=snapshot_for(store) or 0).exclude(store=store)
+    known_to_chain = {str(item) for item in pooled.values_list("item", flat=True).distinct()}
+    log = read_log(store.examples.all(), recipe)
+    log = checked_against_names(log, recipe, assortment_of(store), known_to_chain)
     doubts = doubts_among(log, recipe.similarity)
     old = [label for label in log if label.at < then or label.settled_uses is not None]
     believed = [label for label in old if label.id not in doubts]

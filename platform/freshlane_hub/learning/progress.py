@@ -11,6 +11,7 @@ from freshlane_hub.learning.models import Example
 from freshlane_hub.learning.vectors import stored_vectors
 from freshlane_hub.releases.models import TrainedModel
 from freshlane_hub.releases.parts import open_model
+from freshlane_vision.errors import ModelError
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recognizer import Classifier
 
@@ -42,7 +43,10 @@ def progress_of(listing: Listing) -> Progress:
     )
     if not photos:
         return Progress(text=_without_photos(listing, store.release.model) + note)
-    progress = _tried(store.release.model_id, str(listing.item_id), tuple(photos))
+    try:
+        progress = _tried(store.release.model_id, str(listing.item_id), tuple(photos))
+    except ModelError as error:
+        return Progress(text=f"The store's model cannot be tried: {error}.")
     return progress.model_copy(update={"text": progress.text + note})
 
 
@@ -81,14 +85,13 @@ def _tried(model_id: str, item_id: str, photos: tuple[int, ...]) -> Progress:
 
     right = len(vectors) - mistaken_for.total()
     result = f"With each left out in turn, the model recognised {right} of {len(vectors)} photos"
-    if mistaken_for.total() <= len(vectors) // _PHOTOS_PER_MISS:
+    if right >= ENOUGH_PHOTOS and mistaken_for.total() <= len(vectors) // _PHOTOS_PER_MISS:
         is_misnamed = all(model.contradicts_name(vector, item_id) for vector in vectors)
         caution = " But they do not look like its name: are they the right ones?" * is_misnamed
         return Progress(is_enough=True, text=f"That is enough. {result}.{caution}")
-    rival = mistaken_for.most_common(1)[0][0]
-    return Progress(
-        text=f"{result}, and mostly took the rest for {rival}. Check them, and add more."
-    )
+    for rival, _ in mistaken_for.most_common(1):
+        result += f", and mostly took the rest for {rival}"
+    return Progress(text=f"{result}. Check them, and add more.")
 
 
 @functools.lru_cache(maxsize=2)

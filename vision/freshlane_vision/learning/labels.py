@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -37,7 +37,7 @@ class Label(Lesson):
 
 
 def checked_against_names(
-    log: Sequence[Label], recipe: Recipe, items: Sequence[Item]
+    log: Sequence[Label], recipe: Recipe, items: Sequence[Item], known_to_chain: Collection[str]
 ) -> list[Label]:
     """Distrust the labels whose photos plainly contradict their names, and mark what they show.
 
@@ -53,12 +53,13 @@ def checked_against_names(
         np.array([label.vector for label in asked]),
         np.array([positions[label.item] for label in asked]),
     )
-    marked = {
-        label.id: replace(label, contradiction=shown, trusted=False)
-        for label, shown in zip(asked, found, strict=True)
-        # Slips that the lane saw through stay unmarked, so that they cannot confirm each other.
-        if shown is not None and (label.trusted or shown >= len(items))
-    }
+    with_photos = {*known_to_chain, *(one.item for one in log if one.by == "manager")}
+    marked = {}
+    for label, shown in zip(asked, found, strict=True):
+        # Between two items, the lane is the better judge if it had photos to go by, or objected.
+        lane_decides = label.item in with_photos or not label.trusted
+        if shown is not None and (shown >= len(items) or not lane_decides):
+            marked[label.id] = replace(label, contradiction=shown, trusted=False)
     return [marked.get(label.id, label) for label in log]
 
 

@@ -91,7 +91,9 @@ class Decision:
 
 def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -> Decision:
     recipe = get_recipe(inputs.recipe)
-    log = checked_against_names(inputs.log, recipe, inputs.items)
+    log = checked_against_names(
+        inputs.log, recipe, inputs.items, {one.item for one in inputs.chain}
+    )
     split = split_log(log, recipe.similarity, half_life=inputs.half_life, now=inputs.now)
     prototypes = sorted((label for label, _ in split.prototypes), key=lambda label: label.id)
     chain = top_up((one.item for one in prototypes), inputs.chain)

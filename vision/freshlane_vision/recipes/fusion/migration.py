@@ -4,7 +4,10 @@ Those formats hold the same vectors under other names. Their weights belong to a
 classifier, so the model takes those of the shipped encoder of its kind.
 """
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -33,17 +36,31 @@ def migrated(model: Model) -> Model:
         prototypes, noise = _centroids_and_photos(model), model.part("ridge").floats()["noise"]
     prompts = Prompts(names["items"], np.vstack([names["other_produce"], names["other_things"]]))
 
-    encoder = "siglip2-base" if prompts.items.any() else "vit-small"
-    shipped = Calibration.read(description_file(encoder).with_suffix(".calibration.json"))
-    similarity = SimilarityThresholds(**manifest.settings["calibration"]["likeness"])
-    calibration = shipped.model_copy(update={"similarity": similarity})
-
+    calibration = _calibration(
+        manifest.settings["calibration"], reads_names=bool(prompts.items.any())
+    )
     settings = manifest.settings | {"calibration": calibration.model_dump()}
     parts = prompts.as_parts() | _whitening(noise).as_parts()
     model = replace(model, manifest=manifest.model_copy(update={"settings": settings}))
     return model.with_parts(
         parts | prototype_parts(prototypes, manifest.items), in_place_of="prototypes-"
     )
+
+
+def _calibration(stored: Mapping[str, Any], *, reads_names: bool) -> Calibration:
+    """Take the shipped weights, and shift confidence to the scale of the model's own threshold."""
+    encoder = "siglip2-base" if reads_names else "vit-small"
+    shipped = Calibration.read(description_file(encoder).with_suffix(".calibration.json"))
+    then, now = (
+        math.log(one / (1 - one)) for one in (min(stored["sure_above"], 0.999), shipped.sure_above)
+    )
+    changes = {
+        "confidence": shipped.confidence
+        | {"constant": shipped.confidence["constant"] + then - now},
+        "sure_above": stored["sure_above"],
+        "similarity": SimilarityThresholds(**stored["likeness"]),
+    }
+    return shipped.model_copy(update=changes)
 
 
 def _means_of_format_1(model: Model) -> dict[int, Prototypes]:
