@@ -75,7 +75,7 @@ def _tried(model_id: str, item_id: str, photos: tuple[int, ...]) -> Progress:
         untaught = model.without(item_id, vector)
         if untaught is None:
             return Progress(
-                text=f"{has}. The store's recipe cannot be tested on them, so try a new one."
+                text=f"{has}. This recipe cannot leave one out, so try it on a fresh photo."
             )
         answer = untaught.answer(vector)
         if answer.decision == "unknown":

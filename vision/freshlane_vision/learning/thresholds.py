@@ -5,8 +5,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy.special import bdtrik
-
 from freshlane_vision.learning.sales import RecentSale
 from freshlane_vision.learning.slips import estimate_slip_rate
 from freshlane_vision.learning.spot_checks import spot_check_share
@@ -139,4 +137,6 @@ class _Tally:
 
 def _most_slips(checks: int, slip_rate: float) -> float:
     """Return the binomial quantile of the slips among this many checks."""
+    from scipy.special import bdtrik  # Here, or it would slow every hub command's start.
+
     return float(bdtrik(_SLIPS_QUANTILE, checks, slip_rate)) if checks and slip_rate else 0

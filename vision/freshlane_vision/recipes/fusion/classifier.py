@@ -139,8 +139,8 @@ class FusionClassifier:
     def without(self, item: int, vector: Floats) -> Self:
         """This classifier, as if one of an item's photos had not been taught."""
         taught, whitening = dict(self.taught), self.whitening
-        before = taught.pop(item)
-        if rest := before.prototypes.without(vector):
+        before = taught.pop(item, None)
+        if before and (rest := before.prototypes.without(vector)):
             taught[item] = TaughtItem.of(rest, self.prompts)
             share = taught[item].count / before.count
             whitening = whitening.without(share**0.5 * (vector - taught[item].mean))

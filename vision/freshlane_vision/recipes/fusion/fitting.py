@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
-from sklearn.utils.extmath import randomized_svd
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.recipes.fusion.prompts import Prompts
@@ -60,6 +59,8 @@ def fit_whitening(training: TrainingSet, augmentations: Floats, min_variance: fl
     The last keeps broad differences, which the names know already, from drowning the fine ones.
     `augmentations` are rows whose scatter is how light, framing and bags move a vector.
     """
+    from sklearn.utils.extmath import randomized_svd  # Here, since it is slow to import.
+
     vectors, length = training.vectors, training.vectors.shape[1]
     if not len(vectors):
         return Whitening(vectors, np.zeros(0, np.float32), 0)
