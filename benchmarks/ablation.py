@@ -15,7 +15,8 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from benchmarks import calibrate
-from benchmarks.photo_sets import grocery, grocery_stores, some, steel_plate
+from benchmarks.learning import CHANGES
+from benchmarks.photo_sets import PhotoSet, grocery, grocery_stores, some, steel_plate
 from benchmarks.situations import ALL, Situation, situations
 from freshlane_vision.items import Item
 from freshlane_vision.recipes import get_recipe
@@ -70,9 +71,22 @@ def cases(tuning: bool) -> Iterator[Situation]:
         yield store("cryptic names", some(source.items, 50, random), 5, cryptic=6)
         own, rest = target.draw(8, random)
         yield Situation("same store", everything, own, source.draw(30, random)[0], rest)
+        yield changed_look(source, target, random)
     yield store("50 items, all photos", source.items, ALL)
     items, own, shown = steel_plate(recipe, tuning=tuning)
     yield Situation("steel plate", items, own, nothing, shown, by_species=True)
+
+
+def changed_look(chain: PhotoSet, trade: PhotoSet, random: np.random.Generator) -> Situation:
+    """Five items take on five others' looks, of which the store has two photos each."""
+    named = {item.name: item for item in chain.items}
+    item_of = {named[look]: named[item] for item, look in CHANGES}
+    sold = [item for item in chain.items if item not in item_of]
+    new = trade.of(list(item_of))
+    own, rest = PhotoSet(new.vectors, np.fromiter(map(item_of.get, new.labels), object)).draw(
+        2, random
+    )
+    return Situation("changed look", sold, own, chain.of(sold).draw(30, random)[0], rest)
 
 
 def firsts_of_probe(case: Situation) -> np.ndarray | None:
