@@ -34,7 +34,7 @@ def rows_of(store):
     }
     return {word: some.earliest("pk").pk for word, some in rows.items()} | {
         "items": own_item,
-        "parts": store.release.model.signed.verify(public_key()).parts["ridge"].sha256,
+        "parts": store.release.model.signed.verify(public_key()).parts["whitening"].sha256,
         "pictures": own_item,
         "regions": store.region_id,
         "sign-in": "spent",
