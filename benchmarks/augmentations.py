@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from freshlane_vision.cropping import resize
+from freshlane_vision.imaging.cropping import resize
 
 SIDE = 256
 

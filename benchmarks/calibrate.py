@@ -15,11 +15,11 @@ from benchmarks.augmentations import augmented
 from benchmarks.photo_sets import DATA, PRODUCE, counter, found, grocery, species
 from benchmarks.situations import Situation, situations
 from freshlane_vision.arrays import softmax
-from freshlane_vision.cache import cached_vector
-from freshlane_vision.cropping import View, crop_produce
+from freshlane_vision.encoders.cache import cached_vector
+from freshlane_vision.imaging.cropping import View, crop_produce
+from freshlane_vision.imaging.photos import decode_photo
 from freshlane_vision.learning.thresholds import SURE_AND_WRONG_BUDGET
 from freshlane_vision.models.parts import Part
-from freshlane_vision.photos import decode_photo
 from freshlane_vision.progress import track
 from freshlane_vision.recipes import get_recipe, load_head
 from freshlane_vision.recipes.fusion.calibration import Calibration, Scores, Weights

@@ -17,8 +17,8 @@ from benchmarks.photo_sets import DATA, found
 from benchmarks.speed import large_store
 from freshlane_protocol import paths
 from freshlane_vision.arrays import pack_vector, unit
-from freshlane_vision.cropping import crop_produce
-from freshlane_vision.photos import decode_photo, encode_jpeg
+from freshlane_vision.imaging.cropping import crop_produce
+from freshlane_vision.imaging.photos import decode_photo, encode_jpeg
 from freshlane_vision.recipes.interface import Recipe
 
 PHOTO_SHARE, CORRECTION_SHARE = 0.05, 0.02

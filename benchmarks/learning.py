@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.photo_sets import DATA, PhotoSet, clusters_of_similar_photos, grocery
 from freshlane_vision.evaluation.people import Habits
 from freshlane_vision.evaluation.replay import ReplayedStore, Truth
-from freshlane_vision.folders import read_names
+from freshlane_vision.imaging.folders import read_names
 from freshlane_vision.items import name_key
 from freshlane_vision.recipes import get_recipe
 

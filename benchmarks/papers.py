@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.accuracy import score
 from benchmarks.photo_sets import DATA, PhotoSet, counter, found, grocery
 from benchmarks.speed import large_store
-from freshlane_vision.cropping import crop_produce
+from freshlane_vision.imaging.cropping import crop_produce
+from freshlane_vision.imaging.photos import decode_photo
 from freshlane_vision.models.parts import Part
-from freshlane_vision.photos import decode_photo
 from freshlane_vision.recipes import get_recipe, load_head
 from freshlane_vision.recipes.rocha.appearance import VOCABULARY_FILE, VOCABULARY_SIZE, patches_of
 from freshlane_vision.recipes.rocha.background import foreground

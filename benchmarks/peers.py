@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.accuracy import score, trained
 from benchmarks.photo_sets import DATA, PRODUCE, PhotoSet, found, grocery
-from freshlane_vision.cropping import look_at
 from freshlane_vision.encoders.building import image_parts
 from freshlane_vision.encoders.description import load_encoder
 from freshlane_vision.encoders.golden import FLOAT_GRAPH
 from freshlane_vision.encoders.runtime import Graph
-from freshlane_vision.photos import decode_photo
+from freshlane_vision.imaging.cropping import look_at
+from freshlane_vision.imaging.photos import decode_photo
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recipes.fusion.describer import FusionDescriber
 

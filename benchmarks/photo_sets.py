@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from freshlane_vision.folders import LabelledPhoto, find_labelled_photos, read_names
+from freshlane_vision.imaging.folders import LabelledPhoto, find_labelled_photos, read_names
 from freshlane_vision.items import Item, name_key
 from freshlane_vision.progress import track
 from freshlane_vision.recipes.interface import Recipe

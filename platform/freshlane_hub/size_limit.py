@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from freshlane_vision.photos import MAX_BYTES
+from freshlane_vision.imaging.photos import MAX_BYTES
 
 MAX_REQUEST_BYTES = MAX_BYTES + 1_000_000
 

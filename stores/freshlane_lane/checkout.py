@@ -22,10 +22,10 @@ from freshlane_lane.sight import Sight, sight_of
 from freshlane_lane.till_messages import Recognition, Sale, SaleReceipt, Unavailability
 from freshlane_protocol.answers import Suggestion
 from freshlane_protocol.records import Candidate, Check, Evidence, Outcome, Record
-from freshlane_vision.cropping import look_at
 from freshlane_vision.errors import FreshlaneError, PhotoError
+from freshlane_vision.imaging.cropping import look_at
+from freshlane_vision.imaging.photos import decode_photo
 from freshlane_vision.learning.spot_checks import spot_check_probability
-from freshlane_vision.photos import decode_photo
 from freshlane_vision.recognizer import Recognizer
 
 _RETRY_WINDOW = timedelta(minutes=5)

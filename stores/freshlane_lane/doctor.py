@@ -18,7 +18,7 @@ from freshlane_lane.journal import LEAST_FREE_BYTES
 from freshlane_lane.shelf import Shelf
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.files import replacing
-from freshlane_vision.photos import encode_jpeg
+from freshlane_vision.imaging.photos import encode_jpeg
 
 _CAMERA_SECONDS = 6
 _DARK = 25

@@ -8,7 +8,7 @@ from PIL import Image
 from freshlane_vision.arrays import Picture
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.files import replacing
-from freshlane_vision.photos import decode_photo, read_photo
+from freshlane_vision.imaging.photos import decode_photo, read_photo
 
 
 class EmptyScale:

@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from freshlane_lane.hub_client import is_loopback
-from freshlane_vision.photos import MAX_BYTES
+from freshlane_vision.imaging.photos import MAX_BYTES
 
 _COOKIE = "freshlane_key"
 _MAX_REQUEST_BYTES = 2 * MAX_BYTES + 1_000_000

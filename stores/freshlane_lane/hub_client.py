@@ -12,7 +12,7 @@ from freshlane_protocol import paths
 from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest, NewToken
 from freshlane_protocol.fields import Message
 from freshlane_protocol.uploads import Receipt, Upload
-from freshlane_vision.downloads import download
+from freshlane_vision.encoders.downloads import download
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.models.manifest import READABLE_FORMATS, PartReference, SignedManifest
 

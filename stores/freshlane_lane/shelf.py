@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from freshlane_protocol.enrollment import Enrollment
-from freshlane_vision.cropping import View
 from freshlane_vision.encoders.golden import FLOAT_GRAPH
 from freshlane_vision.errors import ModelError
 from freshlane_vision.files import replacing
+from freshlane_vision.imaging.cropping import View
 from freshlane_vision.models.manifest import Manifest, PartReference, SignedManifest
 from freshlane_vision.models.parts import Model, Part
 from freshlane_vision.recognizer import Recognizer

@@ -9,8 +9,8 @@ import numpy as np
 from freshlane_protocol.records import Evidence, PictureFacts
 from freshlane_vision.answers import EMPTY, Answer
 from freshlane_vision.arrays import Picture, pack_vector
-from freshlane_vision.cropping import View
-from freshlane_vision.photos import encode_jpeg
+from freshlane_vision.imaging.cropping import View
+from freshlane_vision.imaging.photos import encode_jpeg
 from freshlane_vision.recognizer import Recognizer
 
 _ASIDE = ThreadPoolExecutor(1, "evidence")

@@ -16,7 +16,7 @@ from freshlane_lane.screen_api import add_screen
 from freshlane_lane.till_messages import Problem, Recognition, Sale, SaleReceipt, Status
 from freshlane_protocol.fields import Grams, Identifier
 from freshlane_vision.errors import FreshlaneError, PhotoError
-from freshlane_vision.photos import MAX_BYTES
+from freshlane_vision.imaging.photos import MAX_BYTES
 
 
 def create_app(lane: Lane, key: str | None = None) -> FastAPI:

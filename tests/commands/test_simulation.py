@@ -16,7 +16,7 @@ from freshlane.simulation.trade import WEIGHINGS_PER_SYNC
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.evaluation.people import Habits
 from freshlane_vision.evaluation.replay import ReplayedStore
-from freshlane_vision.folders import find_labelled_photos
+from freshlane_vision.imaging.folders import find_labelled_photos
 from tests.support.cast import never_skipped
 from tests.support.pictures import photo_folder, store_folder
 from tests.support.processes import Machine, free_port

@@ -12,7 +12,7 @@ from freshlane_hub.releases.models import StoredPart
 from freshlane_hub.releases.parts import RELEASES_KEPT_WHOLE, prune_parts
 from freshlane_hub.releases.signing import public_key
 from freshlane_hub.releases.trying import try_photo
-from freshlane_vision.folders import find_labelled_photos
+from freshlane_vision.imaging.folders import find_labelled_photos
 from tests.support.cast import first_choice, import_folder, retrain
 from tests.support.lanes import FakeLane
 from tests.support.pictures import photo, photo_folder

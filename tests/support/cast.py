@@ -8,7 +8,7 @@ from freshlane_hub.accounts.people import invite_user, issue_api_token
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.learning.from_photos import import_photos
 from freshlane_hub.releases.trying import try_photo
-from freshlane_vision.folders import find_labelled_photos
+from freshlane_vision.imaging.folders import find_labelled_photos
 from freshlane_workers.embedded import run_due_jobs
 from tests.support.lanes import FakeLane
 from tests.support.pictures import photo_folder

@@ -13,8 +13,8 @@ from freshlane_protocol import paths
 from freshlane_protocol.enrollment import EnrollmentRequest
 from freshlane_protocol.records import Evidence
 from freshlane_vision.arrays import pack_vector
-from freshlane_vision.cropping import look_at
-from freshlane_vision.photos import encode_jpeg
+from freshlane_vision.imaging.cropping import look_at
+from freshlane_vision.imaging.photos import encode_jpeg
 from freshlane_vision.recipes import get_recipe
 from tests.support.pictures import picture
 

@@ -8,7 +8,7 @@ import pytest
 
 from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.stores import add_store
-from freshlane_vision.folders import find_labelled_photos
+from freshlane_vision.imaging.folders import find_labelled_photos
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recognizer import Classifier
 from freshlane_vision.training import describe_photo, train_model

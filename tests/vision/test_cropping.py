@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from freshlane_vision.cropping import look_at
-from freshlane_vision.photos import decode_photo
+from freshlane_vision.imaging.cropping import look_at
+from freshlane_vision.imaging.photos import decode_photo
 
 RANDOM = np.random.default_rng(0)
 Y, X = np.mgrid[:480, :640]

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import pytest
 
-from freshlane_vision.downloads import download
+from freshlane_vision.encoders.downloads import download
 from freshlane_vision.errors import DownloadError
 
 CONTENT = bytes(range(256)) * 1000

@@ -14,7 +14,7 @@ from freshlane_vision.encoders.published import published_file
 from freshlane_vision.encoders.runtime import Graph
 from freshlane_vision.encoders.text import TextEncoder
 from freshlane_vision.errors import EncoderUnavailableError
-from freshlane_vision.photos import decode_photo
+from freshlane_vision.imaging.photos import decode_photo
 
 FOLDER = Path(__file__).with_name("golden")
 GOLDEN = np.load(FOLDER / "vectors.npz")

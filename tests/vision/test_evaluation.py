@@ -7,10 +7,10 @@ from PIL import Image
 
 from freshlane_vision.evaluation import protocols
 from freshlane_vision.evaluation.folders import evaluate_folders
-from freshlane_vision.evaluation.pages import as_page
 from freshlane_vision.evaluation.plan import MAX_STORES, Plan, sample_of
-from freshlane_vision.evaluation.tables import as_spreadsheet, in_words
 from freshlane_vision.rates import wilson
+from freshlane_vision.reporting.pages import as_page
+from freshlane_vision.reporting.tables import as_spreadsheet, in_words
 from tests.support.cast import never_skipped
 from tests.support.pictures import picture, store_folder
 

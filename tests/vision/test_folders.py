@@ -1,7 +1,7 @@
 import pytest
 
 from freshlane_vision.errors import FreshlaneError
-from freshlane_vision.folders import find_labelled_photos, read_names
+from freshlane_vision.imaging.folders import find_labelled_photos, read_names
 from freshlane_vision.items import Item, name_key
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from freshlane_vision.histograms import colour_histograms, texture_histograms
+from freshlane_vision.imaging.histograms import colour_histograms, texture_histograms
 from freshlane_vision.recipes.fusion.describer import HISTOGRAM_LENGTH
 
 

@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from freshlane_vision.encoders.golden import FLOAT_GRAPH, GOLDEN, INT8_GRAPH, checked_graph
 from freshlane_vision.errors import ModelError
-from freshlane_vision.folders import find_labelled_photos
+from freshlane_vision.imaging.folders import find_labelled_photos
 from freshlane_vision.models.bundle import read_bundle, write_bundle
 from freshlane_vision.models.manifest import SignedManifest, public_key_of
 from freshlane_vision.models.parts import Part

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from freshlane_vision import photos
 from freshlane_vision.errors import PhotoError
-from freshlane_vision.photos import decode_photo
+from freshlane_vision.imaging import photos
+from freshlane_vision.imaging.photos import decode_photo
 from tests.support.pictures import picture, saved
 
 CLEAN = picture("Tomato")

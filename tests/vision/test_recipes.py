@@ -7,8 +7,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from freshlane_vision.arrays import is_valid_vector, pack_vector
-from freshlane_vision.cropping import View
 from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.imaging.cropping import View
 from freshlane_vision.items import Item
 from freshlane_vision.models.bundle import read_bundle, write_bundle
 from freshlane_vision.recipes import get_recipe

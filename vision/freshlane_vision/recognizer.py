@@ -8,13 +8,13 @@ import numpy as np
 
 from freshlane_vision.answers import EMPTY, MAX_CANDIDATES, Answer, Candidate
 from freshlane_vision.arrays import Floats, Picture, softmax
-from freshlane_vision.cropping import View, look_at
+from freshlane_vision.imaging.cropping import View, look_at
+from freshlane_vision.imaging.photos import decode_photo
 from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import Lesson, Overlay, is_plausible
 from freshlane_vision.models.lessons import read_lessons
 from freshlane_vision.models.parts import Model
 from freshlane_vision.models.prior import read_prior
-from freshlane_vision.photos import decode_photo
 from freshlane_vision.recipes import load_describer, load_head
 from freshlane_vision.recipes.interface import ChecksNames, LeavesOneOut, Prediction
 

@@ -6,17 +6,17 @@ from datetime import UTC, datetime
 import numpy as np
 
 from freshlane_vision.arrays import Floats
-from freshlane_vision.cache import cached_vector
-from freshlane_vision.cropping import CROP_VERSION, look_at
+from freshlane_vision.encoders.cache import cached_vector
 from freshlane_vision.errors import FreshlaneError, PhotoError
-from freshlane_vision.folders import LabelledPhoto, OnSkip
+from freshlane_vision.imaging.cropping import CROP_VERSION, look_at
+from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
+from freshlane_vision.imaging.photos import decode_photo, read_photo
 from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson
 from freshlane_vision.models.lessons import lesson_parts
 from freshlane_vision.models.manifest import FORMAT, Manifest
 from freshlane_vision.models.parts import Model
 from freshlane_vision.models.prior import prior_parts
-from freshlane_vision.photos import decode_photo, read_photo
 from freshlane_vision.progress import track
 from freshlane_vision.recipes.interface import Recipe, TrainingSet
 

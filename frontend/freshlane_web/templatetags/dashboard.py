@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from freshlane_hub.figures.attention import Concern
 from freshlane_hub.figures.rates import Rates
-from freshlane_vision.charts import Line, line_chart
+from freshlane_vision.reporting.charts import Line, line_chart
 
 register = template.Library()
 

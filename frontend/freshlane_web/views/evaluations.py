@@ -3,10 +3,10 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.safestring import mark_safe
 
 from freshlane_hub.evaluations.starting import evaluations_for
-from freshlane_vision.evaluation.pages import as_fragment
 from freshlane_vision.evaluation.plan import MAX_STORES
 from freshlane_vision.evaluation.report import Report
 from freshlane_vision.recipes import RECIPES
+from freshlane_vision.reporting.pages import as_fragment
 from freshlane_web.requests import SignedInRequest, page_of
 
 

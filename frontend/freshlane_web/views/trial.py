@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from freshlane_hub.releases.trying import try_photo
 from freshlane_vision.errors import FreshlaneError, PhotoError
-from freshlane_vision.photos import decode_photo, encode_jpeg
+from freshlane_vision.imaging.photos import decode_photo, encode_jpeg
 from freshlane_web.forms import TrialForm
 from freshlane_web.requests import SignedInRequest
 

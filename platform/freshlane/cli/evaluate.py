@@ -74,8 +74,8 @@ def evaluate(
 ) -> None:
     """Measure what is lost between stores, and how fast it comes back."""
     from freshlane_vision.evaluation.folders import evaluate_folders
-    from freshlane_vision.evaluation.pages import as_page
-    from freshlane_vision.evaluation.tables import as_spreadsheet, in_words
+    from freshlane_vision.reporting.pages import as_page
+    from freshlane_vision.reporting.tables import as_spreadsheet, in_words
 
     plan = Plan(
         stores=sample_of(list(stores), most=max_stores, seed=seed),

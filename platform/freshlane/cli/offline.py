@@ -16,7 +16,7 @@ from freshlane.cli.parameters import (
     recipe_name,
 )
 from freshlane_vision.errors import FreshlaneError, ModelError, PhotoError
-from freshlane_vision.folders import find_labelled_photos, find_photos, read_names
+from freshlane_vision.imaging.folders import find_labelled_photos, find_photos, read_names
 from freshlane_vision.progress import track
 
 
@@ -53,8 +53,8 @@ def recognize(
     model_file: Path, sources: tuple[Path, ...], empty_scale: Path | None, as_json: bool
 ) -> None:
     """Say what each photo shows."""
+    from freshlane_vision.imaging.photos import decode_photo, read_photo
     from freshlane_vision.models.bundle import read_bundle
-    from freshlane_vision.photos import decode_photo, read_photo
     from freshlane_vision.recognizer import Recognizer
 
     paths = [

@@ -45,7 +45,7 @@ def simulate(
     from tabulate import tabulate
 
     from freshlane.opening import open_hub
-    from freshlane_vision.folders import find_labelled_photos
+    from freshlane_vision.imaging.folders import find_labelled_photos
 
     skipped = SkipReport()
     photos, chain = (find_labelled_photos(one, skipped) for one in (folders, chain_folders))

@@ -25,7 +25,7 @@ from freshlane_lane.folder import LaneFolder
 from freshlane_lane.lane import open_lane
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.evaluation.people import Habits
-from freshlane_vision.folders import LabelledPhoto, OnSkip, find_labelled_photos
+from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip, find_labelled_photos
 from freshlane_vision.items import name_key
 
 NOTICE = (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import httpx
 
-from freshlane_vision.cache import cache_dir
+from freshlane_vision.encoders.cache import cache_dir
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.progress import byte_counter
 

@@ -24,7 +24,7 @@ from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.evaluation.people import Habits
 from freshlane_vision.evaluation.replay import SECONDS_PER_WEIGHING, Truth
-from freshlane_vision.folders import LabelledPhoto, OnSkip
+from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
 from freshlane_vision.items import same_across_stores
 from freshlane_workers.embedded import run_due_jobs
 

@@ -19,9 +19,9 @@ from freshlane_lane.till_messages import Recognition, Sale
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.evaluation.people import Habits, People, spot_check_rng
 from freshlane_vision.evaluation.replay import Truth
-from freshlane_vision.folders import LabelledPhoto, OnSkip
+from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
+from freshlane_vision.imaging.photos import read_photo
 from freshlane_vision.items import Item, item_key
-from freshlane_vision.photos import read_photo
 from freshlane_vision.progress import track
 from freshlane_workers.embedded import run_due_jobs
 

@@ -17,10 +17,10 @@ from freshlane_hub.api.fields import RecipeField, StoreField, given, stores_fiel
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.evaluations.models import Evaluation
 from freshlane_hub.evaluations.starting import cancel_evaluation, evaluations_for, start_evaluation
-from freshlane_vision.evaluation.pages import as_page
 from freshlane_vision.evaluation.plan import PROTOCOLS
 from freshlane_vision.evaluation.report import Report
-from freshlane_vision.evaluation.tables import as_spreadsheet
+from freshlane_vision.reporting.pages import as_page
+from freshlane_vision.reporting.tables import as_spreadsheet
 
 _MOST_RECIPES = 8
 

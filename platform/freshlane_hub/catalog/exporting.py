@@ -3,7 +3,7 @@
 from freshlane_hub.catalog.assortments import codes_in
 from freshlane_hub.catalog.models import Item, Named
 from freshlane_hub.chain.models import Store
-from freshlane_vision.spreadsheets import as_csv
+from freshlane_vision.reporting.spreadsheets import as_csv
 
 
 def export_catalogue(store: Store | None) -> bytes:

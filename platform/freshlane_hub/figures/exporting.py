@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from freshlane_hub.figures.overview import Standing
 from freshlane_vision.rates import Rate
-from freshlane_vision.spreadsheets import as_csv
+from freshlane_vision.reporting.spreadsheets import as_csv
 
 _HEADER = [
     "Code", "Store", "Region", "Mode", "Weighings",

@@ -15,7 +15,7 @@ from freshlane_hub.learning.models import Example, Intervention, Trust
 from freshlane_protocol.records import Evidence, Record
 from freshlane_vision.arrays import is_valid_vector
 from freshlane_vision.errors import PhotoError
-from freshlane_vision.photos import decode_photo, encode_jpeg
+from freshlane_vision.imaging.photos import decode_photo, encode_jpeg
 
 # A busy store confirms a shortlist every few seconds, and need not retrain for each.
 _WAIT_AFTER_A_CONFIRMATION = timedelta(seconds=30)

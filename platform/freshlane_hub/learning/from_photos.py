@@ -16,11 +16,11 @@ from freshlane_hub.jobs.requests import note_change
 from freshlane_hub.learning.interventions import withdraw
 from freshlane_hub.learning.models import Example, Trust
 from freshlane_vision.arrays import pack_vector
-from freshlane_vision.cropping import crop_produce
 from freshlane_vision.errors import PhotoError
-from freshlane_vision.folders import LabelledPhoto, OnSkip
+from freshlane_vision.imaging.cropping import crop_produce
+from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
+from freshlane_vision.imaging.photos import decode_photo, encode_jpeg, read_photo
 from freshlane_vision.items import Item
-from freshlane_vision.photos import decode_photo, encode_jpeg, read_photo
 from freshlane_vision.progress import track
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.training import describe_photo

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from freshlane_hub.learning.models import Example, Vector
 from freshlane_vision.arrays import Floats, pack_vector, unpack_vector
-from freshlane_vision.cropping import View
 from freshlane_vision.errors import PhotoError
-from freshlane_vision.photos import decode_photo
+from freshlane_vision.imaging.cropping import View
+from freshlane_vision.imaging.photos import decode_photo
 from freshlane_vision.recipes.interface import Recipe
 
 logger = logging.getLogger(__name__)

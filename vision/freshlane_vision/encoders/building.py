@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from freshlane_vision.cache import cache_dir
+from freshlane_vision.encoders.cache import cache_dir
 from freshlane_vision.encoders.description import WEIGHTS, Encoder, TextTower
 from freshlane_vision.encoders.golden import FLOAT_GRAPH, GOLDEN, INT8_GRAPH, golden_part
 from freshlane_vision.encoders.graph import build_image_graph, build_text_graph

@@ -7,9 +7,9 @@ from pathlib import Path
 import httpx
 from huggingface_hub import constants, hf_hub_url, try_to_load_from_cache
 
-from freshlane_vision.cache import cache_dir
-from freshlane_vision.downloads import download
+from freshlane_vision.encoders.cache import cache_dir
 from freshlane_vision.encoders.description import Encoder
+from freshlane_vision.encoders.downloads import download
 from freshlane_vision.errors import DownloadError, EncoderUnavailableError
 from freshlane_vision.files import sha256_of
 

@@ -8,8 +8,8 @@ from safetensors import safe_open
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from freshlane_vision.arrays import Floats, unit
-from freshlane_vision.cache import cached_vector
 from freshlane_vision.encoders.building import text_graph_file
+from freshlane_vision.encoders.cache import cached_vector
 from freshlane_vision.encoders.description import TOKENIZER, WEIGHTS, Encoder, TextTower
 from freshlane_vision.encoders.published import published_file
 from freshlane_vision.encoders.runtime import Graph

@@ -9,9 +9,9 @@ from freshlane_vision.evaluation.plan import Plan
 from freshlane_vision.evaluation.protocols import run_task
 from freshlane_vision.evaluation.report import Report, report_of
 from freshlane_vision.evaluation.samples import Samples, thumbnail_of
-from freshlane_vision.folders import OnSkip, find_labelled_photos
+from freshlane_vision.imaging.folders import OnSkip, find_labelled_photos
+from freshlane_vision.imaging.photos import read_photo
 from freshlane_vision.items import Item, same_across_stores
-from freshlane_vision.photos import read_photo
 from freshlane_vision.progress import track
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.training import describe_photo

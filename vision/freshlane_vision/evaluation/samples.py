@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats
-from freshlane_vision.cache import cached_vector
-from freshlane_vision.cropping import resize
+from freshlane_vision.encoders.cache import cached_vector
+from freshlane_vision.imaging.cropping import resize
+from freshlane_vision.imaging.photos import decode_photo
 from freshlane_vision.items import Item
-from freshlane_vision.photos import decode_photo
 
 _THUMBNAIL_SIDE = 16
 # Saving a photo again, or at another size, moves its thumbnail by less than this many levels.

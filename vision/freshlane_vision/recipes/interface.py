@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats, softmax
-from freshlane_vision.cropping import View
+from freshlane_vision.imaging.cropping import View
 from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model, Part
 

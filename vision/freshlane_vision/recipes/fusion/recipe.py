@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats
-from freshlane_vision.cropping import View
 from freshlane_vision.encoders.building import image_parts
 from freshlane_vision.encoders.description import description_file, load_encoder
 from freshlane_vision.encoders.golden import INT8_GRAPH
 from freshlane_vision.encoders.text import TextEncoder
+from freshlane_vision.imaging.cropping import View
 from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model, Part
 from freshlane_vision.recipes.fusion.calibration import Calibration

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from freshlane_vision.arrays import Floats, unit
-from freshlane_vision.cropping import View
+from freshlane_vision.imaging.cropping import View
 from freshlane_vision.recipes.rocha import statistics
 from freshlane_vision.recipes.rocha.appearance import VOCABULARY_SIZE, codings_of, patches_of
 from freshlane_vision.recipes.rocha.background import foreground

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats, Mask, Picture
-from freshlane_vision.histograms import shares_of
+from freshlane_vision.imaging.histograms import shares_of
 
 UNSER_BINS = 16
 

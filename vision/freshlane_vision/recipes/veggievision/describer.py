@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from freshlane_vision.arrays import Floats, Mask, unit
-from freshlane_vision.cropping import View, mask_on_counter
-from freshlane_vision.histograms import (
+from freshlane_vision.imaging.cropping import View, mask_on_counter
+from freshlane_vision.imaging.histograms import (
     HUE_BINS,
     LEVEL_BINS,
     TEXTURE_BINS,

@@ -1,8 +1,8 @@
 """A report as HTML that needs no other file, script or network."""
 
-from freshlane_vision.charts import TEMPLATES, Line, line_chart
-from freshlane_vision.evaluation import tables
 from freshlane_vision.evaluation.report import Findings, Report
+from freshlane_vision.reporting import tables
+from freshlane_vision.reporting.charts import TEMPLATES, Line, line_chart
 
 
 def as_page(report: Report) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import jinja2
 
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("freshlane_vision"),
+    loader=jinja2.PackageLoader("freshlane_vision.reporting"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

@@ -6,7 +6,7 @@ from tabulate import tabulate
 
 from freshlane_vision.evaluation.report import Findings, Report, Spread, Summary
 from freshlane_vision.rates import Rate
-from freshlane_vision.spreadsheets import as_csv
+from freshlane_vision.reporting.spreadsheets import as_csv
 
 _WORST_SHOWN = 5
 _SPLIT = ("sure_and_right", "in_the_list", "sure_and_wrong", "missed")

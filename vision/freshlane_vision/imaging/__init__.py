@@ -1,0 +1,1 @@
+"""The first stage of the pipeline: finding, decoding and cropping photos."""

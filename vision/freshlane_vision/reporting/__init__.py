@@ -1,0 +1,1 @@
+"""Presents results as tables, charts, HTML pages and spreadsheets."""
