@@ -24,7 +24,7 @@ def fill(stores: int, events: int, prototypes: int) -> None:
     from freshlane_hub.figures.models import LaneDay, StoreDay
     from freshlane_hub.jobs.models import Job
     from freshlane_hub.lanes.models import Lane
-    from freshlane_hub.learning.models import Doubt, Snapshot
+    from freshlane_hub.learning.models import ReviewItem, Snapshot
     from freshlane_hub.releases.models import Release, TrainedModel
 
     chain = Chain(get_recipe("veggievision"))
@@ -80,7 +80,7 @@ def fill(stores: int, events: int, prototypes: int) -> None:
         text="'Confirmed 3 photos.'",
     )
     insert(
-        Doubt,
+        ReviewItem,
         "learning_example WHERE random() < 20.0 * (SELECT count(*) FROM chain_store) / (SELECT "
         "count(*) FROM learning_example)",
         example_id="id",

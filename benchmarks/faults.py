@@ -96,7 +96,7 @@ def main() -> None:
     with Services() as services, ExitStack() as stack:
         from freshlane_hub.chain.models import Store
         from freshlane_hub.events.models import Event
-        from freshlane_hub.figures.overview import standings_of
+        from freshlane_hub.figures.overview import summarize_stores
 
         (files := services.folder / "hub/files").mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=300m", "tmpfs", files], check=True)
@@ -142,7 +142,7 @@ def main() -> None:
         )
         shown = [
             one.code
-            for one in standings_of(Store.objects.all(), now=timezone.now())
+            for one in summarize_stores(Store.objects.all(), now=timezone.now())
             if one.training_failed
         ]
         assert shown == [doomed.code]

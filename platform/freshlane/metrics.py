@@ -17,7 +17,7 @@ from freshlane_hub.api.access import user_of
 from freshlane_hub.figures.models import StoreDay
 from freshlane_hub.jobs.models import OPEN, Job, State
 from freshlane_hub.lanes.models import OFFLINE_AFTER, Lane
-from freshlane_hub.learning.models import Doubt
+from freshlane_hub.learning.models import ReviewItem
 
 
 class MetricsView(APIView):
@@ -77,7 +77,7 @@ class _Hub(Collector):
             (
                 "review_queue",
                 "Picks that wait for a manager.",
-                Doubt.objects.filter(store__in=stores).count(),
+                ReviewItem.objects.filter(store__in=stores).count(),
             ),
         ):
             yield GaugeMetricFamily(f"freshlane_{name}", meaning, value)

@@ -15,8 +15,8 @@ from uuid import uuid4
 from freshlane_lane.camera import Camera
 from freshlane_lane.empty_scale import EmptyScale
 from freshlane_lane.journal import DiskFullError, Journal, Weighing
+from freshlane_lane.local_corrections import with_local_corrections
 from freshlane_lane.outcomes import check_of, looks_right, outcome_of
-from freshlane_lane.own_lessons import with_own_lessons
 from freshlane_lane.shelf import InstalledModel
 from freshlane_lane.sight import Sight, sight_of
 from freshlane_lane.till_messages import Recognition, Sale, SaleReceipt, Unavailability
@@ -66,10 +66,12 @@ class Checkout:
         return round(1000 * statistics.median(recent)) if recent else None
 
     def use(self, model: InstalledModel) -> None:
-        self._journal.note_considered(model.recognizer.manifest.considered.get(self._lane_id, 0))
+        self._journal.note_considered(
+            model.recognizer.manifest.lane_watermarks.get(self._lane_id, 0)
+        )
         # Laid once outside the lock, where it may be slow, and again only if a sale came between.
         revisions = self._journal.revisions_made
-        taught = with_own_lessons(model.recognizer, self._journal, self._lane_id)
+        taught = with_local_corrections(model.recognizer, self._journal, self._lane_id)
         with self._lock:
             self.model, self.taught = model, taught
             if self._journal.revisions_made != revisions:
@@ -108,7 +110,7 @@ class Checkout:
             evidence = self._journal.evidence_of(record)
             outcome = None if sale.void else outcome_of(sale, record, evidence, self.taught)
             if record.void != sale.void or _as_told(record.outcome) != _as_told(outcome):
-                was_a_lesson = record.is_correction
+                was_a_correction = record.is_correction
                 record = record.model_copy(
                     update={
                         "revision": record.revision + 1,
@@ -118,7 +120,7 @@ class Checkout:
                     }
                 )
                 self._journal.revise(record, self.surroundings.clock())
-                if was_a_lesson or record.is_correction:
+                if was_a_correction or record.is_correction:
                     self._relearn()
             is_odd = record.is_correction and not looks_right(outcome, evidence, self.taught)
             # A silent lane shows the till nothing, not even what it thought of the pick.
@@ -220,7 +222,7 @@ class Checkout:
 
     def _relearn(self) -> None:
         if self.taught:
-            self.taught = with_own_lessons(self.taught, self._journal, self._lane_id)
+            self.taught = with_local_corrections(self.taught, self._journal, self._lane_id)
 
 
 def _unavailable(record: Record, reason: Unavailability) -> Recognition:

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from freshlane_hub.catalog.assortments import delist_item, list_item
 from freshlane_hub.chain.stores import add_store
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.releases import rollouts
 from freshlane_hub.releases.models import Rollout
@@ -36,7 +36,7 @@ def test_with_little_evidence_a_model_passes_on_sanity_checks(lane, trained):
 
 
 def test_a_retrain_that_would_change_nothing_makes_no_release(trained):
-    note_change(trained.pk)
+    request_retrain(trained.pk)
     assert retrain(trained).number == 1
 
 
@@ -49,7 +49,9 @@ def test_a_worse_candidate_is_held_back_and_learning_goes_on(proven, lane, swapp
     held_back, _ = proven.trained_models.filter(is_held_back=True)
     assert "went to review" in held_back.verdict
     assert not held_back.releases.exists()
-    assert set(proven.doubts.values_list("reason", "example__trust")) == {("held-back", "manager")}
+    assert set(proven.review_items.values_list("reason", "example__trust")) == {
+        ("held-back", "manager")
+    }
     assert first_choice(proven, photo("Lime", 9)) == "Lime"
 
     lane.upload(lane.entry(sold="Plum", shows="Plum"))
@@ -72,7 +74,7 @@ def test_a_bad_snapshot_is_refused_and_the_stores_own_photos_are_spared(
 
     assert retrain(proven).model.snapshot is None
     assert "without the chain's" in proven.trained_models.get(is_held_back=True).verdict
-    assert not proven.doubts.exists()
+    assert not proven.review_items.exists()
 
 
 def test_a_change_of_assortment_bypasses_the_gate(proven, swapped):

@@ -41,7 +41,7 @@ def queued(lane, trained):
     entry = lane.entry(**ODD)
     lane.upload(entry)
     retrain(trained)
-    return entry, trained.doubts.get().example
+    return entry, trained.review_items.get().example
 
 
 @pytest.mark.parametrize(
@@ -52,14 +52,14 @@ def test_a_verdict_empties_the_queue_and_can_be_taken_back(verdict, learned, que
     item = trained.listings.get(name="Lemon").item_id if verdict == "relabel" else None
 
     made = post("reviews", examples=[example.pk], verdict=verdict, item=item)
-    assert not trained.doubts.exists()
+    assert not trained.review_items.exists()
     retrain(trained)
     reviewed = trained.prototypes.filter(example__event=example.event)
     assert [one.item.name for one in reviewed] == learned
     assert trained.events.get().is_correction
 
     post(f"{made}/revert")
-    assert trained.doubts.get().example == example
+    assert trained.review_items.get().example == example
     assert what_it_knows(trained) == before
 
 
@@ -138,7 +138,7 @@ def test_shoppers_who_ring_plums_as_tomatoes_teach_nothing(lane, trained):
         *(lane.entry(**cheating, seed=seed, occurred_at=days_ago(seed)) for seed in range(10))
     )
 
-    assert (what_it_knows(trained), trained.doubts.count()) == (before, 10)
+    assert (what_it_knows(trained), trained.review_items.count()) == (before, 10)
 
 
 def test_settling_the_old_log_changes_no_model(lane, trained):
@@ -215,7 +215,7 @@ def test_taking_back_one_undo_leaves_another_standing(lane, post, trained):
 def test_a_correction_that_a_manager_confirms_ranks_first(lane, post, trained):
     lane.upload(lane.entry(**ODD | {"shows": "Lime"}))
     retrain(trained)
-    post("reviews", examples=[trained.doubts.get().pk], verdict="confirm")
+    post("reviews", examples=[trained.review_items.get().pk], verdict="confirm")
     retrain(trained)
 
     assert first_choice(trained, photo("Lime", 50)) == "Tomato"

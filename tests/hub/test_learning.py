@@ -76,7 +76,7 @@ def test_the_manifest_says_which_of_each_lanes_records_it_considered(lane, train
     lane.upload(lane.entry(), lane.entry(sold=None))
 
     manifest = retrain(trained).model.signed.verify(public_key())
-    assert manifest.considered == {str(lane.enrollment.lane): 2}
+    assert manifest.lane_watermarks == {str(lane.enrollment.lane): 2}
 
 
 def test_a_delisted_item_leaves_the_model_and_comes_back_with_its_examples(trained):

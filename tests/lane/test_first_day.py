@@ -68,7 +68,7 @@ def test_a_carton_sold_once_as_fruit_waits_for_review(till, new_store, produce, 
     assert sell(till, first, item)["implausible"] == (item == "Kiwi")
     learn(till, new_store)
 
-    assert list(new_store.doubts.values_list("reason", flat=True)) == ["implausible"]
+    assert list(new_store.review_items.values_list("reason", flat=True)) == ["implausible"]
     assert not pictures_of([new_store.listings.get(name=item).item_id], [new_store])
     for path in (first, *others):
         answer = till.weigh(path.read_bytes())
@@ -82,7 +82,7 @@ def test_a_second_cashier_teaches_a_name_that_its_photos_contradict(till, new_st
     sell(till, second, "Kiwi", operator="b")
     learn(till, new_store)
 
-    assert not new_store.doubts.exists()
+    assert not new_store.review_items.exists()
     assert {till.first_choice(path.read_bytes()) for path in others} == {"Kiwi"}
 
 
@@ -91,5 +91,5 @@ def test_one_wrong_entry_does_not_take_over_another_item(till, new_store, produc
     till.settle(till.weigh(first.read_bytes()), item="Passion-Fruit")
     learn(till, new_store)
 
-    assert new_store.doubts.count() == 1
+    assert new_store.review_items.count() == 1
     assert {till.first_choice(path.read_bytes()) for path in others} == {"Kiwi"}

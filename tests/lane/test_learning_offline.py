@@ -84,7 +84,7 @@ def test_naming_an_item_that_the_model_lacks_stops_sure(till):
     assert (weighing["decision"], till.weigh(tomato)["decision"]) == ("sure", "shortlist")
 
 
-def test_a_void_retracts_a_lesson_that_came_back_in_the_model(till, trained):
+def test_a_void_retracts_a_correction_that_came_back_in_the_model(till, trained):
     lime = photo("Lime", 9)
     weighing = till.weigh(lime)
     till.settle(weighing, item="Tomato")

@@ -16,7 +16,7 @@ def rows_of(store):
     own_item = store.listings.filter(item__store=store).first().item_id
     rows = {
         "audit": AuditEntry.objects.filter(store=store),
-        "doubts": store.doubts,
+        "doubts": store.review_items,
         "evaluations": Evaluation.objects.filter(stores=store),
         "events": store.events,
         "examples": store.examples,

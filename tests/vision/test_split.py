@@ -5,7 +5,7 @@ import pytest
 
 from freshlane_vision.learning.gate import Comparison
 from freshlane_vision.learning.labels import Label
-from freshlane_vision.learning.oddness import oddness_of
+from freshlane_vision.learning.mislabels import mislabel_scores
 from freshlane_vision.learning.split import MAX_HELD_OUT, ChainExample, split_log, top_up
 from freshlane_vision.recipes.interface import SimilarityThresholds
 
@@ -22,36 +22,36 @@ def split(*log):
     return split_log(log, SimilarityThresholds(similar=0.9, same=0.95), half_life=1e6, now=0)
 
 
-def doubts(*log):
-    found = split(*log).doubts
+def to_review(*log):
+    found = split(*log).to_review
     return [found.get(one.id) for one in log]
 
 
 def test_an_implausible_label_waits_for_review():
     odd = label("carrot", trusted=False, in_place_of="avocado")
     found = split(odd)
-    assert (found.doubts, found.prototypes) == ({odd.id: "implausible"}, [])
+    assert (found.to_review, found.prototypes) == ({odd.id: "implausible"}, [])
 
 
 def test_a_new_look_that_cashiers_confirm_needs_no_manager():
     picks = [label("kiwi", who=who, trusted=False, in_place_of="potato") for who in "ab"]
-    assert doubts(*picks) == [None, None]
+    assert to_review(*picks) == [None, None]
 
 
 def test_shoppers_cannot_confirm_each_other_but_a_cashier_can_confirm_them():
     picks = [label("carrot", by="shopper", who=who, trusted=False) for who in "abc"]
-    assert doubts(*picks) == ["implausible"] * 3
-    assert doubts(picks[0], label("carrot", who="z")) == [None, None]
+    assert to_review(*picks) == ["implausible"] * 3
+    assert to_review(picks[0], label("carrot", who="z")) == [None, None]
 
 
 def test_a_managers_label_outranks_a_cashiers():
     slip = label("gala", in_place_of="fuji")
-    assert doubts(label("fuji", by="manager"), slip) == [None, "outvoted"]
-    assert doubts(label("fuji", by="manager", look=1), slip) == [None, None]
+    assert to_review(label("fuji", by="manager"), slip) == [None, "outvoted"]
+    assert to_review(label("fuji", by="manager", look=1), slip) == [None, None]
 
 
 def test_an_outvoted_correction_does_not_reach_the_lanes():
-    assert split(label("fuji", who="b"), label("gala", in_place_of="fuji")).lessons == []
+    assert split(label("fuji", who="b"), label("gala", in_place_of="fuji")).corrections == []
 
 
 def test_a_capped_share_of_confirmations_and_no_correction_is_held_out():
@@ -87,6 +87,6 @@ def test_only_a_large_and_significant_loss_is_worse(weighings, lost, won, is_wor
 
 def test_a_mislabelled_example_is_the_oddest():
     examples = [("a", LOOKS[0]), ("a", LOOKS[0]), ("a", LOOKS[1]), ("b", LOOKS[1]), ("b", LOOKS[1])]
-    found = oddness_of(examples, examples)
-    assert [oddness > 0 for oddness, _ in found] == [False, False, True, False, False]
+    found = mislabel_scores(examples, examples)
+    assert [mislabel_score > 0 for mislabel_score, _ in found] == [False, False, True, False, False]
     assert found[2] == (pytest.approx(1), "b")

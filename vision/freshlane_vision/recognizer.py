@@ -11,8 +11,8 @@ from freshlane_vision.arrays import Floats, Picture, softmax
 from freshlane_vision.imaging.cropping import View, look_at
 from freshlane_vision.imaging.photos import decode_photo
 from freshlane_vision.items import Item
-from freshlane_vision.learning.corrections import Lesson, Overlay, is_plausible
-from freshlane_vision.models.lessons import read_lessons
+from freshlane_vision.learning.corrections import Correction, Overlay, is_plausible
+from freshlane_vision.models.corrections import read_corrections
 from freshlane_vision.models.parts import Model
 from freshlane_vision.models.prior import read_prior
 from freshlane_vision.recipes import load_describer, load_head
@@ -30,27 +30,29 @@ class Classifier:
 
     def __init__(self, model: Model) -> None:
         self.manifest = model.manifest
-        self.lessons = read_lessons(model)
+        self.corrections = read_corrections(model)
         self._head = load_head(model)
         self._prior = read_prior(model)
-        # A lane lays its overlay again after each correction, and most lessons are the same.
+        # A lane lays its overlay again after each correction, and most corrections are the same.
         self._predictions: dict[str, Prediction] = {}
-        self._teach(self.lessons, ())
+        self._teach(self.corrections, ())
 
-    def with_lessons(self, lessons: Sequence[Lesson], new_items: Sequence[Item] = ()) -> Self:
+    def with_corrections(
+        self, corrections: Sequence[Correction], new_items: Sequence[Item] = ()
+    ) -> Self:
         """This model, heeding these corrections in place of those that came with it.
 
         `new_items` are those that only the corrections know of.
         """
         taught = copy.copy(self)
-        taught._teach(lessons, new_items)
+        taught._teach(corrections, new_items)
         return taught
 
     def without(self, item_id: str, vector: Floats) -> Self | None:
         """This model, as if it had not been taught one photo. None if its recipe cannot say."""
         if not isinstance(self._head, LeavesOneOut):
             return None
-        untaught = self.with_lessons([])
+        untaught = self.with_corrections([])
         untaught._head = self._head.without(self._positions[item_id], vector)
         return untaught
 
@@ -88,17 +90,17 @@ class Classifier:
             vector, self._positions[item_id]
         )
 
-    def _teach(self, lessons: Sequence[Lesson], new_items: Sequence[Item]) -> None:
+    def _teach(self, corrections: Sequence[Correction], new_items: Sequence[Item]) -> None:
         self.items = [*self.manifest.items, *new_items]
         self._positions = {item.id: index for index, item in enumerate(self.items)}
         earlier, self._predictions = self._predictions, {}
 
-        def logits_of(lesson: Lesson) -> Floats:
-            known = lesson.event and earlier.get(lesson.event)
-            self._predictions[lesson.event] = known or self._head.predict(lesson.vector)
-            return self._ranked(self._predictions[lesson.event])
+        def logits_of(correction: Correction) -> Floats:
+            known = correction.event and earlier.get(correction.event)
+            self._predictions[correction.event] = known or self._head.predict(correction.vector)
+            return self._ranked(self._predictions[correction.event])
 
-        self._overlay = Overlay(self._head.similarity, self._positions, lessons, logits_of)
+        self._overlay = Overlay(self._head.similarity, self._positions, corrections, logits_of)
 
     def _ranked(self, prediction: Prediction) -> Floats:
         """Add the sales prior, and append logits for the items that only this lane was taught.

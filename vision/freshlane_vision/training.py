@@ -12,8 +12,8 @@ from freshlane_vision.imaging.cropping import CROP_VERSION, look_at
 from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
 from freshlane_vision.imaging.photos import decode_photo, read_photo
 from freshlane_vision.items import Item
-from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson
-from freshlane_vision.models.lessons import lesson_parts
+from freshlane_vision.learning.corrections import MAX_CORRECTIONS, Correction
+from freshlane_vision.models.corrections import correction_parts
 from freshlane_vision.models.manifest import FORMAT, Manifest
 from freshlane_vision.models.parts import Model
 from freshlane_vision.models.prior import prior_parts
@@ -36,10 +36,10 @@ def train_model(
     examples: Sequence[tuple[str, Floats]],
     *,
     from_chain: Sequence[tuple[str, Floats]] = (),
-    lessons: Sequence[Lesson] = (),
+    corrections: Sequence[Correction] = (),
     prior: Sequence[float] = (),
     store: str | None = None,
-    considered: Mapping[str, int] | None = None,
+    lane_watermarks: Mapping[str, int] | None = None,
     sure_above: float | None = None,
     spot_check_share: float = 0,
     last: Model | None = None,
@@ -54,7 +54,7 @@ def train_model(
         is_own=np.arange(len(both)) < len(examples),
     )
     fitted = recipe.fit(items, training, last)
-    parts = fitted.parts | lesson_parts(lessons[-MAX_LESSONS:]) | prior_parts(prior)
+    parts = fitted.parts | correction_parts(corrections[-MAX_CORRECTIONS:]) | prior_parts(prior)
     manifest = Manifest(
         format=FORMAT,
         recipe=recipe.name,
@@ -67,7 +67,7 @@ def train_model(
         spot_check_share=spot_check_share,
         settings=fitted.settings,
         parts={name: part.reference for name, part in parts.items()},
-        considered=dict(considered or {}),
+        considered=dict(lane_watermarks or {}),
     )
     return Model(manifest, {part.reference: part for part in parts.values()}.__getitem__)
 

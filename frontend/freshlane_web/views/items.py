@@ -26,12 +26,12 @@ def item_page(request: SignedInRequest, pk: int) -> HttpResponse:
     item = get_object_or_404(items_seen_from(visible).select_related("store").with_codes(), pk=pk)
     listing = store and store.listings.filter(item=item).first()
     prototypes = Prototype.objects.filter(item=item, store__in=chosen_stores(request, store))
-    page = page_of(request, prototypes.order_by("-oddness").only("pk"), _SHOWN)
+    page = page_of(request, prototypes.order_by("-mislabel_score").only("pk"), _SHOWN)
     shown = Prototype.objects.filter(pk__in=[one.pk for one in page]).select_related(
         "example", "store", "resembles"
     )
     now = timezone.now()
-    counts = {"photos": Count("pk"), "odd": Count("pk", filter=Q(oddness__gt=0))}
+    counts = {"photos": Count("pk"), "odd": Count("pk", filter=Q(mislabel_score__gt=0))}
     by_store = (
         prototypes.values("store").annotate(**counts).order_by("-odd", "-photos")[:_MOST_STORES]
     )
@@ -46,7 +46,7 @@ def item_page(request: SignedInRequest, pk: int) -> HttpResponse:
         "page": page,
         "prototypes": [
             (one, one.uses * decay((now - one.counted_at).total_seconds(), one.store.half_life))
-            for one in shown.order_by("-oddness")
+            for one in shown.order_by("-mislabel_score")
         ],
         "by_store": [(names[row["store"]], row) for row in by_store],
         "items": items_sold_in(store).options(),

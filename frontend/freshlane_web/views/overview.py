@@ -5,13 +5,13 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from freshlane_hub.figures.overview import Standing
+from freshlane_hub.figures.overview import StoreSummary
 from freshlane_hub.figures.reports import overview_of
 from freshlane_web.requests import SignedInRequest, page_of, searched
 
 _CONCERNS_SHOWN = 7
 _MOST_CONCERNS = 100
-_COLUMNS: dict[str, tuple[str, Callable[[Standing], Any]]] = {
+_COLUMNS: dict[str, tuple[str, Callable[[StoreSummary], Any]]] = {
     "name": ("Store", lambda one: one.name.casefold()),
     "first_choice": (
         "First choice right",

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from freshlane_hub.catalog.items import items_sold_in
 from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import Event
-from freshlane_hub.learning.models import Doubt, Example, Trust
+from freshlane_hub.learning.models import Example, ReviewItem, Trust
 from freshlane_web.requests import (
     SignedInRequest,
     chosen_store,
@@ -19,23 +19,25 @@ _SHOWN = 48
 
 def review_queue(request: SignedInRequest, *, shoppers_only: bool = False) -> HttpResponse:
     store = chosen_store(request)
-    doubts = Doubt.objects.filter(store__in=chosen_stores(request, store))
+    queued = ReviewItem.objects.filter(store__in=chosen_stores(request, store))
     if shoppers_only:
-        doubts = doubts.filter(example__trust=Trust.SHOPPER)
-    page = page_of(request, doubts.order_by("-pk").only("pk"), _SHOWN)
+        queued = queued.filter(example__trust=Trust.SHOPPER)
+    page = page_of(request, queued.order_by("-pk").only("pk"), _SHOWN)
     related = ("store", "example__item", "example__event", "example__lane")
     shown = (
-        Doubt.objects.filter(pk__in=[one.pk for one in page])
+        ReviewItem.objects.filter(pk__in=[one.pk for one in page])
         .select_related(*related)
         .order_by("-pk")
     )
-    context = {"store": store, "page": page, "doubts": shown, "shoppers_only": shoppers_only}
+    context = {"store": store, "page": page, "queued": shown, "shoppers_only": shoppers_only}
     return render(request, "freshlane/review.html", context | _choices(request, store))
 
 
 def recent_corrections(request: SignedInRequest) -> HttpResponse:
     store = chosen_store(request)
-    labels = Example.objects.filter(withdrawn_at=None).select_related("prototype", "doubt", "item")
+    labels = Example.objects.filter(withdrawn_at=None).select_related(
+        "prototype", "review_item", "item"
+    )
     corrections = Event.objects.filter(store__in=chosen_stores(request, store), is_correction=True)
     shown = (
         Event.objects.filter(

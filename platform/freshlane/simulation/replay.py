@@ -103,7 +103,7 @@ def simulate(
         events_on_the_hub=store.events.count(),
         releases=store.releases.count(),
         held_back=store.trained_models.filter(is_held_back=True).count(),
-        to_review=store.doubts.count(),
+        to_review=store.review_items.count(),
     )
 
 

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from freshlane_hub.api.changes import tell
-from freshlane_hub.api.fields import ItemField, given, stores_field
+from freshlane_hub.api.fields import ItemField, stores_field, validated_data
 from freshlane_hub.catalog.assortments import delist_item, list_known_item
 from freshlane_hub.catalog.seasons import set_season
 from freshlane_hub.chain.models import Mode, Store
@@ -41,7 +41,7 @@ class BulkChangeView(APIView):
     @extend_schema(request=BulkChangeSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
         """Apply a mode, an item or a season to many stores: to all of them, or to none."""
-        fields = given(BulkChangeSerializer, request)
+        fields = validated_data(BulkChangeSerializer, request)
         stores, item = sorted(set(fields["stores"]), key=lambda store: store.pk), fields.get("item")
         with transaction.atomic():
             for store in stores:

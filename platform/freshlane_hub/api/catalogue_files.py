@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 from freshlane_hub.api.access import user_of
 from freshlane_hub.api.changes import tell
 from freshlane_hub.api.conventions import csv_download
-from freshlane_hub.api.fields import StoreField, given
+from freshlane_hub.api.fields import StoreField, validated_data
 from freshlane_hub.api.scoping import StoreFilter
 from freshlane_hub.catalog.exporting import export_catalogue
 from freshlane_hub.catalog.importing.changes import ImportResult, import_catalogue
@@ -32,7 +32,7 @@ class ImportView(APIView):
     @extend_schema(request=ImportSerializer, responses={200: ImportResult, 422: ImportResult})
     def post(self, request: Request) -> Response:
         """Import codes and names: all of them or, if a row stops it, none."""
-        fields, user = given(ImportSerializer, request), user_of(request)
+        fields, user = validated_data(ImportSerializer, request), user_of(request)
         file, store = fields["file"], fields["store"]
         if store is None and not user.is_administrator:
             raise PermissionDenied("Only an administrator may import into the shared catalogue.")
@@ -48,5 +48,5 @@ class ExportView(APIView):
     @extend_schema(parameters=[StoreFilter], responses={(200, "text/csv"): bytes})
     def get(self, request: Request) -> HttpResponse:
         """A store's assortment, or the shared catalogue."""
-        store = given(StoreFilter, request).get("store")
+        store = validated_data(StoreFilter, request).get("store")
         return csv_download(export_catalogue(store), f"{store or 'catalogue'}.csv")

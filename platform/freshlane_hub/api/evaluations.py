@@ -13,7 +13,7 @@ from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import user_of
 from freshlane_hub.api.changes import tell
 from freshlane_hub.api.conventions import csv_download
-from freshlane_hub.api.fields import RecipeField, StoreField, given, stores_field
+from freshlane_hub.api.fields import RecipeField, StoreField, stores_field, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.evaluations.models import Evaluation
 from freshlane_hub.evaluations.starting import cancel_evaluation, evaluations_for, start_evaluation
@@ -62,7 +62,7 @@ class EvaluationViewSet(ScopedViewSet[Evaluation]):
 
     @extend_schema(request=NewEvaluationSerializer, responses={201: EvaluationSerializer})
     def create(self, request: Request) -> Response:
-        fields, user = given(NewEvaluationSerializer, request), user_of(request)
+        fields, user = validated_data(NewEvaluationSerializer, request), user_of(request)
         chosen = [store.pk for store in fields.pop("stores", [])]
         stores = user.visible_stores().filter(Q(pk__in=chosen) if chosen else Q(closed_at=None))
         evaluation = start_evaluation(stores=stores, by=user.email, **fields)

@@ -13,11 +13,11 @@ from freshlane_hub.api.changes import tell
 from freshlane_hub.api.fields import (
     ItemField,
     StoreField,
-    given,
+    validated_data,
 )
 from freshlane_hub.api.scoping import ByStoreViewSet, StoreFilter
 from freshlane_hub.learning.from_photos import log_photos, prepare_photo
-from freshlane_hub.learning.models import Doubt, Example, Prototype
+from freshlane_hub.learning.models import Example, Prototype, ReviewItem
 from freshlane_vision.items import Item
 
 
@@ -59,7 +59,7 @@ class ExampleViewSet(ByStoreViewSet[Example]):
     @extend_schema(request=LabelledPhotoSerializer, responses={201: ExampleSerializer})
     def create(self, request: Request) -> Response:
         """Teach a store from one photo. A retrain follows."""
-        fields, user = given(LabelledPhotoSerializer, request), user_of(request)
+        fields, user = validated_data(LabelledPhotoSerializer, request), user_of(request)
         item = Item(id="", name=fields["item"], group=fields["group"])
         photo = prepare_photo(fields["image"].read(), item, vectors={})
         store = fields["store"]
@@ -88,6 +88,7 @@ class PrototypeSerializer(serializers.ModelSerializer[Prototype]):
     class Meta:
         model = Prototype
         fields = ["store", "example", "uses", "counted_at", "oddness", "resembles"]
+        extra_kwargs = {"oddness": {"source": "mislabel_score"}}
 
 
 class PrototypeFilter(StoreFilter):
@@ -103,17 +104,17 @@ class PrototypeViewSet(ByStoreViewSet[Prototype]):
     filters = PrototypeFilter
 
 
-class DoubtSerializer(serializers.ModelSerializer[Doubt]):
+class ReviewItemSerializer(serializers.ModelSerializer[ReviewItem]):
     store = StoreField(read_only=True)
     example = ExampleSerializer(read_only=True)
 
     class Meta:
-        model = Doubt
+        model = ReviewItem
         fields = ["store", "example", "reason"]
 
 
-class DoubtViewSet(ByStoreViewSet[Doubt]):
+class ReviewItemViewSet(ByStoreViewSet[ReviewItem]):
     """The review queue: examples that are not learned from until a manager has looked."""
 
-    queryset = Doubt.objects.select_related("example__store")
-    serializer_class = DoubtSerializer
+    queryset = ReviewItem.objects.select_related("example__store")
+    serializer_class = ReviewItemSerializer

@@ -82,7 +82,7 @@ def stores_field(**options: Any) -> serializers.ListField:
     )
 
 
-def given(fields: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
+def validated_data(fields: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
     """The request's query if it is a GET, or else its body, once it is valid."""
     data = request.query_params.dict() if request.method == "GET" else request.data
     serializer = fields(data=data, context={"request": request})

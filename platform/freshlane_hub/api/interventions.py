@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import user_of
 from freshlane_hub.api.changes import tell
-from freshlane_hub.api.fields import ItemField, StoreField, VisibleField, given
+from freshlane_hub.api.fields import ItemField, StoreField, VisibleField, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.lanes.models import Lane
 from freshlane_hub.learning import interventions
@@ -71,7 +71,7 @@ class InterventionViewSet(ScopedViewSet[Intervention]):
     @action(methods=["post"], detail=False)
     def reviews(self, request: Request) -> Response:
         """Confirm, relabel or discard examples: those in the review queue, or any others."""
-        fields = given(ReviewSerializer, request)
+        fields = validated_data(ReviewSerializer, request)
         return _made(request, interventions.review(**fields, by=user_of(request).email))
 
     @extend_schema(request=UndoSerializer, responses={201: InterventionSerializer})
@@ -79,8 +79,8 @@ class InterventionViewSet(ScopedViewSet[Intervention]):
     def undos(self, request: Request) -> Response:
         """Withdraw all that a store learned from a lane, an operator or a period."""
         # Read twice, since the store decides what its times mean.
-        with timezone.override(given(UndoSerializer, request)["store"].time_zone):
-            fields = given(UndoSerializer, request)
+        with timezone.override(validated_data(UndoSerializer, request)["store"].time_zone):
+            fields = validated_data(UndoSerializer, request)
         return _made(request, interventions.undo_learning(**fields, by=user_of(request).email))
 
     @extend_schema(request=None, responses={204: None})

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import AdministratorsWrite, ManagersWrite, user_of
 from freshlane_hub.api.changes import tell
-from freshlane_hub.api.fields import ItemField, StoreField, codes_field, given
+from freshlane_hub.api.fields import ItemField, StoreField, codes_field, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.catalog.items import items_seen_from, save_item
 from freshlane_hub.catalog.merging import merge_items
@@ -60,7 +60,7 @@ class ItemViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewSe
     @action(methods=["post"], detail=True, permission_classes=[ManagersWrite])
     def merge(self, request: Request, pk: str) -> Response:
         """Join it to another item. A manager may so map a store's own item to a shared one."""
-        source, target = self.get_object(), given(MergeSerializer, request)["into"]
+        source, target = self.get_object(), validated_data(MergeSerializer, request)["into"]
         if source.store is None and not user_of(request).is_administrator:
             raise PermissionDenied("Only an administrator may merge a shared item.")
         merge_items(source=source, target=target)

@@ -11,10 +11,10 @@ from rest_framework.views import APIView
 
 from freshlane_hub.api.access import user_of
 from freshlane_hub.api.conventions import csv_download
-from freshlane_hub.api.fields import given
+from freshlane_hub.api.fields import validated_data
 from freshlane_hub.chain.models import Store
-from freshlane_hub.figures.exporting import export_standings
-from freshlane_hub.figures.overview import standings_of
+from freshlane_hub.figures.exporting import export_summaries
+from freshlane_hub.figures.overview import summarize_stores
 from freshlane_hub.figures.reports import Overview, overview_of
 
 
@@ -36,9 +36,9 @@ class OverviewExportView(APIView):
     def get(self, request: Request) -> HttpResponse:
         """Each store's last seven days."""
         return csv_download(
-            export_standings(standings_of(_stores(request), now=timezone.now())), "stores.csv"
+            export_summaries(summarize_stores(_stores(request), now=timezone.now())), "stores.csv"
         )
 
 
 def _stores(request: Request) -> QuerySet[Store]:
-    return user_of(request).visible_stores().filter(**given(RegionFilter, request))
+    return user_of(request).visible_stores().filter(**validated_data(RegionFilter, request))

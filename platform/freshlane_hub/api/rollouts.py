@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import user_of
 from freshlane_hub.api.changes import tell
-from freshlane_hub.api.fields import RecipeField, StoreField, given, stores_field
+from freshlane_hub.api.fields import RecipeField, StoreField, stores_field, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.releases.models import Rollout
@@ -43,7 +43,7 @@ class RolloutViewSet(ScopedViewSet[Rollout]):
     @extend_schema(request=NewRolloutSerializer, responses={201: RolloutSerializer})
     def create(self, request: Request) -> Response:
         """A few of the stores try it first. It halts if they get worse, and otherwise spreads."""
-        rollout = start_rollout(**given(NewRolloutSerializer, request), now=timezone.now())
+        rollout = start_rollout(**validated_data(NewRolloutSerializer, request), now=timezone.now())
         tell(request, f"Began a change of recipe to {rollout.recipe}.", *rollout.stores.all())
         return Response(RolloutSerializer(rollout).data, 201)
 

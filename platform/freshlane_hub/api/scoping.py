@@ -11,7 +11,7 @@ from rest_framework.viewsets import ReadOnlyModelViewSet
 
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import user_of
-from freshlane_hub.api.fields import Row, StoreField, given
+from freshlane_hub.api.fields import Row, StoreField, validated_data
 
 
 class StoreFilter(serializers.Serializer[Any]):
@@ -41,7 +41,11 @@ class ByStoreViewSet(ScopedViewSet[Row]):
         return self.queryset.select_related("store").filter(store__in=user.visible_stores())
 
     def filter_queryset(self, queryset: Any) -> Any:
-        return queryset if self.detail else queryset.filter(**given(self.filters, self.request))
+        return (
+            queryset
+            if self.detail
+            else queryset.filter(**validated_data(self.filters, self.request))
+        )
 
     @extend_schema(parameters=[StoreFilter])
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:

@@ -15,7 +15,7 @@ from rest_framework.response import Response
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import user_of
 from freshlane_hub.api.changes import listed, tell
-from freshlane_hub.api.fields import RecipeField, StoreField, given
+from freshlane_hub.api.fields import RecipeField, StoreField, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.catalog.assortments import copy_assortment
 from freshlane_hub.chain.models import Store
@@ -148,7 +148,9 @@ class StoreViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewS
     def recognitions(self, request: Request, code: str) -> Response:
         """Try the store's current model on a photo. Nothing is recorded or learned."""
         store = self.get_object()
-        answer = try_photo(store=store, photo=given(PhotoSerializer, request)["image"].read())
+        answer = try_photo(
+            store=store, photo=validated_data(PhotoSerializer, request)["image"].read()
+        )
         return Response(answer.as_json())
 
 

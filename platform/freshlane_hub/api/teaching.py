@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from freshlane_hub.api.access import user_of
 from freshlane_hub.api.changes import tell
-from freshlane_hub.api.fields import StoreField, codes_field, given
+from freshlane_hub.api.fields import StoreField, codes_field, validated_data
 from freshlane_hub.api.listings import ListingSerializer
 from freshlane_hub.catalog.assortments import codes_in, list_item, revise_listing
 from freshlane_hub.learning.from_photos import log_photos, prepare_photo
@@ -34,7 +34,7 @@ class TeachingView(APIView):
     @extend_schema(request=TeachingSerializer, responses={201: ListingSerializer})
     def post(self, request: Request) -> Response:
         """Teach a store an item from its name and up to 100 photos: all of them, or none."""
-        fields, user = given(TeachingSerializer, request), user_of(request)
+        fields, user = validated_data(TeachingSerializer, request), user_of(request)
         store, item = fields["store"], Item(id="", name=fields["name"], group=fields["group"])
         photos = []
         for image in fields["images"]:

@@ -7,7 +7,7 @@ from freshlane_hub.api.audit import AuditViewSet
 from freshlane_hub.api.bulk import BulkChangeView
 from freshlane_hub.api.evaluations import EvaluationViewSet
 from freshlane_hub.api.events import EventViewSet, RejectedRecordViewSet
-from freshlane_hub.api.examples import DoubtViewSet, ExampleViewSet, PrototypeViewSet
+from freshlane_hub.api.examples import ExampleViewSet, PrototypeViewSet, ReviewItemViewSet
 from freshlane_hub.api.interventions import InterventionViewSet
 from freshlane_hub.api.items import ItemViewSet
 from freshlane_hub.api.jobs import JobViewSet
@@ -30,7 +30,7 @@ router.register("events", EventViewSet)
 router.register("rejected-records", RejectedRecordViewSet)
 router.register("examples", ExampleViewSet)
 router.register("prototypes", PrototypeViewSet)
-router.register("doubts", DoubtViewSet)
+router.register("doubts", ReviewItemViewSet, basename="doubt")
 router.register("interventions", InterventionViewSet)
 router.register("models", TrainedModelViewSet)
 router.register("releases", ReleaseViewSet)

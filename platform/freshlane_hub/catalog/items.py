@@ -8,7 +8,7 @@ from django.db.models import F, Q, QuerySet
 from freshlane_hub.catalog.models import Code, Item, ItemQuerySet, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_vision.items import code_key, item_key, name_problem
 
 
@@ -48,7 +48,7 @@ def save_item(
     # Stores are locked before the item, as an upload locks them.
     listings = Listing.objects.filter(item=item.pk).order_by("store")
     for store_id in listings.values_list("store", flat=True):
-        note_change(store_id, ungated=True)
+        request_retrain(store_id, ungated=True)
     item.name, item.group, item.key = fields["name"], fields["group"], fields["key"]
     item.description = description
     item.save()

@@ -8,7 +8,7 @@ from freshlane_hub.catalog.items import named, set_codes
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.events.models import Event
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.models import Example, Prototype
 from freshlane_hub.learning.snapshots import expire_snapshot
 
@@ -26,7 +26,7 @@ def merge_items(*, source: Item, target: Item) -> None:
         listings = listings.filter(store=source.store_id)
     stores = sorted({listing.store for listing in listings}, key=lambda store: store.pk)
     for store in stores:
-        note_change(store.pk, ungated=True)
+        request_retrain(store.pk, ungated=True)
 
     # A store's own codes replace the shared ones, so there the two lists are joined by hand.
     own_codes = Code.objects.filter(item__in=[source, target], store__isnull=False)
@@ -55,7 +55,7 @@ def keep_apart(listing: Listing) -> Item:
     is_pooled = store.examples.filter(item=shared, snapshots__isnull=False).exists()
     selling = shared.listings.filter(Q() if is_pooled else Q(store=store)).order_by("store")
     for store_id in selling.values_list("store", flat=True):
-        note_change(store_id, ungated=True)
+        request_retrain(store_id, ungated=True)
     codes = codes_in(store)[shared.pk]
     own, _ = Item.objects.update_or_create(
         store=store,

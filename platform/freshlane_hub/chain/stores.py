@@ -2,7 +2,7 @@ from django.db import transaction
 
 from freshlane_hub.chain.models import Region, Store
 from freshlane_hub.errors import RefusedError
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_vision.recipes import DEFAULT_RECIPE, get_recipe
 
 DEFAULT_REGION = "Main"
@@ -45,7 +45,7 @@ def change_store(store: Store, **changes: object) -> Store:
     store.full_clean()
     store.save(update_fields=changed)
     if _LEARNING_SETTINGS.intersection(changed):
-        note_change(store.pk, ungated=True)
+        request_retrain(store.pk, ungated=True)
     return store
 
 

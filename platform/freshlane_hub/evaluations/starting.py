@@ -83,7 +83,7 @@ def evaluations_for(user: User) -> QuerySet[Evaluation]:
 
 def _usable() -> QuerySet[Example]:
     """Staff's labels that are not in doubt, with their photos."""
-    return Example.objects.filter(IN_PLAY, ~Q(crop=""), ~Q(trust=Trust.SHOPPER), doubt=None)
+    return Example.objects.filter(IN_PLAY, ~Q(crop=""), ~Q(trust=Trust.SHOPPER), review_item=None)
 
 
 def _with_photos(stores: QuerySet[Store]) -> QuerySet[Store]:

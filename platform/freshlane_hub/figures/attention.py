@@ -6,7 +6,7 @@ from typing import Literal
 
 from django.template.defaultfilters import pluralize
 
-from freshlane_hub.figures.overview import Standing
+from freshlane_hub.figures.overview import StoreSummary
 from freshlane_hub.figures.rates import Sums, has_fallen
 
 LIVE_FIRST_CHOICE = 0.85
@@ -31,10 +31,10 @@ class Readiness:
     reason: str
 
 
-def concerns_among(standings: Sequence[Standing]) -> list[Concern]:
+def concerns_among(summaries: Sequence[StoreSummary]) -> list[Concern]:
     concerns = [
         Concern(one.code, one.name, text, place, round(urgency, 3))
-        for one in standings
+        for one in summaries
         for text, place, urgency in _concerns_of(one)
     ]
     return sorted(concerns, key=lambda concern: (-concern.urgency, concern.store))
@@ -63,7 +63,7 @@ def readiness_of(sums: Sums, budget: float) -> Readiness:
     )
 
 
-def _concerns_of(store: Standing) -> Iterator[tuple[str, Place, float]]:
+def _concerns_of(store: StoreSummary) -> Iterator[tuple[str, Place, float]]:
     right, wrong = store.rates.first_choice, store.rates.sure_and_wrong
     if wrong and wrong.low > store.budget:
         yield f"{wrong.value:.1%} of weighings are sure and wrong", "store", 4 + wrong.value

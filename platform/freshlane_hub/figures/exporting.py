@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from freshlane_hub.figures.overview import Standing
+from freshlane_hub.figures.overview import StoreSummary
 from freshlane_vision.rates import Rate
 from freshlane_vision.reporting.spreadsheets import as_csv
 
@@ -13,7 +13,7 @@ _HEADER = [
 ]  # fmt: skip
 
 
-def export_standings(standings: Sequence[Standing]) -> bytes:
+def export_summaries(summaries: Sequence[StoreSummary]) -> bytes:
     rows = [
         [
             *(one.code, one.name, one.region, one.mode, one.rates.weighings),
@@ -22,7 +22,7 @@ def export_standings(standings: Sequence[Standing]) -> bytes:
             *_cells(one.rates.sure_and_wrong),
             *(one.lanes, one.lanes_offline, one.to_review),
         ]
-        for one in standings
+        for one in summaries
     ]
     return as_csv(_HEADER, rows)
 

@@ -13,7 +13,7 @@ from freshlane_hub.figures.models import StoreDay
 from freshlane_hub.figures.rates import Rates, Sums
 from freshlane_hub.jobs.models import Job, Kind, State
 from freshlane_hub.lanes.models import OFFLINE_AFTER, Lane
-from freshlane_hub.learning.models import Doubt
+from freshlane_hub.learning.models import ReviewItem
 
 PERIOD_DAYS = 7
 TREND_DAYS = 28
@@ -22,7 +22,7 @@ _OUTDATED_AFTER = timedelta(minutes=10)
 
 
 @dataclass
-class Standing:
+class StoreSummary:
     """One store, over its own last seven days and the seven before them."""
 
     code: str
@@ -47,10 +47,10 @@ class Standing:
         return self.sums.rates
 
 
-def standings_of(stores: QuerySet[Store], *, now: datetime) -> list[Standing]:
+def summarize_stores(stores: QuerySet[Store], *, now: datetime) -> list[StoreSummary]:
     """Of those that are open."""
     stores = stores.filter(closed_at=None)
-    standings, zones = {}, set()
+    summaries, zones = {}, set()
     for pk, zone, code, name, region, mode, budget, pinned_at, release in stores.values_list(
         "pk",
         "time_zone",
@@ -62,14 +62,16 @@ def standings_of(stores: QuerySet[Store], *, now: datetime) -> list[Standing]:
         "pinned_at",
         "release",
     ):
-        standings[pk] = Standing(code, name, region, mode, budget, bool(pinned_at), bool(release))
+        summaries[pk] = StoreSummary(
+            code, name, region, mode, budget, bool(pinned_at), bool(release)
+        )
         zones.add(zone)
 
     period = timedelta(days=PERIOD_DAYS)
     for name, back in (("sums", timedelta()), ("earlier", period)):
         days = StoreDay.objects.filter(_within(period, zones, now - back), store__in=stores)
         for row in days.values("store").annotate(**Sums.columns()):
-            setattr(standings[row["store"]], name, Sums.of(row))
+            setattr(summaries[row["store"]], name, Sums.of(row))
 
     is_online = Q(seen_at__gte=now - OFFLINE_AFTER)
     is_new = Q(seen_at=None, enrolled_at__gte=now - OFFLINE_AFTER)
@@ -87,19 +89,21 @@ def standings_of(stores: QuerySet[Store], *, now: datetime) -> list[Standing]:
         )
         .order_by()
     ):
-        standing = standings[store]
-        standing.lanes, standing.lanes_offline = lanes, lanes - online
-        standing.lanes_outdated, standing.lanes_troubled = outdated, troubled
+        summary = summaries[store]
+        summary.lanes, summary.lanes_offline = lanes, lanes - online
+        summary.lanes_outdated, summary.lanes_troubled = outdated, troubled
 
-    doubts = Doubt.objects.filter(store__in=stores).values_list("store").annotate(Count("pk"))
-    for store, count in doubts:
-        standings[store].to_review = count
+    to_review = (
+        ReviewItem.objects.filter(store__in=stores).values_list("store").annotate(Count("pk"))
+    )
+    for store, count in to_review:
+        summaries[store].to_review = count
     failed = Job.objects.filter(state=State.FAILED, kind=Kind.RETRAIN, store__in=stores)
     behind = failed.filter(store__revision__gt=F("store__trained_revision"))
     since_release = Q(finished_at__gt=F("store__release__released_at")) | Q(store__release=None)
     for store in behind.filter(since_release).values_list("store", flat=True):
-        standings[store].training_failed = True
-    return list(standings.values())
+        summaries[store].training_failed = True
+    return list(summaries.values())
 
 
 def trend_of(stores: QuerySet[Store], *, now: datetime, days: int = TREND_DAYS) -> dict[date, Sums]:

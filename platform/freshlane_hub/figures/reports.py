@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.figures.attention import Concern, Readiness, concerns_among, readiness_of
-from freshlane_hub.figures.overview import PERIOD_DAYS, Standing, standings_of, trend_of
+from freshlane_hub.figures.overview import PERIOD_DAYS, StoreSummary, summarize_stores, trend_of
 from freshlane_hub.figures.rates import Rates, Sums
 from freshlane_hub.figures.weak_spots import (
     ConfusedPair,
@@ -28,7 +28,7 @@ class Period(BaseModel):
 
 
 class Overview(Period):
-    stores: list[Standing]
+    stores: list[StoreSummary]
     needs_attention: list[Concern]
 
 
@@ -40,13 +40,13 @@ class StoreReport(Period):
 
 
 def overview_of(stores: QuerySet[Store], *, now: datetime) -> Overview:
-    standings = standings_of(stores, now=now)
+    summaries = summarize_stores(stores, now=now)
     return Overview.model_construct(
-        last_7_days=Sums.total(one.sums for one in standings).rates,
-        the_7_before=Sums.total(one.earlier for one in standings).rates,
+        last_7_days=Sums.total(one.sums for one in summaries).rates,
+        the_7_before=Sums.total(one.earlier for one in summaries).rates,
         by_day={day: sums.rates for day, sums in trend_of(stores, now=now).items()},
-        stores=standings,
-        needs_attention=concerns_among(standings),
+        stores=summaries,
+        needs_attention=concerns_among(summaries),
     )
 
 

@@ -13,7 +13,7 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.models import OPEN, Job, Kind
 
 
-def note_change(store_id: int, *, wait: timedelta = timedelta(), ungated: bool = False) -> None:
+def request_retrain(store_id: int, *, wait: timedelta = timedelta(), ungated: bool = False) -> None:
     """Call this in the transaction that changes anything the store's model is trained on.
 
     An `ungated` change, such as an undo, reaches the lanes even if the model then does worse.

@@ -10,11 +10,11 @@ from django.db.models import Max
 from freshlane_hub.catalog.assortments import assortment_of
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.log import read_log
-from freshlane_hub.learning.models import IN_PLAY, UNDO_WINDOW, Doubt, Example
+from freshlane_hub.learning.models import IN_PLAY, UNDO_WINDOW, Example, ReviewItem
 from freshlane_hub.learning.snapshots import snapshot_for
-from freshlane_vision.learning.labels import checked_against_names, doubts_among
+from freshlane_vision.learning.labels import checked_against_names, review_reasons
 from freshlane_vision.learning.prototypes import decay, stale_among
 from freshlane_vision.learning.split import prototypes_among
 from freshlane_vision.recipes import get_recipe
@@ -30,7 +30,7 @@ def age_store(store: Store, *, now: datetime) -> None:
     # Decay by itself changes no model, so it costs no retrain.
     if any(map(stale_among, by_item.values())) or _has_sold_since_training(store):
         with transaction.atomic():
-            note_change(store.pk)
+            request_retrain(store.pk)
 
 
 def _has_sold_since_training(store: Store) -> bool:
@@ -50,9 +50,9 @@ def _settle(store: Store, *, cutoff: datetime) -> None:
     known_to_chain = {str(item) for item in pooled.values_list("item", flat=True).distinct()}
     log = read_log(store.examples.all(), recipe)
     log = checked_against_names(log, recipe, assortment_of(store), known_to_chain)
-    doubts = doubts_among(log, recipe.similarity)
+    to_review = review_reasons(log, recipe.similarity)
     old = [label for label in log if label.at < then or label.settled_uses is not None]
-    believed = [label for label in old if label.id not in doubts]
+    believed = [label for label in old if label.id not in to_review]
     kept = prototypes_among(believed, recipe.similarity, half_life=store.half_life, now=then)
     changed = [
         Example(pk=label.id, settled_at=cutoff, settled_uses=uses)
@@ -68,4 +68,4 @@ def _settle(store: Store, *, cutoff: datetime) -> None:
             return  # What was read is out of date. Tomorrow will do.
         Example.objects.bulk_update(changed, ["settled_at", "settled_uses"], batch_size=200)
         Example.objects.filter(pk__in=retired).update(is_retired=True)
-        Doubt.objects.filter(pk__in=retired).delete()
+        ReviewItem.objects.filter(pk__in=retired).delete()

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 
 from freshlane_hub.learning.inputs import StoreInputs
-from freshlane_hub.learning.models import Doubt, Example, Prototype, Reason
-from freshlane_vision.learning.oddness import oddness_of
+from freshlane_hub.learning.models import Example, Prototype, Reason, ReviewItem
+from freshlane_vision.learning.mislabels import mislabel_scores
 from freshlane_vision.learning.prototypes import decay
 from freshlane_vision.learning.retraining import Decision
 
@@ -30,7 +30,7 @@ def changed_prototypes(
         for label, uses in kept.values()
         if label.item in touched or not math.isclose(uses, stored[label.id][1], rel_tol=1e-3)
     ]
-    odd = oddness_of([(label.item, label.vector) for label, _ in changed], decision.examples)
+    odd = mislabel_scores([(label.item, label.vector) for label, _ in changed], decision.examples)
     rows = [
         Prototype(
             example_id=label.id,
@@ -38,10 +38,10 @@ def changed_prototypes(
             item_id=int(label.item),
             uses=uses,
             counted_at=now,
-            oddness=oddness,
-            resembles_id=int(rival) if rival and oddness > 0 else None,
+            mislabel_score=mislabel_score,
+            resembles_id=int(rival) if rival and mislabel_score > 0 else None,
         )
-        for (label, uses), (oddness, rival) in zip(changed, odd, strict=True)
+        for (label, uses), (mislabel_score, rival) in zip(changed, odd, strict=True)
     ]
     return rows, new, gone
 
@@ -53,20 +53,20 @@ def save_prototypes(rows: list[Prototype], gone: set[int]) -> None:
         [row for row in rows if row.example_id not in withdrawn],
         update_conflicts=True,
         unique_fields=["example"],
-        update_fields=["item", "uses", "counted_at", "oddness", "resembles"],
+        update_fields=["item", "uses", "counted_at", "mislabel_score", "resembles"],
         batch_size=2000,
     )
 
 
-def save_doubts(store_id: int, doubts: Mapping[int, str]) -> None:
+def save_review_items(store_id: int, to_review: Mapping[int, str]) -> None:
     """Those that the gate raised stay until a manager answers them, or they grow old."""
-    queue = Doubt.objects.filter(store=store_id)
-    queue.exclude(reason=Reason.HELD_BACK).exclude(pk__in=doubts).delete()
+    queue = ReviewItem.objects.filter(store=store_id)
+    queue.exclude(reason=Reason.HELD_BACK).exclude(pk__in=to_review).delete()
     queued = dict(queue.values_list("example", "reason"))
-    news = {pk: reason for pk, reason in doubts.items() if queued.get(pk) != reason}
-    Doubt.objects.bulk_create(
+    news = {pk: reason for pk, reason in to_review.items() if queued.get(pk) != reason}
+    ReviewItem.objects.bulk_create(
         [
-            Doubt(example_id=pk, store_id=store_id, reason=news[pk])
+            ReviewItem(example_id=pk, store_id=store_id, reason=news[pk])
             for pk in news.keys() - _withdrawn_among(list(news))
         ],
         update_conflicts=True,

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import Event
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.interventions import undos_in, withdraw
 from freshlane_hub.learning.models import Example, Intervention, Trust
 from freshlane_protocol.records import Evidence, Record
@@ -64,7 +64,7 @@ class EventFollower:
 
     def finish(self) -> None:
         if self._waits:
-            note_change(self._store.pk, wait=min(self._waits))
+            request_retrain(self._store.pk, wait=min(self._waits))
         if timedelta() in self._waits:
             Store.objects.filter(pk=self._store.pk).update(has_new_corrections=True)
 

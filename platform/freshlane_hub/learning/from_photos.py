@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.models import Store
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.interventions import withdraw
 from freshlane_hub.learning.models import Example, Trust
 from freshlane_vision.arrays import pack_vector
@@ -105,5 +105,5 @@ def log_photos(
         for descriptor, data in photo.vectors.items():
             example.vectors.create(descriptor=descriptor, data=data)
     if set(effects) - {"unchanged"}:
-        note_change(store.pk)
+        request_retrain(store.pk)
     return effects

@@ -16,14 +16,14 @@ from freshlane_hub.catalog.assortments import list_known_item
 from freshlane_hub.catalog.models import Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.lanes.models import Lane
 from freshlane_hub.learning.models import (
     UNDO_WINDOW,
-    Doubt,
     Example,
     Intervention,
     Prototype,
+    ReviewItem,
     Trust,
     Vector,
 )
@@ -122,10 +122,10 @@ def revert(intervention: Intervention) -> None:
             )
         for item in Item.objects.filter(pk__in=intervention.delisted, merged_into=None):
             list_known_item(store=store, item=item, at_till=True)
-    restored = list(restorable.values_list("pk", "store", "doubt_before"))
+    restored = list(restorable.values_list("pk", "store", "review_reason"))
     restorable.update(withdrawn_at=None, withdrawn_by=None)
-    Doubt.objects.bulk_create(
-        Doubt(example_id=pk, store_id=store, reason=reason)
+    ReviewItem.objects.bulk_create(
+        ReviewItem(example_id=pk, store_id=store, reason=reason)
         for pk, store, reason in restored
         if reason
     )
@@ -135,9 +135,9 @@ def revert(intervention: Intervention) -> None:
 def withdraw(examples: QuerySet[Example], *, by: Intervention | None = None) -> int:
     """They leave the queue and the item's page at once, and the model at the next retrain."""
     live = examples.filter(withdrawn_at=None)
-    reason = Subquery(Doubt.objects.filter(example=OuterRef("pk")).values("reason"))
-    live.update(doubt_before=Coalesce(reason, Value("")))
-    Doubt.objects.filter(example__in=live).delete()
+    reason = Subquery(ReviewItem.objects.filter(example=OuterRef("pk")).values("reason"))
+    live.update(review_reason=Coalesce(reason, Value("")))
+    ReviewItem.objects.filter(example__in=live).delete()
     Prototype.objects.filter(example__in=live).delete()
     return live.update(withdrawn_at=timezone.now(), withdrawn_by=by)
 
@@ -166,7 +166,7 @@ def _changing(stores: Iterable[Store]) -> list[Store]:
     """Locks them, in one order so that two managers cannot deadlock."""
     ordered = sorted(stores, key=lambda store: store.pk)
     for store in ordered:
-        note_change(store.pk, ungated=True)
+        request_retrain(store.pk, ungated=True)
     return ordered
 
 

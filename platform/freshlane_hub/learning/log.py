@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from freshlane_hub.learning.models import IN_PLAY, Example, Reason
 from freshlane_hub.learning.vectors import vectors_of
-from freshlane_vision.learning.corrections import witness_of
+from freshlane_vision.learning.corrections import annotator_of
 from freshlane_vision.learning.labels import Label
 from freshlane_vision.recipes.interface import Recipe
 
@@ -22,7 +22,7 @@ def read_log(examples: QuerySet[Example], recipe: Recipe) -> list[Label]:
         "trust",
         "in_place_of",
         "was_sure",
-        "doubt__reason",
+        "review_item__reason",
         "settled_at",
         "settled_uses",
         named=True,
@@ -35,12 +35,12 @@ def read_log(examples: QuerySet[Example], recipe: Recipe) -> list[Label]:
             item=str(row.item),
             vector=vectors[row.pk],
             trusted=row.is_plausible,
-            witness=witness_of(str(row.lane), row.operator),
+            annotator=annotator_of(str(row.lane), row.operator),
             at=(row.settled_at or row.seen_at).timestamp(),
             by=row.trust,  # type: ignore[arg-type]
             in_place_of=row.in_place_of or None,
             was_sure=row.was_sure,
-            is_held_back=row.doubt__reason == Reason.HELD_BACK,
+            is_held_back=row.review_item__reason == Reason.HELD_BACK,
             settled_uses=row.settled_uses,
         )
         for row in rows

@@ -73,8 +73,11 @@ class Example(models.Model):
     withdrawn_by = models.ForeignKey(
         Intervention, models.PROTECT, null=True, related_name="withdrew"
     )
-    doubt_before = models.CharField(
-        max_length=16, blank=True, help_text="Why it was in the review queue when it was withdrawn."
+    review_reason = models.CharField(
+        max_length=16,
+        blank=True,
+        db_column="doubt_before",
+        help_text="Why it was in the review queue when it was withdrawn.",
     )
     added_by = models.ForeignKey(Intervention, models.PROTECT, null=True, related_name="added")
     settled_at = models.DateTimeField(null=True, help_text="Set once it is too old to replay.")
@@ -122,8 +125,10 @@ class Prototype(models.Model):
     )
     store = models.ForeignKey(Store, models.CASCADE, related_name="prototypes", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="prototypes", db_index=False)
-    oddness = models.FloatField(
-        default=0, help_text="How much more it looks like another item than like its own."
+    mislabel_score = models.FloatField(
+        default=0,
+        db_column="oddness",
+        help_text="How much more it looks like another item than like its own.",
     )
     resembles = models.ForeignKey(
         Item, models.SET_NULL, null=True, related_name="+", db_index=False, help_text="That item."
@@ -133,7 +138,7 @@ class Prototype(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["item", "-oddness"], name="prototypes_of_item"),
+            models.Index(fields=["item", "-mislabel_score"], name="prototypes_of_item"),
             models.Index(fields=["store", "item"], name="prototypes_of_listing"),
         ]
 
@@ -144,12 +149,17 @@ class Reason(models.TextChoices):
     HELD_BACK = "held-back", "A model with it did worse"
 
 
-class Doubt(models.Model):
+class ReviewItem(models.Model):
     """An example in the review queue. It is not learned from while it is there."""
 
-    example = models.OneToOneField(Example, models.CASCADE, primary_key=True, related_name="doubt")
-    store = models.ForeignKey(Store, models.CASCADE, related_name="doubts")
+    example = models.OneToOneField(
+        Example, models.CASCADE, primary_key=True, related_name="review_item"
+    )
+    store = models.ForeignKey(Store, models.CASCADE, related_name="review_items")
     reason = models.CharField(max_length=16, choices=Reason)
+
+    class Meta:
+        db_table = "learning_doubt"
 
 
 class Snapshot(models.Model):

@@ -13,7 +13,9 @@ def pictures_of(
     items: Sequence[int], stores: QuerySet[Store] | Sequence[Store], *, shared_only: bool = False
 ) -> dict[int, int]:
     """For each item that has one in these stores, the id of its most typical example."""
-    typical = Prototype.objects.filter(item=OuterRef("pk"), store__in=stores).order_by("oddness")
+    typical = Prototype.objects.filter(item=OuterRef("pk"), store__in=stores).order_by(
+        "mislabel_score"
+    )
     if shared_only:
         typical = typical.filter(item__store=None).exclude(example__trust=Trust.SHOPPER)
     found = Item.objects.filter(pk__in=items).annotate(

@@ -37,7 +37,7 @@ def progress_of(listing: Listing) -> Progress:
         )
     own = store.prototypes.filter(item=listing.item_id).order_by("-example")
     photos = list(own.values_list("example", flat=True))
-    waiting = store.doubts.filter(example__item=listing.item_id).count()
+    waiting = store.review_items.filter(example__item=listing.item_id).count()
     note = (
         f" {waiting} {pluralize(waiting, 'pick waits,picks wait')} for review." if waiting else ""
     )

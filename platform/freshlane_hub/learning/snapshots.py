@@ -9,7 +9,7 @@ from django.db.models.functions import RowNumber
 
 from freshlane_hub.catalog.models import Listing
 from freshlane_hub.chain.models import Store
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.models import Example, Snapshot, Trust
 from freshlane_hub.learning.sales import count_chain_sales
 
@@ -62,7 +62,7 @@ def refresh_snapshot(*, now: datetime) -> None:
         snapshot = Snapshot.objects.create(sales=sales, built_at=now, checked_at=now)
         snapshot.examples.set([example_id for example_id, _, _ in sample])
         for place, store_id in enumerate(sorted(affected)):
-            note_change(store_id, wait=place * _STAGGER, ungated=affected[store_id])
+            request_retrain(store_id, wait=place * _STAGGER, ungated=affected[store_id])
     old = Snapshot.objects.filter(pk__lt=snapshot.pk, checked_at__lt=now - _KEPT_WHOLE)
     old = old.exclude(
         pk__in=Store.objects.exclude(release__model__snapshot=None).values(
@@ -95,7 +95,7 @@ def _eligible() -> QuerySet[Example]:
     """Staff's labels of shared items, which their own store has taken into its model."""
     prototypes = Example.objects.filter(prototype__isnull=False, withdrawn_at=None)
     # One person's correction that looks more like another item is too likely a slip to share.
-    doubtful = Q(is_correction=True, prototype__oddness__gt=0, prototype__uses__lte=1)
+    doubtful = Q(is_correction=True, prototype__mislabel_score__gt=0, prototype__uses__lte=1)
     return prototypes.filter(item__store=None).exclude(Q(trust=Trust.SHOPPER) | doubtful)
 
 

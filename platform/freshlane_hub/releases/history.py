@@ -6,7 +6,7 @@ from django.utils import timezone
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.errors import RefusedError
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.releases.models import Release, TrainedModel
 
 
@@ -44,4 +44,4 @@ def unpin(store: Store) -> None:
         .exclude(pinned_at=None)
         .update(pinned_at=None, pinned_by="")
     ):
-        note_change(store.pk, ungated=True)
+        request_retrain(store.pk, ungated=True)

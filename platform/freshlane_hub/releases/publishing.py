@@ -9,8 +9,8 @@ from django.template.defaultfilters import pluralize
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.leases import Lease
-from freshlane_hub.jobs.requests import note_change
-from freshlane_hub.learning.findings import changed_prototypes, save_doubts, save_prototypes
+from freshlane_hub.jobs.requests import request_retrain
+from freshlane_hub.learning.findings import changed_prototypes, save_prototypes, save_review_items
 from freshlane_hub.learning.inputs import StoreInputs
 from freshlane_hub.learning.models import Reason
 from freshlane_hub.releases.history import add_release
@@ -63,12 +63,12 @@ class Publisher:
             elif snapshot and decision.action == "drop-chain":
                 remedy = "The store retrains without the chain's newest photos."
                 Store.objects.filter(pk=store.pk).update(refused_snapshot=snapshot.pk)
-                note_change(store.pk)
+                request_retrain(store.pk)
             else:
                 remedy = f"Its {len(decision.suspects)} new photos went to review."
                 held_back = dict.fromkeys(decision.suspects, Reason.HELD_BACK)
-                save_doubts(store.pk, {**decision.split.doubts, **held_back})
-                note_change(store.pk, ungated=not decision.gates_next_try)
+                save_review_items(store.pk, {**decision.split.to_review, **held_back})
+                request_retrain(store.pk, ungated=not decision.gates_next_try)
             signed = SignedManifest.sign(model.manifest, signing_key())
             self._record(model.manifest, signed, verdict=f"{reason} {remedy}", is_held_back=True)
 
@@ -84,7 +84,7 @@ class Publisher:
                 yield None
                 return
             Store.objects.filter(pk=store.pk).update(trained_revision=revision)
-            save_doubts(store.pk, self._decision.split.doubts)
+            save_review_items(store.pk, self._decision.split.to_review)
             yield store
 
     def _record(

@@ -14,8 +14,8 @@ from freshlane_hub.learning.models import IN_PLAY, UNDO_WINDOW, Reason, Trust
 from freshlane_hub.releases.history import add_release
 from freshlane_hub.releases.parts import open_model, store_parts
 from freshlane_hub.releases.signing import signing_key
-from freshlane_vision.learning.corrections import MAX_LESSONS
-from freshlane_vision.models.lessons import with_other_lessons
+from freshlane_vision.learning.corrections import MAX_CORRECTIONS
+from freshlane_vision.models.corrections import with_other_corrections
 from freshlane_vision.models.manifest import FORMAT, SignedManifest
 from freshlane_vision.recipes import get_recipe
 
@@ -45,20 +45,22 @@ def relay_corrections(store_id: int, *, now: datetime) -> None:
         return
     corrections = store.examples.filter(
         IN_PLAY,
-        Q(doubt=None) | Q(doubt__reason=Reason.IMPLAUSIBLE),
+        Q(review_item=None) | Q(review_item__reason=Reason.IMPLAUSIBLE),
         ~Q(in_place_of=""),
         ~Q(trust=Trust.SHOPPER),
         seen_at__gt=now - UNDO_WINDOW,
         vectors__descriptor=recipe.descriptor,
     )
-    newest = list(corrections.order_by("-pk").values_list("pk", flat=True)[:MAX_LESSONS])
-    model = with_other_lessons(
+    newest = list(corrections.order_by("-pk").values_list("pk", flat=True)[:MAX_CORRECTIONS])
+    model = with_other_corrections(
         open_model(trained), read_log(store.examples.filter(pk__in=newest), recipe)
     )
     considered = {str(lane.pk): lane.watermark for lane in store.lanes.all()}
     model = replace(
         model,
-        manifest=model.manifest.model_copy(update={"considered": considered, "trained_at": now}),
+        manifest=model.manifest.model_copy(
+            update={"lane_watermarks": considered, "trained_at": now}
+        ),
     )
     signed = SignedManifest.sign(model.manifest, signing_key())
 

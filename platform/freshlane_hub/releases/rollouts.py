@@ -12,7 +12,7 @@ from freshlane_hub.errors import RefusedError
 from freshlane_hub.events.models import Event
 from freshlane_hub.figures.counting import counts_of
 from freshlane_hub.figures.rates import Sums, has_fallen
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.releases.models import Rollout, Stage
 from freshlane_vision.recipes import get_recipe
 
@@ -109,7 +109,7 @@ def _switch(
     """The retrain that follows describes the kept crops again, while lanes go on as they were."""
     for place, (store, recipe) in enumerate(sorted(recipes, key=lambda pair: pair[0].pk)):
         Store.objects.filter(pk=store.pk).update(recipe=recipe)
-        note_change(store.pk, wait=place * stagger, ungated=ungated)
+        request_retrain(store.pk, wait=place * stagger, ungated=ungated)
 
 
 def _sums_of(events: QuerySet[Event]) -> Sums:

@@ -8,7 +8,7 @@ from freshlane_vision.arrays import Floats
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.evaluation.people import Habits, People, Pick, spot_check_rng
 from freshlane_vision.items import Item
-from freshlane_vision.learning.corrections import Lesson
+from freshlane_vision.learning.corrections import Correction
 from freshlane_vision.learning.gate import Examples
 from freshlane_vision.learning.labels import Label
 from freshlane_vision.learning.prototypes import DEFAULT_HALF_LIFE_DAYS
@@ -116,7 +116,7 @@ class ReplayedStore:
         self.prototypes = [label for label, _ in decision.split.prototypes]
         if decision.model:
             self.lane = Classifier(decision.model)
-            self._lessons: list[Lesson] = list(self.lane.lessons)
+            self._corrections: list[Correction] = list(self.lane.corrections)
             self._current: CurrentRelease = CurrentRelease(
                 model=decision.model,
                 fingerprint=decision.fingerprint,
@@ -150,7 +150,7 @@ class ReplayedStore:
             item=pick.item.id,
             vector=vector,
             trusted=sale.is_plausible,
-            witness=pick.operator or "",
+            annotator=pick.operator or "",
             at=self._now,
             by="shopper" if pick.by == "shopper" else "cashier",
             in_place_of=sale.in_place_of,
@@ -160,5 +160,5 @@ class ReplayedStore:
         if label.in_place_of:
             self.corrections += 1
             if label.by == "cashier":
-                self._lessons.append(label)
-                self.lane = self.lane.with_lessons(self._lessons)
+                self._corrections.append(label)
+                self.lane = self.lane.with_corrections(self._corrections)

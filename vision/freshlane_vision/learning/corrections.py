@@ -14,7 +14,7 @@ from freshlane_vision.answers import MAX_CANDIDATES
 from freshlane_vision.arrays import Floats
 from freshlane_vision.recipes.interface import Prediction, SimilarityThresholds
 
-MAX_LESSONS = 200
+MAX_CORRECTIONS = 200
 """The newest corrections act directly. Older ones act through the head alone."""
 
 _PLAUSIBLE_PROBABILITY = 0.0001
@@ -25,19 +25,19 @@ _WINNING_MARGIN = 1.5
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Correction:
     """Someone's word that a photo shows an item."""
 
     event: str
     item: str
     vector: Floats
     trusted: bool
-    witness: str
+    annotator: str
     at: float
     """Seconds since the epoch."""
 
 
-def witness_of(lane: str, operator: str) -> str:
+def annotator_of(lane: str, operator: str) -> str:
     """Tells people apart without putting their names in a model."""
     return hashlib.sha256(f"{lane}/{operator}".encode()).hexdigest()[:12]
 
@@ -54,9 +54,9 @@ def is_plausible(prediction: Prediction, item: int, *, strictly: bool = False) -
     return bool(probabilities[item] >= _PLAUSIBLE_PROBABILITY and rank < _PLAUSIBLE_RANK)
 
 
-def are_independent(first: Lesson, second: Lesson) -> bool:
+def are_independent(first: Correction, second: Correction) -> bool:
     """Two people's words, or one person's on two occasions."""
-    return first.witness != second.witness or abs(first.at - second.at) > _INDEPENDENT_SECONDS
+    return first.annotator != second.annotator or abs(first.at - second.at) > _INDEPENDENT_SECONDS
 
 
 class Overlay:
@@ -66,31 +66,31 @@ class Overlay:
         self,
         similarity: SimilarityThresholds,
         positions: Mapping[str, int],
-        lessons: Sequence[Lesson],
-        logits_of: Callable[[Lesson], Floats],
+        corrections: Sequence[Correction],
+        logits_of: Callable[[Correction], Floats],
     ) -> None:
-        known = lessons[-MAX_LESSONS:]
+        known = corrections[-MAX_CORRECTIONS:]
         self._similarity = similarity
         # An item that the model lacks counts as "none of these", which still stops a `sure`.
         self._items = np.array([positions.get(one.item, len(positions)) for one in known], np.intp)
-        self._vectors = np.array([lesson.vector for lesson in known], np.float32)
+        self._vectors = np.array([correction.vector for correction in known], np.float32)
         self._lifts = np.zeros(len(known), np.float32)
         self._objects_above = np.full(len(known), similarity.similar, np.float32)
-        # Each lift is only what its own photo still lacks. So a lesson that the head has learned
-        # is not counted twice, and a later one overrules an earlier.
-        for index, lesson in enumerate(known):
-            is_believed = lesson.trusted or any(
-                other.item == lesson.item
-                and are_independent(other, lesson)
-                and other.vector @ lesson.vector > similarity.similar
+        # Each lift is only what its own photo still lacks. So a correction that the head has
+        # learned is not counted twice, and a later one overrules an earlier.
+        for index, correction in enumerate(known):
+            is_believed = correction.trusted or any(
+                other.item == correction.item
+                and are_independent(other, correction)
+                and other.vector @ correction.vector > similarity.similar
                 for other in known
             )
-            if is_believed and lesson.item in positions:
-                item, by_the_head = self._items[index], logits_of(lesson)
+            if is_believed and correction.item in positions:
+                item, by_the_head = self._items[index], logits_of(correction)
                 if by_the_head.argmax() == item:
                     # The head has learned it, and weighs it against what else it knows.
                     self._objects_above[index] = similarity.same
-                logits, _ = self.apply(lesson.vector, by_the_head)
+                logits, _ = self.apply(correction.vector, by_the_head)
                 rival = np.delete(logits, item).max()
                 self._lifts[index] = max(0, rival + _WINNING_MARGIN - logits[item])
 

@@ -10,18 +10,18 @@ import numpy as np
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.items import Item
-from freshlane_vision.learning.corrections import Lesson, are_independent
+from freshlane_vision.learning.corrections import Correction, are_independent
 from freshlane_vision.recipes.interface import FindsContradictions, Recipe, SimilarityThresholds
 
 Trust = Literal["manager", "cashier", "shopper"]
-Doubt = Literal["implausible", "outvoted", "held-back"]
+ReviewReason = Literal["implausible", "outvoted", "held-back"]
 
 _MANAGERS_VOTES = 2
 _ENOUGH_VOTES = 4
 
 
 @dataclass(frozen=True, kw_only=True)
-class Label(Lesson):
+class Label(Correction):
     """`trusted` here means only that the lane found it plausible."""
 
     id: int
@@ -63,7 +63,9 @@ def checked_against_names(
     return [marked.get(label.id, label) for label in log]
 
 
-def doubts_among(log: Sequence[Label], similarity: SimilarityThresholds) -> dict[int, Doubt]:
+def review_reasons(
+    log: Sequence[Label], similarity: SimilarityThresholds
+) -> dict[int, ReviewReason]:
     """The labels that go to review, not into the model. Shoppers confirm and outvote no one."""
     by_item = defaultdict(list)
     for label in log:
@@ -93,20 +95,20 @@ def doubts_among(log: Sequence[Label], similarity: SimilarityThresholds) -> dict
                 voters, count = [*voters, other], count + 1
         return count + _MANAGERS_VOTES * has_manager
 
-    doubts: dict[int, Doubt] = {}
+    to_review: dict[int, ReviewReason] = {}
     for label in log:
-        is_beyond_doubt = label.by == "manager" or label.settled_uses is not None
+        is_vetted = label.by == "manager" or label.settled_uses is not None
         if label.is_held_back:
-            doubts[label.id] = "held-back"
-        elif not is_beyond_doubt and (label.in_place_of or not label.trusted):
+            to_review[label.id] = "held-back"
+        elif not is_vetted and (label.in_place_of or not label.trusted):
             ours = votes(label.item, label, [label])
             theirs = votes(label.in_place_of, label, []) if label.in_place_of else 0
             if ours == 1 and not label.trusted:
                 # It stops `sure` for similar photos, until someone else gives the lane's answer.
                 rival = label.in_place_of
                 is_outvoted = rival and votes(rival, label, [label], since=label.at) > 1
-                doubts[label.id] = "outvoted" if is_outvoted else "implausible"
+                to_review[label.id] = "outvoted" if is_outvoted else "implausible"
             elif ours < theirs or ours == theirs == 1:
                 # One word against one is left to a manager. Larger ties are real look-alikes.
-                doubts[label.id] = "outvoted"
-    return doubts
+                to_review[label.id] = "outvoted"
+    return to_review

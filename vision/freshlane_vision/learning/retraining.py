@@ -109,7 +109,10 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
         (prior, policy, inputs.last_correction),
         [(one.id, one.item) for one in prototypes],
         [(one.id, one.item) for one in chain],
-        [(lesson.event, lesson.item, lesson.trusted) for lesson in split.lessons],
+        [
+            (correction.event, correction.item, correction.trusted)
+            for correction in split.corrections
+        ],
     )
     own = [(one.item, one.vector) for one in prototypes]
     from_chain = [(one.item, one.vector) for one in chain]
@@ -127,10 +130,10 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
         inputs.items,
         own,
         from_chain=from_chain,
-        lessons=split.lessons,
+        corrections=split.corrections,
         prior=prior,
         store=inputs.store,
-        considered=inputs.lane_watermarks,
+        lane_watermarks=inputs.lane_watermarks,
         sure_above=policy.sure_above,
         spot_check_share=policy.spot_check_share,
         last=current.model if current else None,
@@ -171,7 +174,7 @@ def _compared(
             present = Classifier(current.model)
             if not current.fingerprint:
                 # Relayed corrections were not vetted, so they must not set the standard.
-                present = present.with_lessons([])
+                present = present.with_corrections([])
             return compare(
                 first_choices_right(present, [(one.item, theirs[one.id]) for one in both]),
                 first_choices_right(candidate, [(one.item, one.vector) for one in both]),

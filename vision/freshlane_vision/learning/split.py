@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from freshlane_vision.arrays import Floats
-from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson
-from freshlane_vision.learning.labels import Doubt, Label, doubts_among
+from freshlane_vision.learning.corrections import MAX_CORRECTIONS, Correction
+from freshlane_vision.learning.labels import Label, ReviewReason, review_reasons
 from freshlane_vision.learning.prototypes import Sighting, select_prototypes
 from freshlane_vision.recipes.interface import SimilarityThresholds
 
 MAX_HELD_OUT = 300
 
 _DAY = 24 * 3600
-_LESSON_LIFE = 30 * _DAY
+_CORRECTION_LIFE = 30 * _DAY
 _HELD_OUT_LIFE = 14 * _DAY
 _ONE_HELD_OUT_IN = 10
 _CONFIRMATIONS_BEFORE_HOLDING_OUT = 200
@@ -33,31 +33,31 @@ class ChainExample:
 class TrainingSplit:
     prototypes: list[tuple[Label, float]]
     """Each with its use count."""
-    lessons: list[Lesson]
+    corrections: list[Correction]
     held_out: list[Label]
-    doubts: dict[int, Doubt]
+    to_review: dict[int, ReviewReason]
 
 
 def split_log(
     log: Sequence[Label], similarity: SimilarityThresholds, *, half_life: float, now: float
 ) -> TrainingSplit:
     """`log` is oldest first."""
-    doubts = doubts_among(log, similarity)
-    believed = [label for label in log if label.id not in doubts]
+    to_review = review_reasons(log, similarity)
+    believed = [label for label in log if label.id not in to_review]
     held_out = _held_out(believed, now)
     kept_out = {label.id for label in held_out}
     taught = [label for label in believed if label.id not in kept_out]
-    lessons = [
-        replace(label, trusted=label.id not in doubts)
+    corrections = [
+        replace(label, trusted=label.id not in to_review)
         for label in log
         if label.in_place_of
         and label.by != "shopper"
         and label.settled_uses is None
-        and now - label.at < _LESSON_LIFE
-        and doubts.get(label.id, "implausible") == "implausible"
+        and now - label.at < _CORRECTION_LIFE
+        and to_review.get(label.id, "implausible") == "implausible"
     ]
     prototypes = prototypes_among(taught, similarity, half_life=half_life, now=now)
-    return TrainingSplit(prototypes, list(lessons[-MAX_LESSONS:]), held_out, doubts)
+    return TrainingSplit(prototypes, list(corrections[-MAX_CORRECTIONS:]), held_out, to_review)
 
 
 def prototypes_among(

@@ -36,7 +36,7 @@ class Manifest(_Versioned, frozen=True):
     """The share of `sure` answers that a lane puts to a person."""
     settings: dict[str, Any]
     parts: dict[str, PartReference]
-    considered: dict[str, int]
+    lane_watermarks: dict[str, int] = Field(alias="considered")
     """For each lane, the last sequence number that training took into account."""
 
 
@@ -49,7 +49,7 @@ class SignedManifest(BaseModel, frozen=True):
 
     @classmethod
     def sign(cls, manifest: Manifest, key: Ed25519PrivateKey) -> Self:
-        text = manifest.model_dump_json()
+        text = manifest.model_dump_json(by_alias=True)
         signature = key.sign(text.encode()).hex()
         return cls(manifest=text, key_id=_key_id(public_key_of(key)), signature=signature)
 

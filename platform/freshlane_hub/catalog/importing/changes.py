@@ -20,7 +20,7 @@ from freshlane_hub.catalog.items import named
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
-from freshlane_hub.jobs.requests import note_change
+from freshlane_hub.jobs.requests import request_retrain
 from freshlane_vision import items as vision
 from freshlane_vision.items import code_key
 
@@ -142,7 +142,7 @@ class _Catalogue:
         recoded = [item.pk for item in self._recoded.values() if item.pk]
         selling = Listing.objects.filter(item__in=recoded).values_list("store", flat=True)
         for store_id in [self._store.pk] if self._store else sorted(set(selling)):
-            note_change(store_id, ungated=True)
+            request_retrain(store_id, ungated=True)
         Item.objects.bulk_create(self._new_items)
         Listing.objects.bulk_create(self._new_listings)
         codes = [

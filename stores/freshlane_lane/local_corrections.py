@@ -6,20 +6,20 @@ from freshlane_lane.journal import Journal
 from freshlane_protocol.records import Outcome
 from freshlane_vision.arrays import unpack_vector
 from freshlane_vision.items import Item, item_key, matching_items
-from freshlane_vision.learning.corrections import MAX_LESSONS, Lesson, witness_of
+from freshlane_vision.learning.corrections import MAX_CORRECTIONS, Correction, annotator_of
 from freshlane_vision.recognizer import Recognizer
 
 
-def with_own_lessons(model: Recognizer, journal: Journal, lane_id: str) -> Recognizer:
+def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) -> Recognizer:
     """Add the corrections that training had not seen, and drop those that were since changed."""
     manifest = model.manifest
     listed = {item.id: item for item in manifest.items}
     revised = journal.revised_since(
-        manifest.considered.get(lane_id, 0), [one.event for one in model.lessons]
+        manifest.lane_watermarks.get(lane_id, 0), [one.event for one in model.corrections]
     )
-    lessons = [one for one in model.lessons if one.event not in revised]
+    corrections = [one for one in model.corrections if one.event not in revised]
     new_items: dict[str, Item] = {}
-    for record, vector in journal.unconsidered_corrections(manifest.descriptor, MAX_LESSONS):
+    for record, vector in journal.unconsidered_corrections(manifest.descriptor, MAX_CORRECTIONS):
         outcome = record.outcome
         if outcome is None or outcome.by != "cashier":
             continue
@@ -30,17 +30,17 @@ def with_own_lessons(model: Recognizer, journal: Journal, lane_id: str) -> Recog
         # An id that the model lacks is of an item since delisted, which must not come back.
         if item is None and not (outcome.item_id or "").isdecimal():
             item = new_items.setdefault((named := _named_in(outcome)).id, named)
-        lessons.append(
-            Lesson(
+        corrections.append(
+            Correction(
                 event=str(record.event),
                 item=item.id if item else "",
                 vector=unpack_vector(vector),
                 trusted=outcome.plausible,
-                witness=witness_of(lane_id, outcome.operator or ""),
+                annotator=annotator_of(lane_id, outcome.operator or ""),
                 at=record.occurred_at.timestamp(),
             )
         )
-    return model.with_lessons(lessons, list(new_items.values()))
+    return model.with_corrections(corrections, list(new_items.values()))
 
 
 def _named_in(outcome: Outcome) -> Item:

@@ -8,7 +8,7 @@ import numpy as np
 from freshlane_vision.arrays import Floats, unit
 
 
-def oddness_of(
+def mislabel_scores(
     asked: Sequence[tuple[str, Floats]], examples: Sequence[tuple[str, Floats]]
 ) -> list[tuple[float, str | None]]:
     """For some of the examples: how much nearer another item's mean is than its own, and whose."""
