@@ -13,7 +13,7 @@ import psutil
 
 from benchmarks.photo_sets import DATA, found
 from freshlane_lane.folder import LaneFolder
-from freshlane_lane.shelf import Shelf
+from freshlane_lane.model_store import ModelStore
 from tests.support.crashes import SmallChain, kill_repeatedly
 from tests.support.pictures import photo
 from tests.support.processes import Machine, wait_for
@@ -75,7 +75,7 @@ def speed(machine: Machine) -> None:
     lean, folder = LeanTill(till.url), LaneFolder(machine.folder / "lane")
     paused = psutil.Process(hub_process.pid)
     paused.suspend()
-    model = Shelf(folder.models, folder.read_identity().enrollment).load().recognizer
+    model = ModelStore(folder.models, folder.read_identity().enrollment).load().recognizer
     pairs = []
     for image in images[:100]:
         started = time.perf_counter()

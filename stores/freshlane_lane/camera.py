@@ -71,7 +71,7 @@ class Camera(AbstractContextManager["Camera"]):
     def is_connected(self) -> bool:
         return self._frame is not None and time.monotonic() - self._seen_at < LONGEST_WAIT
 
-    def settled_picture(self) -> Picture | None:
+    def still_picture(self) -> Picture | None:
         """A frame taken after this call, once hands have left it or the wait is up."""
         asked_at = time.monotonic()
         if not self.is_connected:

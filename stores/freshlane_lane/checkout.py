@@ -14,11 +14,11 @@ from uuid import uuid4
 
 from freshlane_lane.camera import Camera
 from freshlane_lane.empty_scale import EmptyScale
+from freshlane_lane.inference import InferenceResult, run_inference
 from freshlane_lane.journal import DiskFullError, Journal, Weighing
 from freshlane_lane.local_corrections import with_local_corrections
+from freshlane_lane.model_store import InstalledModel
 from freshlane_lane.outcomes import check_of, looks_right, outcome_of
-from freshlane_lane.shelf import InstalledModel
-from freshlane_lane.sight import Sight, sight_of
 from freshlane_lane.till_messages import Recognition, Sale, SaleReceipt, Unavailability
 from freshlane_protocol.answers import Suggestion
 from freshlane_protocol.records import Candidate, Check, Evidence, Outcome, Record
@@ -37,22 +37,22 @@ class UnknownWeighingError(FreshlaneError):
 
 
 @dataclass
-class Surroundings:
-    """A simulation gives its own clock and dice."""
+class LaneEnvironment:
+    """A simulation gives its own clock and rng."""
 
     camera: Camera | None = None
     clock: Callable[[], datetime] = field(default=partial(datetime.now, UTC))
-    dice: random.Random = field(default_factory=random.Random)
+    rng: random.Random = field(default_factory=random.Random)
 
 
 class Checkout:
     def __init__(
-        self, lane_id: str, journal: Journal, empty_scale: EmptyScale, surroundings: Surroundings
+        self, lane_id: str, journal: Journal, empty_scale: EmptyScale, environment: LaneEnvironment
     ) -> None:
         self.empty_scale = empty_scale
-        self.surroundings = surroundings
+        self.environment = environment
         self.model: InstalledModel | None = None
-        self.taught: Recognizer | None = None
+        self.recognizer: Recognizer | None = None
         self._lane_id = lane_id
         self._journal = journal
         # One weighing at a time: a retry waits for the first try, and models swap in between.
@@ -66,14 +66,14 @@ class Checkout:
         return round(1000 * statistics.median(recent)) if recent else None
 
     def use(self, model: InstalledModel) -> None:
-        self._journal.note_considered(
+        self._journal.raise_model_watermark(
             model.recognizer.manifest.lane_watermarks.get(self._lane_id, 0)
         )
         # Laid once outside the lock, where it may be slow, and again only if a sale came between.
         revisions = self._journal.revisions_made
-        taught = with_local_corrections(model.recognizer, self._journal, self._lane_id)
+        recognizer = with_local_corrections(model.recognizer, self._journal, self._lane_id)
         with self._lock:
-            self.model, self.taught = model, taught
+            self.model, self.recognizer = model, recognizer
             if self._journal.revisions_made != revisions:
                 self._relearn()
 
@@ -91,15 +91,15 @@ class Checkout:
             if earlier and self._is_retry(earlier, digest, weight_g):
                 return Recognition.model_validate_json(earlier.reply)
             try:
-                sight = self._look(photo, lamp_off, weight_g)
+                result = self._look(photo, lamp_off, weight_g)
             except PhotoError:
                 # The sale goes on by the till's own lookup, and its outcome will need a weighing.
                 if reference and not (earlier and self._is_retry(earlier, None, weight_g)):
-                    self._record(Sight(), reference, weight_g, digest=None)
+                    self._record(InferenceResult(), reference, weight_g, digest=None)
                 raise
-            return self._record(sight, reference, weight_g, digest)
+            return self._record(result, reference, weight_g, digest)
 
-    def settle(self, reference: str, sale: Sale) -> SaleReceipt:
+    def record_outcome(self, reference: str, sale: Sale) -> SaleReceipt:
         """Record the outcome. The same one again changes nothing; another replaces it."""
         with self._lock:
             # Or its outcome would land on an older weighing of the same id.
@@ -108,7 +108,7 @@ class Checkout:
                 del self._unstored[reference]
             record = self.find(reference).record
             evidence = self._journal.evidence_of(record)
-            outcome = None if sale.void else outcome_of(sale, record, evidence, self.taught)
+            outcome = None if sale.void else outcome_of(sale, record, evidence, self.recognizer)
             if record.void != sale.void or _as_told(record.outcome) != _as_told(outcome):
                 was_a_correction = record.is_correction
                 record = record.model_copy(
@@ -119,10 +119,10 @@ class Checkout:
                         "void": sale.void,
                     }
                 )
-                self._journal.revise(record, self.surroundings.clock())
+                self._journal.revise(record, self.environment.clock())
                 if was_a_correction or record.is_correction:
                     self._relearn()
-            is_odd = record.is_correction and not looks_right(outcome, evidence, self.taught)
+            is_odd = record.is_correction and not looks_right(outcome, evidence, self.recognizer)
             # A silent lane shows the till nothing, not even what it thought of the pick.
             is_told = not (record.asked and record.asked.reason == "silent")
             return SaleReceipt(
@@ -137,30 +137,36 @@ class Checkout:
             return weighing
         raise UnknownWeighingError(f"This lane has no weighing with the id {reference!r}.")
 
-    def _look(self, photo: bytes | None, lamp_off: bytes | None, weight_g: float | None) -> Sight:
-        camera, started = self.surroundings.camera, time.perf_counter()
+    def _look(
+        self, photo: bytes | None, lamp_off: bytes | None, weight_g: float | None
+    ) -> InferenceResult:
+        camera, started = self.environment.camera, time.perf_counter()
         if self._journal.mode == "off":
-            return Sight()
+            return InferenceResult()
         picture = None if photo is None else decode_photo(photo)
         if picture is None and camera:
-            picture = camera.settled_picture()
+            picture = camera.still_picture()
         if picture is None:
-            return Sight()
+            return InferenceResult()
         dark = None if lamp_off is None else decode_photo(lamp_off)
         view = look_at(picture, self.empty_scale.picture, lamp_off=dark, weight_g=weight_g)
-        sight = sight_of(picture, view, self.taught)
+        result = run_inference(picture, view, self.recognizer)
         self._seconds.append(time.perf_counter() - started)
-        return sight
+        return result
 
     def _record(
-        self, sight: Sight, reference: str | None, weight_g: float | None, digest: str | None
+        self,
+        result: InferenceResult,
+        reference: str | None,
+        weight_g: float | None,
+        digest: str | None,
     ) -> Recognition:
-        answer, event = sight.answer, uuid4()
+        answer, event = result.answer, uuid4()
         record = Record(
             event=event,
             revision=1,
             reference=reference or str(event),
-            occurred_at=self.surroundings.clock(),
+            occurred_at=self.environment.clock(),
             model=self.model.id if self.model else None,
             decision=answer.decision if answer else "unavailable",
             candidates=[
@@ -169,8 +175,8 @@ class Checkout:
             ],
             confidence=answer.confidence if answer else None,
             weight_g=weight_g,
-            asked=self._why_to_ask(sight),
-            picture=sight.facts,
+            asked=self._why_to_ask(result),
+            picture=result.facts,
         )
         if answer and self._journal.mode == "active":
             reply = Recognition(
@@ -183,7 +189,7 @@ class Checkout:
             reply = _unavailable(record, self._why_unavailable())
         self._unstored.pop(record.reference, None)
         try:
-            self._journal.add(Weighing(record, digest, reply.model_dump_json()), sight.evidence)
+            self._journal.add(Weighing(record, digest, reply.model_dump_json()), result.evidence)
         except DiskFullError:
             reply = _unavailable(record, "disk_full")
             untold = record.model_copy(
@@ -194,13 +200,15 @@ class Checkout:
                 del self._unstored[next(iter(self._unstored))]
         return reply
 
-    def _why_to_ask(self, sight: Sight) -> Check | None:
-        if not (sight.answer and self.taught):
+    def _why_to_ask(self, result: InferenceResult) -> Check | None:
+        if not (result.answer and self.recognizer):
             return None
         if self._journal.mode == "silent":
             return Check(reason="silent", probability=1)
-        probability = spot_check_probability(sight.answer, self.taught.manifest.spot_check_share)
-        if self.surroundings.dice.random() < probability:
+        probability = spot_check_probability(
+            result.answer, self.recognizer.manifest.spot_check_share
+        )
+        if self.environment.rng.random() < probability:
             return Check(reason="spot_check", probability=probability)
         return None
 
@@ -214,15 +222,15 @@ class Checkout:
         if digest or earlier.photo_sha256:
             return earlier.photo_sha256 == digest
         record = earlier.record
-        saw_nothing = self.surroundings.camera and not record.candidates
-        is_recent = abs(self.surroundings.clock() - record.occurred_at) < _RETRY_WINDOW
+        saw_nothing = self.environment.camera and not record.candidates
+        is_recent = abs(self.environment.clock() - record.occurred_at) < _RETRY_WINDOW
         return (
             is_recent and record.revision == 1 and record.weight_g == weight_g and not saw_nothing
         )
 
     def _relearn(self) -> None:
-        if self.taught:
-            self.taught = with_local_corrections(self.taught, self._journal, self._lane_id)
+        if self.recognizer:
+            self.recognizer = with_local_corrections(self.recognizer, self._journal, self._lane_id)
 
 
 def _unavailable(record: Record, reason: Unavailability) -> Recognition:

@@ -15,7 +15,7 @@ from freshlane_lane.camera import Camera
 from freshlane_lane.folder import Identity, LaneFolder
 from freshlane_lane.hub_client import HubClient
 from freshlane_lane.journal import LEAST_FREE_BYTES
-from freshlane_lane.shelf import Shelf
+from freshlane_lane.model_store import ModelStore
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.files import replacing
 from freshlane_vision.imaging.photos import encode_jpeg
@@ -52,7 +52,7 @@ def _camera(camera: Camera | None) -> str:
     if camera is None:
         return "None is set, so the till must send the pictures."
     deadline = time.monotonic() + _CAMERA_SECONDS
-    while (picture := camera.settled_picture()) is None:
+    while (picture := camera.still_picture()) is None:
         if time.monotonic() > deadline:
             raise FreshlaneError(
                 "It gives no picture. Is it plugged in, and is the lane not holding it?"
@@ -90,7 +90,7 @@ def _disk(folder: LaneFolder) -> str:
 
 
 def _speed(folder: LaneFolder, identity: Identity) -> str:
-    model = Shelf(folder.models, identity.enrollment).load()
+    model = ModelStore(folder.models, identity.enrollment).load()
     if model is None:
         raise FreshlaneError("There is no working model yet. `freshlane lane run` fetches one.")
     photo = encode_jpeg(

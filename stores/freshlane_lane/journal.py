@@ -129,14 +129,16 @@ class Journal:
             ).fetchone()
         return Evidence(descriptor=row[0], vector=row[1], crop=row[2]) if row else Evidence()
 
-    def note_considered(self, sequence: int) -> None:
+    def raise_model_watermark(self, sequence: int) -> None:
         """It only rises, so that a rollback does not bring back what the hub has dealt with."""
         with self._transaction() as database:
             database.execute(
                 "UPDATE progress SET considered = :n WHERE considered < :n", {"n": sequence}
             )
 
-    def unconsidered_corrections(self, descriptor: str, limit: int) -> list[tuple[Record, bytes]]:
+    def corrections_above_model_watermark(
+        self, descriptor: str, limit: int
+    ) -> list[tuple[Record, bytes]]:
         """The newest that no model has considered, oldest first, each with its vector."""
         with self._transaction() as database:
             rows = database.execute(

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
-from freshlane_lane.checkout import Checkout, Surroundings
+from freshlane_lane.checkout import Checkout, LaneEnvironment
 from freshlane_lane.credentials import Credentials
 from freshlane_lane.empty_scale import EmptyScale
 from freshlane_lane.folder import LaneFolder
 from freshlane_lane.hub_client import HubClient
 from freshlane_lane.item_pictures import ItemPictures
 from freshlane_lane.journal import Journal
-from freshlane_lane.shelf import Shelf
+from freshlane_lane.model_store import ModelStore
 from freshlane_lane.sync import Sync
 from freshlane_lane.till_messages import Status
 from freshlane_protocol.enrollment import Enrollment
@@ -29,7 +29,7 @@ class Lane:
     pictures: ItemPictures
 
     def status(self) -> Status:
-        model, camera = self.checkout.model, self.checkout.surroundings.camera
+        model, camera = self.checkout.model, self.checkout.environment.camera
         return Status(
             lane=self.enrollment.name,
             store=self.enrollment.store,
@@ -43,7 +43,7 @@ class Lane:
 
 @contextmanager
 def open_lane(
-    folder: LaneFolder, *, hub_url: str | None = None, surroundings: Surroundings | None = None
+    folder: LaneFolder, *, hub_url: str | None = None, environment: LaneEnvironment | None = None
 ) -> Iterator[Lane]:
     """`hub_url` stands in for the address that the lane enrolled at."""
     identity = folder.read_identity()
@@ -57,15 +57,17 @@ def open_lane(
         closing(Journal(folder.journal)) as journal,
         closing(HubClient(hub_url or identity.hub, identity.authority)) as hub,
     ):
-        shelf = Shelf(folder.models, enrollment)
+        model_store = ModelStore(folder.models, enrollment)
         checkout = Checkout(
             str(enrollment.lane),
             journal,
             EmptyScale(folder.empty_scale),
-            surroundings or Surroundings(),
+            environment or LaneEnvironment(),
         )
-        if model := shelf.load():
+        if model := model_store.load():
             checkout.use(model)
         pictures = ItemPictures(folder.pictures)
-        sync = Sync(hub, Credentials(folder, identity, hub), journal, shelf, checkout, pictures)
+        sync = Sync(
+            hub, Credentials(folder, identity, hub), journal, model_store, checkout, pictures
+        )
         yield Lane(enrollment, journal, checkout, sync, pictures)

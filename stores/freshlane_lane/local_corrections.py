@@ -19,7 +19,9 @@ def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) ->
     )
     corrections = [one for one in model.corrections if one.event not in revised]
     new_items: dict[str, Item] = {}
-    for record, vector in journal.unconsidered_corrections(manifest.descriptor, MAX_CORRECTIONS):
+    for record, vector in journal.corrections_above_model_watermark(
+        manifest.descriptor, MAX_CORRECTIONS
+    ):
         outcome = record.outcome
         if outcome is None or outcome.by != "cashier":
             continue

@@ -68,7 +68,7 @@ def add_screen(app: FastAPI, lane: Lane) -> None:
                 if lane.pictures.path_of(item.id).exists()
                 else None,
             )
-            for item in (lane.checkout.taught.items if lane.checkout.taught else [])
+            for item in (lane.checkout.recognizer.items if lane.checkout.recognizer else [])
         ]
 
     @app.get("/v1/items/{id}/picture", response_class=Response, responses=_JPEG)

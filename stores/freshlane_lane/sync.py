@@ -16,7 +16,7 @@ from freshlane_lane.credentials import Credentials
 from freshlane_lane.hub_client import HubClient, HubError
 from freshlane_lane.item_pictures import ItemPictures
 from freshlane_lane.journal import Journal
-from freshlane_lane.shelf import Shelf
+from freshlane_lane.model_store import ModelStore
 from freshlane_protocol.uploads import MAX_UPLOAD_BYTES, Upload
 from freshlane_vision.errors import DownloadError, FreshlaneError, ModelError
 
@@ -41,7 +41,7 @@ class Sync:
     hub: HubClient
     credentials: Credentials
     journal: Journal
-    shelf: Shelf
+    model_store: ModelStore
     checkout: Checkout
     pictures: ItemPictures
     problem: str | None = None
@@ -155,7 +155,7 @@ class Sync:
             signed = self.hub.released_model(unless=running.id if running else None)
             if signed is None:
                 return
-            installed = self.shelf.install(signed, self.hub.download_part, running=running)
+            installed = self.model_store.install(signed, self.hub.download_part, running=running)
         except (ModelError, DownloadError) as error:
             self._refusal = f"The hub's model was refused: {error}."
             # A download may well go through at the next try, and resumes where it stopped.
@@ -174,7 +174,7 @@ class Sync:
             )
 
     def _trouble(self) -> str | None:
-        camera = self.checkout.surroundings.camera
+        camera = self.checkout.environment.camera
         troubles = [
             self._refusal,
             "Its camera gives no picture." if camera and not camera.is_connected else None,

@@ -48,17 +48,17 @@ def create_app(lane: Lane, key: str | None = None) -> FastAPI:
     @app.post("/v1/recognitions/{id:path}/outcome", responses=_problems(404, 422, 507))
     def report_outcome(id: str, sale: Sale) -> SaleReceipt:
         """Report what was sold, or void it. It is on disk before the reply."""
-        receipt = lane.checkout.settle(id.strip(), sale)
+        receipt = lane.checkout.record_outcome(id.strip(), sale)
         lane.sync.nudge()
         return receipt
 
     @app.put("/v1/empty-scale", status_code=204, responses=_problems(422))
     def set_empty_scale(image: Annotated[UploadFile | None, File()] = None) -> None:
         """Show the lane its scale with nothing on it, which sharpens cropping and `empty`."""
-        camera = lane.checkout.surroundings.camera
+        camera = lane.checkout.environment.camera
         if image:
             lane.checkout.empty_scale.set(_read(image) or b"")
-        elif camera and (picture := camera.settled_picture()) is not None:
+        elif camera and (picture := camera.still_picture()) is not None:
             lane.checkout.empty_scale.set_from_camera(picture)
         else:
             raise FreshlaneError("The lane has no camera picture, so send one as `image`.")

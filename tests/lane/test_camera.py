@@ -8,7 +8,7 @@ import pytest
 
 from freshlane_lane import camera as camera_module
 from freshlane_lane.camera import Camera, Region
-from freshlane_lane.checkout import Surroundings
+from freshlane_lane.checkout import LaneEnvironment
 from freshlane_lane.doctor import examine
 from tests.support.pictures import photo, picture, saved, video
 from tests.support.processes import wait_for
@@ -17,7 +17,7 @@ from tests.support.processes import wait_for
 def test_the_lane_looks_for_itself_within_its_region(till, tmp_path):
     side_by_side = np.hstack([picture("Tomato", 9), picture("Lime", 9)])
     with Camera(video(tmp_path / "scale.avi", side_by_side), Region(0.5, 0, 0.5, 1)) as camera:
-        till.restart(surroundings=Surroundings(camera))
+        till.restart(environment=LaneEnvironment(camera))
         wait_for(lambda: till.status()["camera"], "the camera")
 
         assert till.http.post("/v1/recognitions").json()["candidates"][0]["item"] == "Lime"
@@ -63,11 +63,11 @@ def grey(level):
 def test_it_waits_for_the_picture_to_settle_and_takes_the_newest_frame(scripted):
     moving = iter([grey(250 * (number % 2)) for number in range(1, 31)])
     ScriptedCapture.show = lambda: next(moving, grey(120))
-    assert scripted.settled_picture().mean() == 120
+    assert scripted.still_picture().mean() == 120
 
 
 def test_it_reconnects_after_being_unplugged(scripted, till, trained):
-    till.restart(surroundings=Surroundings(scripted))
+    till.restart(environment=LaneEnvironment(scripted))
     ScriptedCapture.show = lambda: None
     wait_for(lambda: not scripted.is_connected, "the camera to go")
     assert till.http.post("/v1/recognitions").json()["reason"] == "no_camera"
@@ -96,7 +96,7 @@ def test_the_doctor_names_what_is_wrong(new_lane, trained):
 
 
 def test_an_id_used_again_gets_a_new_look_unless_it_is_a_retry(scripted, till):
-    till.restart(surroundings=Surroundings(scripted))
+    till.restart(environment=LaneEnvironment(scripted))
 
     def weigh(item):
         frame = picture(item, 9)[..., ::-1].copy() if item else grey(190)

@@ -6,7 +6,7 @@ import pytest
 
 from freshlane_hub.lanes.enrollment import invite_lane
 from freshlane_hub.learning.pictures import pictures_of
-from freshlane_lane.checkout import Surroundings
+from freshlane_lane.checkout import LaneEnvironment
 from freshlane_lane.enrolling import enroll
 from freshlane_lane.folder import LaneFolder
 from tests.support.cast import retrain
@@ -21,7 +21,7 @@ def till(live_server, new_store, tmp_path):
         code=invite_lane(store=new_store),
     )
     running = RunningLane(folder)
-    running.restart(surroundings=Surroundings(dice=random.Random(0)))
+    running.restart(environment=LaneEnvironment(rng=random.Random(0)))
     running.sync()
     yield running
     running.stop()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from freshlane.listening import address_of, listen
 from freshlane_hub.catalog.assortments import list_item
 from freshlane_lane.camera import Camera, Region
-from freshlane_lane.checkout import Surroundings
+from freshlane_lane.checkout import LaneEnvironment
 from freshlane_lane.till_api import create_app
 from tests.support.browsing import serious_faults
 from tests.support.cast import retrain
@@ -25,7 +25,7 @@ def screen(till, trained, page, tmp_path):
         Camera(video(tmp_path / "scale.avi", picture("Plum")), Region()) as camera,
         listen(0) as listener,
     ):
-        till.restart(surroundings=Surroundings(camera))
+        till.restart(environment=LaneEnvironment(camera))
         till.sync()
         wait_for(lambda: camera.is_connected, "the camera")
         server = uvicorn.Server(

@@ -132,7 +132,7 @@ def run(
     """On the lane: serve the till, and keep in step with the hub."""
     # Imports make many objects and no garbage, so collecting among them only delays the start.
     gc.disable()
-    from freshlane_lane.checkout import Surroundings
+    from freshlane_lane.checkout import LaneEnvironment
     from freshlane_lane.folder import LaneFolder
     from freshlane_lane.hub_client import is_loopback
     from freshlane_lane.lane import open_lane
@@ -149,7 +149,7 @@ def run(
     logging.getLogger("freshlane_lane").setLevel(logging.INFO)
     with (
         _opened(camera, region) as opened_camera,
-        open_lane(LaneFolder(data_dir), surroundings=Surroundings(opened_camera)) as opened,
+        open_lane(LaneFolder(data_dir), environment=LaneEnvironment(opened_camera)) as opened,
         listen(port, host) as listener,
     ):
         click.echo(f"Till API: {address_of(listener)}/v1/status")

@@ -82,14 +82,14 @@ def run_demo(
 
 
 def _fill(hub_url: str, grocery: Path, weighings: int, on_skip: OnSkip) -> None:
-    dice = random.Random(0)
+    rng = random.Random(0)
     taught, sold = (
         find_labelled_photos(produce_folders(grocery, split), on_skip)
         for split in ("train", "test")
     )
     taught, sold = (
-        dice.sample(taught, len(taught)),
-        under_one_name(dice.sample(sold, len(sold)), taught),
+        rng.sample(taught, len(taught)),
+        under_one_name(rng.sample(sold, len(sold)), taught),
     )
     stores = [
         add_store(

@@ -11,7 +11,7 @@ from django.utils import timezone
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.leases import restart_open_jobs
 from freshlane_hub.lanes.enrollment import invite_lane
-from freshlane_lane.checkout import Surroundings
+from freshlane_lane.checkout import LaneEnvironment
 from freshlane_lane.enrolling import enroll
 from freshlane_lane.folder import LaneFolder
 from freshlane_lane.lane import Lane, open_lane
@@ -33,17 +33,17 @@ class SimulatedStore:
         """`outages` is the share of the times that a lane fails to reach the hub."""
         self.lanes: list[Lane] = []
         self._store, self._habits, self._seed, self._outages = store, habits, seed, outages
-        self._dice = random.Random(seed)
+        self._rng = random.Random(seed)
         self._now = timezone.now()
 
     def open_lanes(self, count: int, folder: Path, hub_url: str, stack: ExitStack) -> None:
         for number in range(count):
             home = LaneFolder(folder / f"{self._store.code}-{number + 1}")
             enroll(home, url=hub_url, code=invite_lane(store=self._store))
-            surroundings = Surroundings(
-                clock=lambda: self._now, dice=spot_check_rng(self._seed, number)
+            environment = LaneEnvironment(
+                clock=lambda: self._now, rng=spot_check_rng(self._seed, number)
             )
-            self.lanes.append(stack.enter_context(open_lane(home, surroundings=surroundings)))
+            self.lanes.append(stack.enter_context(open_lane(home, environment=environment)))
 
     def trade(
         self, photos: Sequence[LabelledPhoto], *, over: timedelta, on_skip: OnSkip
@@ -60,7 +60,7 @@ class SimulatedStore:
                 self._sync(outages=self._outages if number else 0)
             self._now = start + over * (number + 0.5) / len(photos)
             try:
-                truths.append(self._weigh(self._dice.choice(self.lanes), photo, people))
+                truths.append(self._weigh(self._rng.choice(self.lanes), photo, people))
             except PhotoError as error:
                 on_skip(photo.path, str(error))
         self._sync(outages=0)
@@ -68,16 +68,17 @@ class SimulatedStore:
 
     def _weigh(self, lane: Lane, photo: LabelledPhoto, people: People) -> Truth:
         reply = lane.checkout.weigh(read_photo(photo.path))
-        lane.checkout.settle(reply.id, _sale(reply, photo.item, people))
-        record, taught = lane.checkout.find(reply.id).record, lane.checkout.taught
+        lane.checkout.record_outcome(reply.id, _sale(reply, photo.item, people))
+        record, recognizer = lane.checkout.find(reply.id).record, lane.checkout.recognizer
         keys = {
-            item.id: item_key(item.name, item.group) for item in (taught.items if taught else [])
+            item.id: item_key(item.name, item.group)
+            for item in (recognizer.items if recognizer else [])
         }
         is_right = [keys.get(one.item_id) for one in record.candidates[:1]] == [photo.item.id]
         return Truth(is_right, record.decision == "sure", reply.decision == "sure")
 
     def _sync(self, *, outages: float) -> None:
-        online = [lane for lane in self.lanes if self._dice.random() >= outages]
+        online = [lane for lane in self.lanes if self._rng.random() >= outages]
         for lane in online:
             lane.sync.exchange()
         # Twice, for the retrain that follows a model held back. Simulated time needs no debounce.

@@ -8,7 +8,7 @@ from django.utils import timezone
 from freshlane_hub.chain.stores import change_store
 from freshlane_hub.lanes.enrollment import ask_for_rotation
 from freshlane_hub.releases.history import roll_back
-from freshlane_lane.checkout import Surroundings
+from freshlane_lane.checkout import LaneEnvironment
 from freshlane_lane.hub_client import HubError
 from tests.support.cast import retrain
 from tests.support.pictures import photo
@@ -48,7 +48,7 @@ def test_a_lane_that_is_switched_off_stays_off_with_no_hub_and_keeps_no_photo(ti
 
 def test_a_share_of_sure_answers_is_put_to_a_person(till, trained):
     retrain(change_store(trained, first_spot_check_share=0.5))
-    till.restart(surroundings=Surroundings(dice=random.Random(0)))
+    till.restart(environment=LaneEnvironment(rng=random.Random(0)))
     till.sync()
     replies = [till.weigh(photo("Lime", 9)) for _ in range(30)]
     asked = [reply for reply in replies if reply["decision"] == "shortlist"]
@@ -67,7 +67,7 @@ def test_a_share_of_sure_answers_is_put_to_a_person(till, trained):
 def test_a_sure_answer_near_the_bar_is_checked_beyond_the_share(till, trained, monkeypatch):
     monkeypatch.setattr("freshlane_vision.learning.spot_checks._USUAL_DOUBT", 1e-9)
     retrain(change_store(trained, first_spot_check_share=0.001))
-    till.restart(surroundings=Surroundings(dice=random.Random(0)))
+    till.restart(environment=LaneEnvironment(rng=random.Random(0)))
     till.sync()
     replies = [till.weigh(photo("Lime", 9)) for _ in range(30)]
     till.settle(next(reply for reply in replies if reply["decision"] == "shortlist"), item="Lime")

@@ -18,7 +18,7 @@ from freshlane_vision.recognizer import Recognizer
 
 logger = logging.getLogger(__name__)
 
-_TRIAL_PICTURE = np.arange(64 * 64 * 3).astype(np.uint8).reshape(64, 64, 3)
+_TEST_PICTURE = np.arange(64 * 64 * 3).astype(np.uint8).reshape(64, 64, 3)
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class InstalledModel:
         return self.signed.model_id
 
 
-class Shelf:
+class ModelStore:
     def __init__(self, folder: Path, enrollment: Enrollment) -> None:
         self._current = folder / "current.json"
         self._previous = folder / "previous.json"
@@ -44,7 +44,7 @@ class Shelf:
             if path.exists():
                 try:
                     signed = SignedManifest.parse(path.read_bytes())
-                    return self._try(signed, Model(self._verify(signed), self._from_disk))
+                    return self._smoke_test(signed, Model(self._verify(signed), self._from_disk))
                 except ModelError as error:
                     logger.warning("The model in %s cannot be used: %s.", path, error)
         return None
@@ -67,7 +67,7 @@ class Shelf:
             # The float encoder is large, and the trial asks for it only on a CPU that needs it.
             if name != FLOAT_GRAPH:
                 download(part, self._parts / part.sha256)
-        installed = self._try(signed, Model(manifest, fetch))
+        installed = self._smoke_test(signed, Model(manifest, fetch))
         kept = {self._current: installed}
         if running:
             kept = {self._previous: running} | kept
@@ -83,10 +83,10 @@ class Shelf:
             raise ModelError("it was trained for another store")
         return manifest
 
-    def _try(self, signed: SignedManifest, model: Model) -> InstalledModel:
+    def _smoke_test(self, signed: SignedManifest, model: Model) -> InstalledModel:
         try:
             recognizer = Recognizer(model)
-            answer = recognizer.answer(recognizer.describe(View(_TRIAL_PICTURE)))
+            answer = recognizer.answer(recognizer.describe(View(_TEST_PICTURE)))
         except (ValueError, LookupError, TypeError) as error:
             raise ModelError(f"it failed its trial ({error!r})") from error
         if not all(np.isfinite(candidate.probability) for candidate in answer.candidates):

@@ -13,34 +13,38 @@ from freshlane_vision.imaging.cropping import View
 from freshlane_vision.imaging.photos import encode_jpeg
 from freshlane_vision.recognizer import Recognizer
 
-_ASIDE = ThreadPoolExecutor(1, "evidence")
+_EVIDENCE_THREAD = ThreadPoolExecutor(1, "evidence")
 
 
 @dataclass(frozen=True)
-class Sight:
+class InferenceResult:
     answer: Answer | None = None
     evidence: Evidence = field(default_factory=Evidence)
     facts: PictureFacts | None = None
 
 
-def sight_of(picture: Picture, view: View, recognizer: Recognizer | None) -> Sight:
+def run_inference(picture: Picture, view: View, recognizer: Recognizer | None) -> InferenceResult:
     if view.is_empty:
         # No evidence: whatever is sold after this must not be learned from a bare scale.
-        return Sight(EMPTY if recognizer else None, facts=_facts_of(picture, view))
+        return InferenceResult(EMPTY if recognizer else None, facts=_measure_picture(picture, view))
     if recognizer is None:
-        return Sight(None, Evidence(crop=encode_jpeg(view.crop)), _facts_of(picture, view))
+        return InferenceResult(
+            None, Evidence(crop=encode_jpeg(view.crop)), _measure_picture(picture, view)
+        )
     vector = recognizer.describe(view)
     # The encoder is done with the second core, and the head needs only one.
-    aside = _ASIDE.submit(lambda: (encode_jpeg(view.crop), _facts_of(picture, view)))
+    evidence_job = _EVIDENCE_THREAD.submit(
+        lambda: (encode_jpeg(view.crop), _measure_picture(picture, view))
+    )
     answer = recognizer.answer(vector)
-    crop, facts = aside.result()
+    crop, facts = evidence_job.result()
     evidence = Evidence(
         crop=crop, descriptor=recognizer.manifest.descriptor, vector=pack_vector(vector)
     )
-    return Sight(answer, evidence, facts)
+    return InferenceResult(answer, evidence, facts)
 
 
-def _facts_of(picture: Picture, view: View) -> PictureFacts:
+def _measure_picture(picture: Picture, view: View) -> PictureFacts:
     green = np.ascontiguousarray(picture[::2, ::2, 1])
     brightness = cv2.mean(green)[0]
     # Over the brightness, so that a dim picture does not pass for a blurred one.
