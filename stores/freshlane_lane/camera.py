@@ -18,10 +18,10 @@ from freshlane_vision.imaging.photos import MIN_SIDE, WORKING_SIDE
 logger = logging.getLogger(__name__)
 
 STILL_SECONDS = 0.15
-LONGEST_WAIT = 1.5
+MAX_WAIT_SECONDS = 1.5
 RECONNECT_SECONDS = 1.0
 
-_MOTION = 20
+_MOTION_THRESHOLD = 20
 _MOVING_SHARE = 0.01
 _STREAM_TIMEOUT_MS = 5000
 
@@ -65,11 +65,11 @@ class Camera(AbstractContextManager["Camera"]):
 
     def __exit__(self, *error: object) -> None:
         self._closed.set()
-        self._reader.join(LONGEST_WAIT)
+        self._reader.join(MAX_WAIT_SECONDS)
 
     @property
     def is_connected(self) -> bool:
-        return self._frame is not None and time.monotonic() - self._seen_at < LONGEST_WAIT
+        return self._frame is not None and time.monotonic() - self._seen_at < MAX_WAIT_SECONDS
 
     def still_picture(self) -> Picture | None:
         """A frame taken after this call, once hands have left it or the wait is up."""
@@ -78,7 +78,8 @@ class Camera(AbstractContextManager["Camera"]):
             return None
         with self._arrived:
             self._arrived.wait_for(
-                lambda: self._seen_at > max(asked_at, self._moved_at + STILL_SECONDS), LONGEST_WAIT
+                lambda: self._seen_at > max(asked_at, self._moved_at + STILL_SECONDS),
+                MAX_WAIT_SECONDS,
             )
             frame = self._frame if self._seen_at > asked_at else None
         if frame is None:
@@ -126,7 +127,10 @@ class Camera(AbstractContextManager["Camera"]):
             with self._arrived:
                 self._frame, self._seen_at = frame, time.monotonic()
                 # Against the frame at the last movement, so that slow movement adds up.
-                if at_rest is None or np.mean(np.abs(coarse - at_rest) > _MOTION) > _MOVING_SHARE:
+                if (
+                    at_rest is None
+                    or np.mean(np.abs(coarse - at_rest) > _MOTION_THRESHOLD) > _MOVING_SHARE
+                ):
                     at_rest, self._moved_at = coarse, self._seen_at
                 self._arrived.notify_all()
         return at_rest is not None

@@ -18,7 +18,7 @@ from freshlane_lane.inference import InferenceResult, run_inference
 from freshlane_lane.journal import DiskFullError, Journal, Weighing
 from freshlane_lane.local_corrections import with_local_corrections
 from freshlane_lane.model_store import InstalledModel
-from freshlane_lane.outcomes import check_of, looks_right, outcome_of
+from freshlane_lane.outcomes import check_of, is_plausible, outcome_of
 from freshlane_lane.till_messages import Recognition, Sale, SaleReceipt, Unavailability
 from freshlane_protocol.answers import Suggestion
 from freshlane_protocol.records import Candidate, Check, Evidence, Outcome, Record
@@ -29,7 +29,7 @@ from freshlane_vision.learning.spot_checks import spot_check_probability
 from freshlane_vision.recognizer import Recognizer
 
 _RETRY_WINDOW = timedelta(minutes=5)
-_MOST_UNSTORED = 1000
+_MAX_UNSTORED = 1000
 
 
 class UnknownWeighingError(FreshlaneError):
@@ -58,14 +58,14 @@ class Checkout:
         # One weighing at a time: a retry waits for the first try, and models swap in between.
         self._lock = threading.Lock()
         self._unstored: dict[str, Weighing] = {}
-        self._seconds: deque[float] = deque(maxlen=100)
+        self._latencies: deque[float] = deque(maxlen=100)
 
     @property
     def latency_ms(self) -> int | None:
-        recent = self._seconds.copy()
+        recent = self._latencies.copy()
         return round(1000 * statistics.median(recent)) if recent else None
 
-    def use(self, model: InstalledModel) -> None:
+    def use_model(self, model: InstalledModel) -> None:
         self._journal.raise_model_watermark(
             model.recognizer.manifest.lane_watermarks.get(self._lane_id, 0)
         )
@@ -75,7 +75,7 @@ class Checkout:
         with self._lock:
             self.model, self.recognizer = model, recognizer
             if self._journal.revisions_made != revisions:
-                self._relearn()
+                self._rebuild_overlay()
 
     def weigh(
         self,
@@ -91,7 +91,7 @@ class Checkout:
             if earlier and self._is_retry(earlier, digest, weight_g):
                 return Recognition.model_validate_json(earlier.reply)
             try:
-                result = self._look(photo, lamp_off, weight_g)
+                result = self._infer(photo, lamp_off, weight_g)
             except PhotoError:
                 # The sale goes on by the till's own lookup, and its outcome will need a weighing.
                 if reference and not (earlier and self._is_retry(earlier, None, weight_g)):
@@ -109,7 +109,7 @@ class Checkout:
             record = self.find(reference).record
             evidence = self._journal.evidence_of(record)
             outcome = None if sale.void else outcome_of(sale, record, evidence, self.recognizer)
-            if record.void != sale.void or _as_told(record.outcome) != _as_told(outcome):
+            if record.void != sale.void or _as_reported(record.outcome) != _as_reported(outcome):
                 was_a_correction = record.is_correction
                 record = record.model_copy(
                     update={
@@ -121,14 +121,16 @@ class Checkout:
                 )
                 self._journal.revise(record, self.environment.clock())
                 if was_a_correction or record.is_correction:
-                    self._relearn()
-            is_odd = record.is_correction and not looks_right(outcome, evidence, self.recognizer)
+                    self._rebuild_overlay()
+            is_implausible = record.is_correction and not is_plausible(
+                outcome, evidence, self.recognizer
+            )
             # A silent lane shows the till nothing, not even what it thought of the pick.
-            is_told = not (record.asked and record.asked.reason == "silent")
+            is_shown = not (record.asked and record.asked.reason == "silent")
             return SaleReceipt(
                 id=reference,
-                correction=is_told and record.is_correction,
-                implausible=is_told and is_odd,
+                correction=is_shown and record.is_correction,
+                implausible=is_shown and is_implausible,
                 void=record.void,
             )
 
@@ -137,7 +139,7 @@ class Checkout:
             return weighing
         raise UnknownWeighingError(f"This lane has no weighing with the id {reference!r}.")
 
-    def _look(
+    def _infer(
         self, photo: bytes | None, lamp_off: bytes | None, weight_g: float | None
     ) -> InferenceResult:
         camera, started = self.environment.camera, time.perf_counter()
@@ -151,7 +153,7 @@ class Checkout:
         dark = None if lamp_off is None else decode_photo(lamp_off)
         view = look_at(picture, self.empty_scale.picture, lamp_off=dark, weight_g=weight_g)
         result = run_inference(picture, view, self.recognizer)
-        self._seconds.append(time.perf_counter() - started)
+        self._latencies.append(time.perf_counter() - started)
         return result
 
     def _record(
@@ -175,7 +177,7 @@ class Checkout:
             ],
             confidence=answer.confidence if answer else None,
             weight_g=weight_g,
-            asked=self._why_to_ask(result),
+            asked=self._choose_check(result),
             picture=result.facts,
         )
         if answer and self._journal.mode == "active":
@@ -186,21 +188,21 @@ class Checkout:
                 model=record.model,
             )
         else:
-            reply = _unavailable(record, self._why_unavailable())
+            reply = _unavailable(record, self._unavailable_reason())
         self._unstored.pop(record.reference, None)
         try:
             self._journal.add(Weighing(record, digest, reply.model_dump_json()), result.evidence)
         except DiskFullError:
             reply = _unavailable(record, "disk_full")
-            untold = record.model_copy(
+            unanswered = record.model_copy(
                 update={"decision": "unavailable", "candidates": [], "asked": None}
             )
-            self._unstored[record.reference] = Weighing(untold, digest, reply.model_dump_json())
-            if len(self._unstored) > _MOST_UNSTORED:
+            self._unstored[record.reference] = Weighing(unanswered, digest, reply.model_dump_json())
+            if len(self._unstored) > _MAX_UNSTORED:
                 del self._unstored[next(iter(self._unstored))]
         return reply
 
-    def _why_to_ask(self, result: InferenceResult) -> Check | None:
+    def _choose_check(self, result: InferenceResult) -> Check | None:
         if not (result.answer and self.recognizer):
             return None
         if self._journal.mode == "silent":
@@ -212,7 +214,7 @@ class Checkout:
             return Check(reason="spot_check", probability=probability)
         return None
 
-    def _why_unavailable(self) -> Unavailability:
+    def _unavailable_reason(self) -> Unavailability:
         if self._journal.mode != "active":
             return self._journal.mode
         return "no_camera" if self.model else "no_model"
@@ -228,7 +230,7 @@ class Checkout:
             is_recent and record.revision == 1 and record.weight_g == weight_g and not saw_nothing
         )
 
-    def _relearn(self) -> None:
+    def _rebuild_overlay(self) -> None:
         if self.recognizer:
             self.recognizer = with_local_corrections(self.recognizer, self._journal, self._lane_id)
 
@@ -243,6 +245,6 @@ def _unavailable(record: Record, reason: Unavailability) -> Recognition:
     )
 
 
-def _as_told(outcome: Outcome | None) -> object:
+def _as_reported(outcome: Outcome | None) -> object:
     """Without what the lane adds, which a newer model may judge differently on a retry."""
     return outcome and outcome.model_dump(exclude={"plausible", "item_id"})

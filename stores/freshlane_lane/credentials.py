@@ -19,7 +19,7 @@ class Credentials:
         """The hub takes the old token until the new one is used, and that is on disk by then."""
         self._adopt(self._hub.next_token())
 
-    def signed_in(self, call: Callable[[], T]) -> T:
+    def call_with_fallback(self, call: Callable[[], T]) -> T:
         """A hub restored from a backup may know only the token before this one."""
         try:
             return call()

@@ -14,41 +14,41 @@ import numpy as np
 from freshlane_lane.camera import Camera
 from freshlane_lane.folder import Identity, LaneFolder
 from freshlane_lane.hub_client import HubClient
-from freshlane_lane.journal import LEAST_FREE_BYTES
+from freshlane_lane.journal import MIN_FREE_BYTES
 from freshlane_lane.model_store import ModelStore
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.files import replacing
 from freshlane_vision.imaging.photos import encode_jpeg
 
 _CAMERA_SECONDS = 6
-_DARK = 25
+_MIN_BRIGHTNESS = 25
 _SLOW_MS = 1000
 _CLOCK_TOLERANCE = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     subject: str
-    is_well: bool
+    passed: bool
     text: str
 
 
-def examine(folder: LaneFolder, camera: Camera | None) -> Iterator[Finding]:
+def run_checks(folder: LaneFolder, camera: Camera | None) -> Iterator[CheckResult]:
     identity = folder.read_identity()
     checks: dict[str, Callable[[], str]] = {
-        "camera": lambda: _camera(camera),
-        "hub": lambda: _hub(identity),
-        "disk": lambda: _disk(folder),
-        "speed": lambda: _speed(folder, identity),
+        "camera": lambda: _check_camera(camera),
+        "hub": lambda: _check_hub(identity),
+        "disk": lambda: _check_disk(folder),
+        "speed": lambda: _check_speed(folder, identity),
     }
     for subject, check in checks.items():
         try:
-            yield Finding(subject, True, check())
+            yield CheckResult(subject, True, check())
         except (FreshlaneError, OSError) as error:
-            yield Finding(subject, False, str(error))
+            yield CheckResult(subject, False, str(error))
 
 
-def _camera(camera: Camera | None) -> str:
+def _check_camera(camera: Camera | None) -> str:
     if camera is None:
         return "None is set, so the till must send the pictures."
     deadline = time.monotonic() + _CAMERA_SECONDS
@@ -58,12 +58,12 @@ def _camera(camera: Camera | None) -> str:
                 "It gives no picture. Is it plugged in, and is the lane not holding it?"
             )
         time.sleep(0.1)
-    if picture.mean() < _DARK:
+    if picture.mean() < _MIN_BRIGHTNESS:
         raise FreshlaneError("Its picture is nearly black. Check the lamp and the lens cap.")
     return f"It gives pictures of {picture.shape[1]} x {picture.shape[0]}."
 
 
-def _hub(identity: Identity) -> str:
+def _check_hub(identity: Identity) -> str:
     with closing(HubClient(identity.hub, identity.authority)) as hub:
         hub.use_token(identity.enrollment.token)
         response = hub.poll(unless=None)
@@ -78,18 +78,18 @@ def _hub(identity: Identity) -> str:
     return text
 
 
-def _disk(folder: LaneFolder) -> str:
+def _check_disk(folder: LaneFolder) -> str:
     probe = folder.path / "doctor"
     with replacing(probe) as file:
         file.write(b"written")
     probe.unlink()
     free = shutil.disk_usage(folder.path).free
-    if free < LEAST_FREE_BYTES:
+    if free < MIN_FREE_BYTES:
         raise FreshlaneError(f"Only {free // 10**6} MB is free, so the lane keeps no photos.")
     return f"{free / 1e9:.1f} GB is free."
 
 
-def _speed(folder: LaneFolder, identity: Identity) -> str:
+def _check_speed(folder: LaneFolder, identity: Identity) -> str:
     model = ModelStore(folder.models, identity.enrollment).load()
     if model is None:
         raise FreshlaneError("There is no working model yet. `freshlane lane run` fetches one.")

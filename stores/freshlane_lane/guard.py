@@ -20,10 +20,10 @@ class Guard:
         self._app, self._key = app, key
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        reply = self._own_reply(Request(scope)) if scope["type"] == "http" else None
+        reply = self._intercept(Request(scope)) if scope["type"] == "http" else None
         await (reply or self._app)(scope, receive, send)
 
-    def _own_reply(self, request: Request) -> Response | None:
+    def _intercept(self, request: Request) -> Response | None:
         headers = request.headers
         own_origin = f"http://{headers.get('host')}"
         is_from_another_page = headers.get("origin", own_origin) != own_origin or (

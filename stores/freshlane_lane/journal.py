@@ -17,13 +17,13 @@ from freshlane_protocol.records import Evidence, Record
 from freshlane_protocol.uploads import MAX_ENTRIES, Entry, Mode
 from freshlane_vision.errors import FreshlaneError
 
-RECORD_LIFE = timedelta(days=30)
-UNUSED_EVIDENCE_LIFE = timedelta(days=1)
-LEAST_FREE_BYTES = 200_000_000
+RECORD_RETENTION = timedelta(days=30)
+UNUSED_EVIDENCE_RETENTION = timedelta(days=1)
+MIN_FREE_BYTES = 200_000_000
 
 _PRUNE_SECONDS = 3600
 _BALLAST_BYTES = 8_000_000
-_PHOTOS_SHED_AT_ONCE = 200
+_PHOTOS_DELETED_AT_ONCE = 200
 
 _ACKNOWLEDGED = "(SELECT acknowledged FROM progress)"
 _WEIGHINGS = "weighing JOIN outbox ON sequence = latest_sequence"
@@ -92,7 +92,7 @@ class Journal:
                 ],
             )
 
-        self._making_room_for(write)
+        self._write_freeing_space(write)
 
     def revise(self, record: Record, now: datetime) -> None:
         def write(database: sqlite3.Connection) -> None:
@@ -108,7 +108,7 @@ class Journal:
                 ],
             )
 
-        self._making_room_for(write)
+        self._write_freeing_space(write)
         self.revisions_made += 1
 
     def find(self, reference: str | None = None) -> Weighing | None:
@@ -159,8 +159,8 @@ class Journal:
             )
             return {event for (event,) in rows}
 
-    def unacknowledged(self, room: int) -> list[Entry]:
-        """The next batch, of about `room` bytes. A revision that has been replaced is left out."""
+    def unacknowledged(self, max_bytes: int) -> list[Entry]:
+        """The next batch, of about `max_bytes`. A revision that has been replaced is left out."""
         with self._transaction() as database:
             rows = database.execute(
                 "SELECT sequence, record, teaches, descriptor, vector, iif(teaches, crop, NULL) "
@@ -175,15 +175,15 @@ class Journal:
                     Evidence(descriptor=descriptor, vector=vector, crop=crop) if teaches else None
                 )
                 entries.append(Entry(sequence=sequence, record=json.loads(text), evidence=evidence))
-                room -= len(text) + (len(vector or b"") + len(crop or b"") if teaches else 0)
-                if room <= 0:
+                max_bytes -= len(text) + (len(vector or b"") + len(crop or b"") if teaches else 0)
+                if max_bytes <= 0:
                     break
             rows.close()
         return entries
 
     @property
     def acknowledged(self) -> int:
-        return self._number(f"SELECT {_ACKNOWLEDGED}")
+        return self._query_int(f"SELECT {_ACKNOWLEDGED}")
 
     def acknowledge(self, sequence: int, *, hub_watermark: int) -> None:
         with self._transaction() as database:
@@ -208,10 +208,10 @@ class Journal:
         return self.pending_after(self.acknowledged)
 
     def pending_after(self, sequence: int) -> int:
-        return self._number("SELECT count(*) FROM weighing WHERE latest_sequence > ?", sequence)
+        return self._query_int("SELECT count(*) FROM weighing WHERE latest_sequence > ?", sequence)
 
     def tidy(self) -> None:
-        self.is_short_of_disk = shutil.disk_usage(self._path.parent).free < LEAST_FREE_BYTES
+        self.is_short_of_disk = shutil.disk_usage(self._path.parent).free < MIN_FREE_BYTES
         if not (self.is_short_of_disk or self._ballast.exists()):
             self._ballast.write_bytes(os.urandom(_BALLAST_BYTES))
         if time.monotonic() >= self._prune_at:
@@ -224,14 +224,14 @@ class Journal:
             database.execute(
                 "DELETE FROM evidence WHERE event IN"
                 " (SELECT event FROM weighing WHERE NOT teaches AND changed_at < ?)",
-                [(now - UNUSED_EVIDENCE_LIFE).timestamp()],
+                [(now - UNUSED_EVIDENCE_RETENTION).timestamp()],
             )
             database.execute(
                 f"DELETE FROM weighing WHERE changed_at < ? AND latest_sequence <= {_ACKNOWLEDGED}",
-                [(now - RECORD_LIFE).timestamp()],
+                [(now - RECORD_RETENTION).timestamp()],
             )
 
-    def _making_room_for(self, write: Callable[[sqlite3.Connection], None]) -> None:
+    def _write_freeing_space(self, write: Callable[[sqlite3.Connection], None]) -> None:
         """When the disk is full, photos go before labels, and their pages are used again."""
         while True:
             try:
@@ -241,10 +241,10 @@ class Journal:
                 self.is_short_of_disk = True
                 had_ballast = self._ballast.exists()
                 self._ballast.unlink(missing_ok=True)
-                if not (self._shed_photos() or had_ballast):
+                if not (self._delete_photos() or had_ballast):
                     raise
 
-    def _shed_photos(self) -> int:
+    def _delete_photos(self) -> int:
         """First those that teach nothing or that the hub has, and of each kind the oldest."""
         with self._transaction() as database:
             return database.execute(
@@ -252,7 +252,7 @@ class Journal:
                 " JOIN evidence USING (event) WHERE typeof(crop) = 'blob'"
                 f" ORDER BY teaches AND latest_sequence > {_ACKNOWLEDGED}, latest_sequence LIMIT "
                 "?)",
-                [_PHOTOS_SHED_AT_ONCE],
+                [_PHOTOS_DELETED_AT_ONCE],
             ).rowcount
 
     def _append(self, record: Record) -> int | None:
@@ -261,7 +261,7 @@ class Journal:
             [str(record.event), record.model_dump_json()],
         ).lastrowid
 
-    def _number(self, query: str, *values: int) -> int:
+    def _query_int(self, query: str, *values: int) -> int:
         with self._transaction() as database:
             return int(database.execute(query, values).fetchone()[0])
 

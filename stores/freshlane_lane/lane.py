@@ -65,7 +65,7 @@ def open_lane(
             environment or LaneEnvironment(),
         )
         if model := model_store.load():
-            checkout.use(model)
+            checkout.use_model(model)
         pictures = ItemPictures(folder.pictures)
         sync = Sync(
             hub, Credentials(folder, identity, hub), journal, model_store, checkout, pictures

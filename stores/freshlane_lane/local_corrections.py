@@ -31,7 +31,7 @@ def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) ->
         )
         # An id that the model lacks is of an item since delisted, which must not come back.
         if item is None and not (outcome.item_id or "").isdecimal():
-            item = new_items.setdefault((named := _named_in(outcome)).id, named)
+            item = new_items.setdefault((named := _provisional_item(outcome)).id, named)
         corrections.append(
             Correction(
                 event=str(record.event),
@@ -45,7 +45,7 @@ def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) ->
     return model.with_corrections(corrections, list(new_items.values()))
 
 
-def _named_in(outcome: Outcome) -> Item:
+def _provisional_item(outcome: Outcome) -> Item:
     """An item that a cashier has taught, until the hub gives it an id."""
     name = outcome.name or ""
     digest = hashlib.sha256(item_key(name, outcome.group).encode()).hexdigest()

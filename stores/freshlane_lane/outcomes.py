@@ -25,12 +25,12 @@ def outcome_of(sale: Sale, record: Record, evidence: Evidence, model: Recognizer
         }
     )
     is_first_choice = bool(record.candidates) and outcome.item_id == record.candidates[0].item_id
-    if is_first_choice or looks_right(outcome, evidence, model, by_shopper=sale.by == "shopper"):
+    if is_first_choice or is_plausible(outcome, evidence, model, by_shopper=sale.by == "shopper"):
         return outcome
     return outcome.model_copy(update={"plausible": False})
 
 
-def looks_right(
+def is_plausible(
     outcome: Outcome | None,
     evidence: Evidence,
     model: Recognizer | None,

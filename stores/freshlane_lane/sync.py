@@ -26,14 +26,14 @@ POLL_SECONDS = 15.0
 
 _VERSION = version("freshlane")
 _POLL_SECONDS_WITHOUT_MODEL = 3.0
-_LONGEST_BACK_OFF = 60.0
-_GATHER_SECONDS = 0.25
+_MAX_BACK_OFF_SECONDS = 60.0
+_DEBOUNCE_SECONDS = 0.25
 _RETRY_REFUSED_SECONDS = 600
 
 
 def back_off(failures: int) -> float:
     """Jitter keeps a chain's lanes from falling into step after an outage."""
-    return min(2.0 ** min(failures, 10), _LONGEST_BACK_OFF) * random.uniform(0.5, 1)
+    return min(2.0 ** min(failures, 10), _MAX_BACK_OFF_SECONDS) * random.uniform(0.5, 1)
 
 
 @dataclass
@@ -47,18 +47,18 @@ class Sync:
     problem: str | None = None
     """Why the last exchange failed."""
 
-    _nudged: threading.Event = field(default_factory=threading.Event)
+    _woken: threading.Event = field(default_factory=threading.Event)
     _stopped: threading.Event = field(default_factory=threading.Event)
     _failures: int = 0
     # A quarter of the limit leaves room for base64, and suits a slow line.
     _batch_bytes: int = MAX_UPLOAD_BYTES // 4
-    _released: str | None = None
+    _released_model: str | None = None
     _refusal: str | None = None
     _refused: tuple[str | None, float] = (None, -math.inf)
 
     def run(self, poll_seconds: float = POLL_SECONDS) -> None:
         while not self._stopped.is_set():
-            self._nudged.clear()
+            self._woken.clear()
             self.exchange()
             if self._failures:
                 self._stopped.wait(back_off(self._failures))
@@ -68,16 +68,16 @@ class Sync:
                 if self.checkout.model
                 else min(poll_seconds, _POLL_SECONDS_WITHOUT_MODEL)
             )
-            self._nudged.wait(wait * random.uniform(0.8, 1))
-            self._stopped.wait(_GATHER_SECONDS)
+            self._woken.wait(wait * random.uniform(0.8, 1))
+            self._stopped.wait(_DEBOUNCE_SECONDS)
 
-    def nudge(self) -> None:
+    def wake(self) -> None:
         """There is news that should not wait for the next poll."""
-        self._nudged.set()
+        self._woken.set()
 
     def stop(self) -> None:
         self._stopped.set()
-        self.nudge()
+        self.wake()
 
     def exchange(self) -> None:
         """Each step is tried even if the one before failed, and none may end the loop."""
@@ -98,12 +98,12 @@ class Sync:
         self.problem = problem
 
     def _upload(self) -> None:
-        self._failures, self._released = self._failures + 1, None
-        while self._send_a_batch():
+        self._failures, self._released_model = self._failures + 1, None
+        while self._send_batch():
             pass
         self._failures = 0
 
-    def _send_a_batch(self) -> bool:
+    def _send_batch(self) -> bool:
         """Whether there is more to send."""
         model, journal = self.checkout.model, self.journal
         upload = Upload(
@@ -113,15 +113,15 @@ class Sync:
             pending_events=0,
             version=_VERSION,
             latency_ms=self.checkout.latency_ms,
-            problem=self._trouble(),
+            problem=self._problem_to_report(),
         )
-        news = {
+        latest = {
             "pending_events": journal.pending_after(upload.last_sequence),
             "sent_at": datetime.now(UTC),
         }
         try:
-            receipt = self.credentials.signed_in(
-                partial(self.hub.upload, upload.model_copy(update=news))
+            receipt = self.credentials.call_with_fallback(
+                partial(self.hub.upload, upload.model_copy(update=latest))
             )
         except HubError as error:
             # A proxy on the way may take less than the hub does.
@@ -136,20 +136,20 @@ class Sync:
         acknowledged = min(receipt.watermark, upload.last_sequence)
         journal.acknowledge(acknowledged, hub_watermark=receipt.watermark)
         journal.set_mode(receipt.mode)
-        self._released = receipt.model
+        self._released_model = receipt.model
         if receipt.rotate_token:
             self.credentials.rotate()
         if upload.entries and acknowledged == upload.follows:
             raise HubError("The hub did not acknowledge the upload.")
-        return acknowledged < upload.last_sequence or bool(news["pending_events"])
+        return acknowledged < upload.last_sequence or bool(latest["pending_events"])
 
     def _update_model(self) -> None:
         running = self.checkout.model
-        if running and running.id == self._released:
+        if running and running.id == self._released_model:
             self._refusal = None
             return
         refused, when = self._refused
-        if self._released == refused and time.monotonic() - when < _RETRY_REFUSED_SECONDS:
+        if self._released_model == refused and time.monotonic() - when < _RETRY_REFUSED_SECONDS:
             return
         try:
             signed = self.hub.released_model(unless=running.id if running else None)
@@ -160,9 +160,9 @@ class Sync:
             self._refusal = f"The hub's model was refused: {error}."
             # A download may well go through at the next try, and resumes where it stopped.
             if isinstance(error, ModelError):
-                self._refused = self._released, time.monotonic()
+                self._refused = self._released_model, time.monotonic()
         else:
-            self.checkout.use(installed)
+            self.checkout.use_model(installed)
             self._refusal = None
             logger.info("Installed model %s.", installed.id)
         self._upload()
@@ -173,14 +173,14 @@ class Sync:
                 self.checkout.model.recognizer.manifest.items, self.hub.picture_of
             )
 
-    def _trouble(self) -> str | None:
+    def _problem_to_report(self) -> str | None:
         camera = self.checkout.environment.camera
-        troubles = [
+        problems = [
             self._refusal,
             "Its camera gives no picture." if camera and not camera.is_connected else None,
             "Its disk is nearly full, so it keeps no photos."
             if self.journal.is_short_of_disk
             else None,
         ]
-        text = " ".join(filter(None, troubles))
+        text = " ".join(filter(None, problems))
         return "".join(filter(str.isprintable, text))[:500] or None

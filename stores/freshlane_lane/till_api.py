@@ -49,7 +49,7 @@ def create_app(lane: Lane, key: str | None = None) -> FastAPI:
     def report_outcome(id: str, sale: Sale) -> SaleReceipt:
         """Report what was sold, or void it. It is on disk before the reply."""
         receipt = lane.checkout.record_outcome(id.strip(), sale)
-        lane.sync.nudge()
+        lane.sync.wake()
         return receipt
 
     @app.put("/v1/empty-scale", status_code=204, responses=_problems(422))

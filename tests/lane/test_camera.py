@@ -9,7 +9,7 @@ import pytest
 from freshlane_lane import camera as camera_module
 from freshlane_lane.camera import Camera, Region
 from freshlane_lane.checkout import LaneEnvironment
-from freshlane_lane.doctor import examine
+from freshlane_lane.doctor import run_checks
 from tests.support.pictures import photo, picture, saved, video
 from tests.support.processes import wait_for
 
@@ -22,7 +22,7 @@ def test_the_lane_looks_for_itself_within_its_region(till, tmp_path):
 
         assert till.http.post("/v1/recognitions").json()["candidates"][0]["item"] == "Lime"
         assert till.first_choice(photo("Lemon", 9)) == "Lemon"
-        assert [finding.is_well for finding in examine(till.folder, camera)] == [True] * 4
+        assert [result.passed for result in run_checks(till.folder, camera)] == [True] * 4
         assert till.http.put("/v1/empty-scale").status_code == 204
         assert till.http.post("/v1/recognitions").json()["decision"] == "empty"
 
@@ -48,7 +48,7 @@ class ScriptedCapture:
 def scripted(monkeypatch):
     monkeypatch.setattr(cv2, "VideoCapture", ScriptedCapture)
     monkeypatch.setattr(camera_module, "RECONNECT_SECONDS", 0.05)
-    monkeypatch.setattr(camera_module, "LONGEST_WAIT", 30)
+    monkeypatch.setattr(camera_module, "MAX_WAIT_SECONDS", 30)
     monkeypatch.setattr(camera_module, "STILL_SECONDS", 1)
     ScriptedCapture.show = lambda: grey(10)
     with Camera("0", Region()) as camera:
@@ -91,7 +91,7 @@ def test_a_lamp_off_frame_picks_the_produce_out_of_a_cluttered_scale(till):
 
 def test_the_doctor_names_what_is_wrong(new_lane, trained):
     trained.lanes.update(token_digest="another")
-    wrong = {one.subject: one.text for one in examine(new_lane.folder, None) if not one.is_well}
+    wrong = {one.subject: one.text for one in run_checks(new_lane.folder, None) if not one.passed}
     assert (wrong.keys(), "revoked" in wrong["hub"]) == ({"hub", "speed"}, True)
 
 

@@ -96,7 +96,7 @@ def test_when_the_disk_is_full_photos_go_before_labels(till, trained):
 
 
 def test_a_lane_that_is_short_of_disk_keeps_no_photos_and_says_so(till, trained, monkeypatch):
-    monkeypatch.setattr(journal_module, "LEAST_FREE_BYTES", 10**18)
+    monkeypatch.setattr(journal_module, "MIN_FREE_BYTES", 10**18)
     till.sync()
     till.settle(till.weigh(photo("Plum")), item="Plum")
     till.sync()

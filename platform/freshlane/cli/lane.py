@@ -163,17 +163,15 @@ def run(
 @camera_region
 def doctor(data_dir: Path, camera: str | None, region: Shares) -> None:
     """On the lane: check its camera, hub, disk and speed."""
-    from freshlane_lane.doctor import examine
+    from freshlane_lane.doctor import run_checks
     from freshlane_lane.folder import LaneFolder
 
-    is_well = True
+    passed = True
     with _opened(camera, region) as opened_camera:
-        for finding in examine(LaneFolder(data_dir), opened_camera):
-            click.echo(
-                f"{'ok' if finding.is_well else 'FAILED':6} {finding.subject:6} {finding.text}"
-            )
-            is_well &= finding.is_well
-    if not is_well:
+        for result in run_checks(LaneFolder(data_dir), opened_camera):
+            click.echo(f"{'ok' if result.passed else 'FAILED':6} {result.subject:6} {result.text}")
+            passed &= result.passed
+    if not passed:
         raise SystemExit(1)
 
 

@@ -101,7 +101,7 @@ def _fill(hub_url: str, grocery: Path, weighings: int, on_skip: OnSkip) -> None:
         )
         for number, (name, region, mode, _) in enumerate(_STORES, start=1)
     ]
-    seed_the_chain(stores[0], _a_few_of_each(taught), on_skip)
+    seed_the_chain(stores[0], _limit_per_item(taught), on_skip)
     _borrow_codes(stores[0])
     for number, (store, (*_, habits)) in enumerate(zip(stores, _STORES, strict=True)):
         if number:
@@ -125,7 +125,7 @@ def _fill(hub_url: str, grocery: Path, weighings: int, on_skip: OnSkip) -> None:
     )
 
 
-def _a_few_of_each(photos: list[LabelledPhoto]) -> list[LabelledPhoto]:
+def _limit_per_item(photos: list[LabelledPhoto]) -> list[LabelledPhoto]:
     seen: Counter[str] = Counter()
     few = []
     for photo in photos:

@@ -32,7 +32,7 @@ _TIME_PER_WEIGHING = timedelta(seconds=SECONDS_PER_WEIGHING)
 _POINTS = 10
 
 
-class Stretch(BaseModel):
+class CurvePoint(BaseModel):
     """True shares, over the weighings since the last point."""
 
     weighings: int
@@ -43,8 +43,8 @@ class Stretch(BaseModel):
 
 
 class Simulation(BaseModel):
-    curve: list[Stretch]
-    truth: Stretch
+    curve: list[CurvePoint]
+    truth: CurvePoint
     hub_estimate: Rates
     events_on_the_hub: int
     releases: int
@@ -98,7 +98,7 @@ def simulate(
         raise FreshlaneError("None of the photos could be read.")
     return Simulation(
         curve=learning_curve(truths),
-        truth=_stretch(truths, len(truths)),
+        truth=_curve_point(truths, len(truths)),
         hub_estimate=Sums.of(store.days.aggregate(**Sums.columns())).rates,
         events_on_the_hub=store.events.count(),
         releases=store.releases.count(),
@@ -107,13 +107,13 @@ def simulate(
     )
 
 
-def learning_curve(truths: list[Truth]) -> list[Stretch]:
+def learning_curve(truths: list[Truth]) -> list[CurvePoint]:
     ends = sorted({len(truths) * point // _POINTS for point in range(_POINTS + 1)})
-    return [_stretch(truths[start:end], end) for start, end in pairwise(ends)]
+    return [_curve_point(truths[start:end], end) for start, end in pairwise(ends)]
 
 
-def _stretch(truths: list[Truth], end: int) -> Stretch:
-    return Stretch(
+def _curve_point(truths: list[Truth], end: int) -> CurvePoint:
+    return CurvePoint(
         weighings=end,
         first_choice=fmean(one.is_right for one in truths),
         sure=fmean(one.is_sure for one in truths),
