@@ -1,4 +1,4 @@
-"""A camera that is always read, so that a weighing never gets a stale, buffered frame."""
+"""Reads the lane's camera continuously, so that a weighing never gets a stale, buffered frame."""
 
 import logging
 import threading
@@ -28,7 +28,7 @@ _STREAM_TIMEOUT_MS = 5000
 
 @dataclass(frozen=True)
 class Region:
-    """As shares of the frame, so that it holds at any resolution."""
+    """The scale's part of the frame, in fractions from 0 to 1 that hold at any resolution."""
 
     left: float = 0
     top: float = 0
@@ -36,6 +36,7 @@ class Region:
     height: float = 1
 
     def cut_from(self, frame: Picture) -> Picture:
+        """Return this region of the frame, at least MIN_SIDE pixels each way."""
         rows, columns = frame.shape[:2]
         top, left = (
             min(round(self.top * rows), rows - MIN_SIDE),
@@ -49,7 +50,10 @@ class Region:
 
 
 class Camera(AbstractContextManager["Camera"]):
-    """`source` is a device's number or path, a stream's URL, or a video file, which loops."""
+    """A video source that a background thread reads, and reopens when it fails.
+
+    `source` is a device's number or path, a stream's URL, or a video file, which loops.
+    """
 
     def __init__(self, source: str, region: Region) -> None:
         self._source, self._region = source, region
@@ -72,7 +76,10 @@ class Camera(AbstractContextManager["Camera"]):
         return self._frame is not None and time.monotonic() - self._seen_at < MAX_WAIT_SECONDS
 
     def still_picture(self) -> Picture | None:
-        """A frame taken after this call, once hands have left it or the wait is up."""
+        """Return an RGB frame taken after this call, or None if the camera gives none.
+
+        It waits for movement, such as a hand, to stop, but for MAX_WAIT_SECONDS at most.
+        """
         asked_at = time.monotonic()
         if not self.is_connected:
             return None
@@ -119,6 +126,7 @@ class Camera(AbstractContextManager["Camera"]):
         return cv2.VideoCapture(self._source, cv2.CAP_FFMPEG, limits)
 
     def _read_until_it_ends(self, capture: cv2.VideoCapture, is_file: bool) -> bool:
+        """Keep the newest frame and the time of the last movement. Return whether any was read."""
         pause = 1 / max(capture.get(cv2.CAP_PROP_FPS), 5) if is_file else 0
         at_rest = None
         while not self._closed.wait(pause) and (read := capture.read())[0]:

@@ -1,4 +1,4 @@
-"""Answers the till and remembers what happened. Nothing here needs the network."""
+"""Answers the till and records each weighing and its outcome, without using the network."""
 
 import hashlib
 import random
@@ -33,12 +33,14 @@ _MAX_UNSTORED = 1000
 
 
 class UnknownWeighingError(FreshlaneError):
+    """The till gave an id that the journal does not hold."""
+
     pass
 
 
 @dataclass
 class LaneEnvironment:
-    """A simulation gives its own clock and rng."""
+    """The lane's camera, clock and random numbers. Simulations and tests supply their own."""
 
     camera: Camera | None = None
     clock: Callable[[], datetime] = field(default=partial(datetime.now, UTC))
@@ -46,6 +48,12 @@ class LaneEnvironment:
 
 
 class Checkout:
+    """Recognises what is on the scale, and writes weighings and outcomes to the journal.
+
+    `model` is the installed model as the hub released it. `recognizer` is that model with this
+    lane's recent corrections laid over it, and gives the answers.
+    """
+
     def __init__(
         self, lane_id: str, journal: Journal, empty_scale: EmptyScale, environment: LaneEnvironment
     ) -> None:
@@ -62,14 +70,16 @@ class Checkout:
 
     @property
     def latency_ms(self) -> int | None:
+        """The median time of the last 100 recognitions, or None before the first."""
         recent = self._latencies.copy()
         return round(1000 * statistics.median(recent)) if recent else None
 
     def use_model(self, model: InstalledModel) -> None:
+        """Switch to this model between two weighings, keeping the corrections that it lacks."""
         self._journal.raise_model_watermark(
             model.recognizer.manifest.lane_watermarks.get(self._lane_id, 0)
         )
-        # Laid once outside the lock, where it may be slow, and again only if a sale came between.
+        # The overlay is slow to build, so it is built under the lock only if a sale came between.
         revisions = self._journal.revisions_made
         recognizer = with_local_corrections(model.recognizer, self._journal, self._lane_id)
         with self._lock:
@@ -85,6 +95,10 @@ class Checkout:
         reference: str | None = None,
         weight_g: float | None = None,
     ) -> Recognition:
+        """Recognise the photo, or else the camera's picture, and record the weighing.
+
+        `reference` is the till's own id. A retry with the same one gets the first reply again.
+        """
         digest = None if photo is None else hashlib.sha256(photo).hexdigest()
         with self._lock:
             earlier = self._journal.find(reference) if reference else None
@@ -100,9 +114,9 @@ class Checkout:
             return self._record(result, reference, weight_g, digest)
 
     def record_outcome(self, reference: str, sale: Sale) -> SaleReceipt:
-        """Record the outcome. The same one again changes nothing; another replaces it."""
+        """Record what was sold. The same outcome again changes nothing; another replaces it."""
         with self._lock:
-            # Or its outcome would land on an older weighing of the same id.
+            # Store it first, or the outcome would land on an older weighing with the same id.
             if reference in self._unstored:
                 self._journal.add(self._unstored[reference], Evidence())
                 del self._unstored[reference]
@@ -135,6 +149,7 @@ class Checkout:
             )
 
     def find(self, reference: str) -> Weighing:
+        """Return the newest weighing with this id, or raise UnknownWeighingError."""
         if weighing := self._journal.find(reference):
             return weighing
         raise UnknownWeighingError(f"This lane has no weighing with the id {reference!r}.")
@@ -142,6 +157,7 @@ class Checkout:
     def _infer(
         self, photo: bytes | None, lamp_off: bytes | None, weight_g: float | None
     ) -> InferenceResult:
+        """Run the model on the picture. The result is blank if there is none or the lane is off."""
         camera, started = self.environment.camera, time.perf_counter()
         if self._journal.mode == "off":
             return InferenceResult()
@@ -163,6 +179,10 @@ class Checkout:
         weight_g: float | None,
         digest: str | None,
     ) -> Recognition:
+        """Write a new weighing to the journal, and return the reply for the till.
+
+        If the disk is full, the weighing waits in memory until its outcome arrives.
+        """
         answer, event = result.answer, uuid4()
         record = Record(
             event=event,
@@ -203,6 +223,7 @@ class Checkout:
         return reply
 
     def _choose_check(self, result: InferenceResult) -> Check | None:
+        """Return why a person must choose in spite of the answer: silent mode or a spot check."""
         if not (result.answer and self.recognizer):
             return None
         if self._journal.mode == "silent":
@@ -220,7 +241,10 @@ class Checkout:
         return "no_camera" if self.model else "no_model"
 
     def _is_retry(self, earlier: Weighing, digest: str | None, weight_g: float | None) -> bool:
-        """Otherwise the till is using an old id for a new sale, or wants another look."""
+        """Return whether this request repeats `earlier`.
+
+        If not, the till is reusing an old id for a new sale, or wants another picture taken.
+        """
         if digest or earlier.photo_sha256:
             return earlier.photo_sha256 == digest
         record = earlier.record
@@ -246,5 +270,8 @@ def _unavailable(record: Record, reason: Unavailability) -> Recognition:
 
 
 def _as_reported(outcome: Outcome | None) -> object:
-    """Without what the lane adds, which a newer model may judge differently on a retry."""
+    """Return the outcome without the fields that the lane's model fills in.
+
+    A newer model may fill them in differently, which must not make a retry look like a change.
+    """
     return outcome and outcome.model_dump(exclude={"plausible", "item_id"})

@@ -1,4 +1,4 @@
-"""The lane's token, which changes without ever leaving the lane unable to sign in."""
+"""Keeps and rotates the lane's token, so that the hub always accepts one that the lane holds."""
 
 from collections.abc import Callable
 from http import HTTPStatus
@@ -11,16 +11,21 @@ T = TypeVar("T")
 
 
 class Credentials:
+    """The lane's current and former tokens, kept in its folder and set on its hub client."""
+
     def __init__(self, folder: LaneFolder, identity: Identity, hub: HubClient) -> None:
         self._folder, self._identity, self._hub = folder, identity, hub
         hub.use_token(identity.enrollment.token)
 
     def rotate(self) -> None:
-        """The hub takes the old token until the new one is used, and that is on disk by then."""
+        """Fetch a new token and save it. The hub accepts the old one until the new one is used."""
         self._adopt(self._hub.next_token())
 
     def call_with_fallback(self, call: Callable[[], T]) -> T:
-        """A hub restored from a backup may know only the token before this one."""
+        """Return `call()`, trying again with the former token if the hub refuses the current one.
+
+        A hub restored from a backup may know only the former token.
+        """
         try:
             return call()
         except HubError as error:
@@ -36,6 +41,7 @@ class Credentials:
         return result
 
     def _adopt(self, token: str) -> None:
+        """Make this the current token, on disk first, and keep the one before as the fallback."""
         enrollment = self._identity.enrollment
         changes = {
             "enrollment": enrollment.model_copy(update={"token": token}),

@@ -28,12 +28,15 @@ _CLOCK_TOLERANCE = timedelta(minutes=5)
 
 @dataclass(frozen=True)
 class CheckResult:
+    """Whether one check passed, and what to tell the installer."""
+
     subject: str
     passed: bool
     text: str
 
 
 def run_checks(folder: LaneFolder, camera: Camera | None) -> Iterator[CheckResult]:
+    """Check the camera, hub, disk and speed in turn. One that fails does not stop the rest."""
     identity = folder.read_identity()
     checks: dict[str, Callable[[], str]] = {
         "camera": lambda: _check_camera(camera),

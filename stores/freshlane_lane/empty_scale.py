@@ -12,6 +12,8 @@ from freshlane_vision.imaging.photos import decode_photo, read_photo
 
 
 class EmptyScale:
+    """The stored picture of the empty scale, against which produce is found and cropped."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self.picture: Picture | None
@@ -21,13 +23,14 @@ class EmptyScale:
             self.picture = None
 
     def set(self, photo: bytes) -> None:
+        """Replace the picture. An unreadable photo raises PhotoError and changes nothing."""
         picture = decode_photo(photo)
         with replacing(self._path) as file:
             file.write(photo)
         self.picture = picture
 
     def set_from_camera(self, picture: Picture) -> None:
-        """Without loss, since a JPEG's fringes would count as something on the scale."""
+        """Store a camera frame as PNG, since JPEG artefacts would look like produce."""
         buffer = io.BytesIO()
         Image.fromarray(picture).save(buffer, "PNG")
         self.set(buffer.getvalue())

@@ -23,6 +23,7 @@ def enroll(
     allow_http: bool = False,
     ca_file: Path | None = None,
 ) -> Identity:
+    """Trade a one-use code for the lane's credentials, and save them in an unused folder."""
     if folder.is_enrolled:
         raise FreshlaneError(
             f"{folder.path} already holds a lane, perhaps with weighings still to upload. "
@@ -47,6 +48,7 @@ def enroll(
 
 
 def _check_address(url: str, allow_http: bool) -> None:
+    """Refuse a malformed address, and plain HTTP to another machine unless it is allowed."""
     try:
         address = httpx.URL(url)
     except httpx.InvalidURL:

@@ -1,4 +1,4 @@
-"""A lane's data folder, and who the lane is."""
+"""The layout of a lane's data folder, and the identity stored in it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,8 @@ FORMAT = 1
 
 
 class Identity(BaseModel, frozen=True):
+    """The contents of `lane.json`: the hub's address and the lane's credentials."""
+
     format: int = FORMAT
     hub: str
     enrollment: Enrollment
@@ -23,6 +25,8 @@ class Identity(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class LaneFolder:
+    """The paths within a lane's data folder."""
+
     path: Path
 
     @property

@@ -1,4 +1,4 @@
-"""Keeps strangers and web pages away from the till API."""
+"""Access control for the till API: refuses other machines and other sites' web pages."""
 
 import secrets
 
@@ -14,7 +14,10 @@ _MAX_REQUEST_BYTES = 2 * MAX_BYTES + 1_000_000
 
 
 class Guard:
-    """With no key, it trusts whatever runs on this machine. With one, only who shows it."""
+    """ASGI middleware that refuses unauthorised and oversized requests.
+
+    Without a key, any program on this machine may call. With one, every caller must send it.
+    """
 
     def __init__(self, app: ASGIApp, key: str | None) -> None:
         self._app, self._key = app, key
@@ -24,6 +27,7 @@ class Guard:
         await (reply or self._app)(scope, receive, send)
 
     def _intercept(self, request: Request) -> Response | None:
+        """Return a refusal or the sign-in redirect, or None to let the request through."""
         headers = request.headers
         own_origin = f"http://{headers.get('host')}"
         is_from_another_page = headers.get("origin", own_origin) != own_origin or (

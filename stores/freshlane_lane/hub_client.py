@@ -1,4 +1,4 @@
-"""The lane's side of the hub's API."""
+"""The HTTP client with which a lane calls its hub."""
 
 import ipaddress
 import ssl
@@ -20,6 +20,8 @@ Reply = TypeVar("Reply", bound=Message)
 
 
 class HubError(FreshlaneError):
+    """A call to the hub failed. `status` is the HTTP status, if the hub refused it."""
+
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
@@ -33,8 +35,10 @@ def is_loopback(host: str) -> bool:
 
 
 class HubClient:
+    """The hub's lane endpoints, as methods that raise HubError."""
+
     def __init__(self, url: str, authority: str | None = None) -> None:
-        """`authority` is the PEM certificate of a chain's own CA."""
+        """Connect to `url`. `authority` is the PEM certificate of the chain's own CA, if any."""
         self._http = httpx.Client(
             base_url=url,
             timeout=httpx.Timeout(60, connect=10),
@@ -59,13 +63,14 @@ class HubClient:
         return self._post(paths.UPLOADS, upload, Receipt)
 
     def poll(self, *, unless: str | None) -> httpx.Response:
+        """Request the store's model. The hub replies 304 if its id is `unless`."""
         headers = {"If-None-Match": f'"{unless}"'} if unless else {}
         return self._request(
             "GET", paths.MODEL, params={"formats": READABLE_FORMATS}, headers=headers
         )
 
     def released_model(self, *, unless: str | None) -> SignedManifest | None:
-        """The store's model, or None if it has none or it is the one named."""
+        """Return the store's model, or None if it has none or its id is `unless`."""
         response = self.poll(unless=unless)
         return (
             SignedManifest.parse(response.content)
@@ -79,6 +84,7 @@ class HubClient:
         download(self._http, url, target, sha256=part.sha256, size=part.size, title=title)
 
     def picture_of(self, item_id: str) -> bytes | None:
+        """Return a JPEG of the item, or None if the hub has none."""
         try:
             return self._request("GET", f"{paths.PICTURES}/{item_id}").content
         except HubError as error:

@@ -1,4 +1,4 @@
-"""What the lane makes of one weighing's pictures."""
+"""Runs the model on one weighing's picture, and gathers the evidence for the hub."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -18,12 +18,18 @@ _EVIDENCE_THREAD = ThreadPoolExecutor(1, "evidence")
 
 @dataclass(frozen=True)
 class InferenceResult:
+    """The answer, the crop and vector behind it, and measurements of the picture.
+
+    Each is blank where there was no model or no picture.
+    """
+
     answer: Answer | None = None
     evidence: Evidence = field(default_factory=Evidence)
     facts: PictureFacts | None = None
 
 
 def run_inference(picture: Picture, view: View, recognizer: Recognizer | None) -> InferenceResult:
+    """Recognise the cropped `view` of `picture`. Without a model, keep only the crop."""
     if view.is_empty:
         # No evidence: whatever is sold after this must not be learned from a bare scale.
         return InferenceResult(EMPTY if recognizer else None, facts=_measure_picture(picture, view))
@@ -45,9 +51,10 @@ def run_inference(picture: Picture, view: View, recognizer: Recognizer | None) -
 
 
 def _measure_picture(picture: Picture, view: View) -> PictureFacts:
+    """Return the frame's brightness and sharpness, and where the produce lay."""
     green = np.ascontiguousarray(picture[::2, ::2, 1])
     brightness = cv2.mean(green)[0]
-    # Over the brightness, so that a dim picture does not pass for a blurred one.
+    # Divided by the brightness, so that a dim picture does not pass for a blurred one.
     detail = cv2.meanStdDev(cv2.Laplacian(green, cv2.CV_16S))[1].item() / max(brightness, 1)
     across, down = (round(share, 3) for share in view.centre) if view.centre else (None, None)
     return PictureFacts(

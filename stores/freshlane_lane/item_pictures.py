@@ -14,6 +14,8 @@ _REFRESH_SECONDS = 7 * 24 * 3600
 
 
 class ItemPictures:
+    """A disk cache of the hub's item photos, each refreshed weekly."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._asked_at: dict[str, float] = {}
@@ -22,7 +24,7 @@ class ItemPictures:
         return self._folder / f"{hashlib.sha256(item_id.encode()).hexdigest()[:16]}.jpg"
 
     def fetch_some(self, items: Sequence[Item], fetch: Callable[[str], bytes | None]) -> None:
-        """A few at a time, so that a new lane's first sync is soon over."""
+        """Fetch up to ten missing or stale photos, so that no single sync takes long."""
         due = [item.id for item in items if self._is_due(item.id)]
         for item_id in due[:_FETCHES_PER_SYNC]:
             self._asked_at[item_id] = time.monotonic()

@@ -1,4 +1,4 @@
-"""The lane's weighings, and the outbox of their records. A write is on disk when it returns."""
+"""The lane's SQLite journal: its weighings, and the outbox of records for the hub."""
 
 import json
 import os
@@ -30,19 +30,29 @@ _WEIGHINGS = "weighing JOIN outbox ON sequence = latest_sequence"
 
 
 class DiskFullError(FreshlaneError):
+    """A write failed for lack of space, even after photos were deleted."""
+
     pass
 
 
 @dataclass(frozen=True)
 class Weighing:
+    """One weighing as the journal holds it."""
+
     record: Record
     """Its latest revision."""
     photo_sha256: str | None
     reply: str
-    """What the till was told, so that a retry is told the same."""
+    """The JSON that the till was sent, so that a retry gets the same."""
 
 
 class Journal:
+    """Stores weighings and queues their records. A write is on disk when it returns.
+
+    Each revision of a weighing gets the next sequence number. Two watermarks count in those
+    numbers: what the hub has acknowledged, and what an installed model was trained on.
+    """
+
     def __init__(self, path: Path) -> None:
         self._path = path
         # Deleting photos is a write too, so a full disk needs some room set aside for it.
@@ -67,6 +77,7 @@ class Journal:
             self._database.close()
 
     def add(self, weighing: Weighing, evidence: Evidence) -> None:
+        """Store a new weighing with its evidence, and queue its first record."""
         record = weighing.record
         event = str(record.event)
 
@@ -95,6 +106,8 @@ class Journal:
         self._write_freeing_space(write)
 
     def revise(self, record: Record, now: datetime) -> None:
+        """Queue a new revision of a stored weighing."""
+
         def write(database: sqlite3.Connection) -> None:
             database.execute(
                 "UPDATE weighing SET latest_sequence = ?, changed_at = ?, teaches = ?,"
@@ -112,7 +125,10 @@ class Journal:
         self.revisions_made += 1
 
     def find(self, reference: str | None = None) -> Weighing | None:
-        """The newest with this id, since tills' counters wrap round; or the newest of all."""
+        """Return the newest weighing with this id, or the newest of all if none is given.
+
+        Several may share an id, since tills' counters wrap round.
+        """
         where = "" if reference is None else "WHERE reference = :reference"
         with self._transaction() as database:
             row = database.execute(
@@ -123,6 +139,7 @@ class Journal:
         return row and Weighing(Record.model_validate_json(row[0]), row[1], row[2])
 
     def evidence_of(self, record: Record) -> Evidence:
+        """Return the weighing's crop and vector, which are blank once they have been pruned."""
         with self._transaction() as database:
             row = database.execute(
                 "SELECT descriptor, vector, crop FROM evidence WHERE event = ?", [str(record.event)]
@@ -130,7 +147,10 @@ class Journal:
         return Evidence(descriptor=row[0], vector=row[1], crop=row[2]) if row else Evidence()
 
     def raise_model_watermark(self, sequence: int) -> None:
-        """It only rises, so that a rollback does not bring back what the hub has dealt with."""
+        """Record that a model was trained on this lane's records up to `sequence`.
+
+        The watermark never falls, so a rollback does not put old corrections back in the overlay.
+        """
         with self._transaction() as database:
             database.execute(
                 "UPDATE progress SET considered = :n WHERE considered < :n", {"n": sequence}
@@ -139,7 +159,10 @@ class Journal:
     def corrections_above_model_watermark(
         self, descriptor: str, limit: int
     ) -> list[tuple[Record, bytes]]:
-        """The newest that no model has considered, oldest first, each with its vector."""
+        """Return the newest corrections that no model was trained on, with their vectors.
+
+        They come oldest first, and only those whose vector was made by `descriptor`.
+        """
         with self._transaction() as database:
             rows = database.execute(
                 f"SELECT record, vector FROM {_WEIGHINGS} JOIN evidence USING (event)"
@@ -151,6 +174,7 @@ class Journal:
         return [(Record.model_validate_json(record), vector) for record, vector in reversed(rows)]
 
     def revised_since(self, sequence: int, events: Collection[str]) -> set[str]:
+        """Return those of `events` that have a revision later than `sequence`."""
         with self._transaction() as database:
             rows = database.execute(
                 "SELECT event FROM weighing"
@@ -160,7 +184,7 @@ class Journal:
             return {event for (event,) in rows}
 
     def unacknowledged(self, max_bytes: int) -> list[Entry]:
-        """The next batch, of about `max_bytes`. A revision that has been replaced is left out."""
+        """Return the next batch to upload, of about `max_bytes`, without superseded revisions."""
         with self._transaction() as database:
             rows = database.execute(
                 "SELECT sequence, record, teaches, descriptor, vector, iif(teaches, crop, NULL) "
@@ -183,9 +207,11 @@ class Journal:
 
     @property
     def acknowledged(self) -> int:
+        """The sequence number up to which the hub has this lane's records."""
         return self._query_int(f"SELECT {_ACKNOWLEDGED}")
 
     def acknowledge(self, sequence: int, *, hub_watermark: int) -> None:
+        """Record that the hub has everything up to `sequence`. A lower number causes a resend."""
         with self._transaction() as database:
             database.execute(
                 "UPDATE progress SET acknowledged = :n WHERE acknowledged != :n", {"n": sequence}
@@ -197,7 +223,7 @@ class Journal:
             )
 
     def set_mode(self, mode: Mode) -> None:
-        """Kept, so that a lane that was switched off stays off when it starts with no hub."""
+        """Store the mode, so that a lane that was switched off stays off when it starts offline."""
         if mode != self.mode:
             self.mode = mode
             with self._transaction() as database:
@@ -205,12 +231,14 @@ class Journal:
 
     @property
     def pending_events(self) -> int:
+        """The number of weighings whose latest revision the hub has not acknowledged."""
         return self.pending_after(self.acknowledged)
 
     def pending_after(self, sequence: int) -> int:
         return self._query_int("SELECT count(*) FROM weighing WHERE latest_sequence > ?", sequence)
 
     def tidy(self) -> None:
+        """Check the free disk space, restore the ballast file, and prune once an hour."""
         self.is_short_of_disk = shutil.disk_usage(self._path.parent).free < MIN_FREE_BYTES
         if not (self.is_short_of_disk or self._ballast.exists()):
             self._ballast.write_bytes(os.urandom(_BALLAST_BYTES))
@@ -219,7 +247,10 @@ class Journal:
             self._prune_at = time.monotonic() + _PRUNE_SECONDS
 
     def prune(self, now: datetime) -> None:
-        """Forget what has had its time. What the hub lacks is kept, however old."""
+        """Delete weighings and unused evidence past their retention.
+
+        A weighing that the hub has not acknowledged is kept, however old.
+        """
         with self._transaction() as database:
             database.execute(
                 "DELETE FROM evidence WHERE event IN"
@@ -232,7 +263,7 @@ class Journal:
             )
 
     def _write_freeing_space(self, write: Callable[[sqlite3.Connection], None]) -> None:
-        """When the disk is full, photos go before labels, and their pages are used again."""
+        """Run `write` in a transaction. If the disk is full, delete photos and try again."""
         while True:
             try:
                 with self._transaction() as database:
@@ -245,7 +276,10 @@ class Journal:
                     raise
 
     def _delete_photos(self) -> int:
-        """First those that teach nothing or that the hub has, and of each kind the oldest."""
+        """Delete a batch of crops and return how many.
+
+        Those that the hub has or does not need go first, and within each group the oldest.
+        """
         with self._transaction() as database:
             return database.execute(
                 "UPDATE evidence SET crop = NULL WHERE event IN (SELECT event FROM weighing"
@@ -256,6 +290,7 @@ class Journal:
             ).rowcount
 
     def _append(self, record: Record) -> int | None:
+        """Add the record to the outbox, and return its sequence number."""
         return self._database.execute(
             "INSERT INTO outbox (event, record) VALUES (?, ?)",
             [str(record.event), record.model_dump_json()],

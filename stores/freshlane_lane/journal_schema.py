@@ -1,6 +1,6 @@
-"""The journal's tables. What a released lane wrote must open, so an entry is never edited."""
+"""The journal's schema, as migrations. Released lanes have run them, so none is ever edited."""
 
-# Entry n takes a journal from format n to n + 1.
+# Entry n takes a journal from format n to n + 1. `progress.considered` is the model watermark.
 MIGRATIONS = [
     """
     CREATE TABLE weighing (

@@ -1,4 +1,4 @@
-"""A running lane: its parts, put together over one folder."""
+"""Assembles a running lane from its data folder."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -22,6 +22,8 @@ from freshlane_vision.errors import FreshlaneError
 
 @dataclass(frozen=True)
 class Lane:
+    """The parts of a running lane."""
+
     enrollment: Enrollment
     journal: Journal
     checkout: Checkout
@@ -45,7 +47,10 @@ class Lane:
 def open_lane(
     folder: LaneFolder, *, hub_url: str | None = None, environment: LaneEnvironment | None = None
 ) -> Iterator[Lane]:
-    """`hub_url` stands in for the address that the lane enrolled at."""
+    """Lock the folder, load its model, and yield the lane.
+
+    `hub_url` overrides the address that the lane enrolled at.
+    """
     identity = folder.read_identity()
     enrollment = identity.enrollment
     try:

@@ -1,4 +1,4 @@
-"""What a lane has learned since its model was trained."""
+"""Lays a lane's own recent corrections over its model, until a retrain includes them."""
 
 import hashlib
 
@@ -11,7 +11,7 @@ from freshlane_vision.recognizer import Recognizer
 
 
 def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) -> Recognizer:
-    """Add the corrections that training had not seen, and drop those that were since changed."""
+    """Return the model with the lane's newer corrections added, and revised ones removed."""
     manifest = model.manifest
     listed = {item.id: item for item in manifest.items}
     revised = journal.revised_since(
@@ -46,7 +46,7 @@ def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) ->
 
 
 def _provisional_item(outcome: Outcome) -> Item:
-    """An item that a cashier has taught, until the hub gives it an id."""
+    """Return a stand-in for an item that a cashier named, until the hub gives it an id."""
     name = outcome.name or ""
     digest = hashlib.sha256(item_key(name, outcome.group).encode()).hexdigest()
     codes = (outcome.code,) if outcome.code else ()

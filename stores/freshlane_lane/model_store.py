@@ -23,6 +23,8 @@ _TEST_PICTURE = np.arange(64 * 64 * 3).astype(np.uint8).reshape(64, 64, 3)
 
 @dataclass(frozen=True)
 class InstalledModel:
+    """A verified model, loaded and ready to answer."""
+
     signed: SignedManifest
     recognizer: Recognizer
 
@@ -32,6 +34,8 @@ class InstalledModel:
 
 
 class ModelStore:
+    """Downloads, verifies and keeps the lane's models, whose parts share one folder."""
+
     def __init__(self, folder: Path, enrollment: Enrollment) -> None:
         self._current = folder / "current.json"
         self._previous = folder / "previous.json"
@@ -39,7 +43,7 @@ class ModelStore:
         self._enrollment = enrollment
 
     def load(self) -> InstalledModel | None:
-        """The newest model that still works."""
+        """Return the current model, or the previous one if that fails, or None."""
         for path in (self._current, self._previous):
             if path.exists():
                 try:
@@ -56,7 +60,10 @@ class ModelStore:
         *,
         running: InstalledModel | None,
     ) -> InstalledModel:
-        """Nothing points at the new model until it has been verified, fetched and tried."""
+        """Verify, download and test a model, then make it the current one.
+
+        `running` is kept as the previous model. If any step fails, the current one stays.
+        """
 
         def fetch(part: PartReference) -> Part:
             download(part, self._parts / part.sha256)
@@ -64,7 +71,7 @@ class ModelStore:
 
         manifest = self._verify(signed)
         for name, part in manifest.parts.items():
-            # The float encoder is large, and the trial asks for it only on a CPU that needs it.
+            # The float encoder is large, so the smoke test fetches it only if this CPU needs it.
             if name != FLOAT_GRAPH:
                 download(part, self._parts / part.sha256)
         installed = self._smoke_test(signed, Model(manifest, fetch))
@@ -84,6 +91,7 @@ class ModelStore:
         return manifest
 
     def _smoke_test(self, signed: SignedManifest, model: Model) -> InstalledModel:
+        """Load the model and have it answer once. Raise ModelError if it cannot."""
         try:
             recognizer = Recognizer(model)
             answer = recognizer.answer(recognizer.describe(View(_TEST_PICTURE)))
@@ -101,6 +109,7 @@ class ModelStore:
         return part
 
     def _prune(self, manifests: list[Manifest]) -> None:
+        """Delete the parts that none of these manifests names."""
         needed = {part.sha256 for manifest in manifests for part in manifest.parts.values()}
         for path in self._parts.glob("[0-9a-f]*"):
             if path.name not in needed:

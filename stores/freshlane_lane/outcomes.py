@@ -1,4 +1,4 @@
-"""Works out which item the till means, and why a person was choosing."""
+"""Turns the till's report of a sale into an outcome: which item, and why a person chose it."""
 
 from collections.abc import Sequence
 
@@ -11,10 +11,13 @@ from freshlane_vision.recognizer import Recognizer
 
 
 class AmbiguousItemError(FreshlaneError):
+    """The till's name fits several items, and it gave no group."""
+
     pass
 
 
 def outcome_of(sale: Sale, record: Record, evidence: Evidence, model: Recognizer | None) -> Outcome:
+    """Match the sale to an item of the model, and mark it if the photo makes it implausible."""
     item = _find_item(sale, record, model.items) if model else None
     outcome = Outcome.model_validate(
         {
@@ -37,7 +40,10 @@ def is_plausible(
     *,
     by_shopper: bool = False,
 ) -> bool:
-    """With no way to judge it, staff are believed and a shopper is not."""
+    """Return whether the photo could show the item sold.
+
+    Without a usable vector, a cashier's pick counts as plausible and a shopper's does not.
+    """
     if not (
         outcome and model and evidence.vector and evidence.descriptor == model.manifest.descriptor
     ):
@@ -48,6 +54,10 @@ def is_plausible(
 
 
 def _find_item(sale: Sale, record: Record, assortment: Sequence[Item]) -> Item | None:
+    """Return the item that the sale names, or None.
+
+    Of several with one name, it takes the one that was offered, or else the one with no group.
+    """
     named = matching_items(assortment, name=sale.item, group=sale.group, code=sale.code)
     if len(named) <= 1:
         return next(iter(named), None)
@@ -60,7 +70,10 @@ def _find_item(sale: Sale, record: Record, assortment: Sequence[Item]) -> Item |
 
 
 def check_of(record: Record, outcome: Outcome) -> Check | None:
-    """Accepting a `sure` is no check: nobody was asked to look."""
+    """Return why a person checked the answer, or None if no one did.
+
+    Accepting a `sure` answer is not a check, since no one was asked to look.
+    """
     if outcome.by == "auto" or not record.candidates:
         return None
     if record.asked:

@@ -1,4 +1,4 @@
-"""The cashier's screen, what it reads, and the API's reference page."""
+"""Routes for the cashier's screen, the data that it reads, and the API's reference page."""
 
 from importlib.metadata import distribution
 from pathlib import Path
@@ -42,12 +42,13 @@ def add_screen(app: FastAPI, lane: Lane) -> None:
 
     @app.get("/v1/latest-recognition")
     def latest_recognition() -> Weighed | None:
+        """Return the newest weighing, or null if there is none."""
         weighing = lane.journal.find()
         return weighed(weighing) if weighing else None
 
     @app.get("/v1/recognitions/{id:path}", responses={404: {"model": Problem}})
     def read_recognition(id: str) -> Weighed:
-        """The answer again, and what was sold once someone has picked it."""
+        """Return a weighing's answer, and what was sold once someone has picked it."""
         return weighed(lane.checkout.find(id.strip()))
 
     @app.get("/v1/crops/{id:path}", response_class=Response, responses=_JPEG)
@@ -58,7 +59,7 @@ def add_screen(app: FastAPI, lane: Lane) -> None:
 
     @app.get("/v1/items")
     def items() -> list[ListedItem]:
-        """The assortment, with what cashiers have taught this lane since."""
+        """List the assortment, including items that cashiers have taught only this lane."""
         return [
             ListedItem(
                 item=item.name,
@@ -85,7 +86,7 @@ def add_screen(app: FastAPI, lane: Lane) -> None:
 
     @app.get("/docs", include_in_schema=False)
     def reference() -> HTMLResponse:
-        """FastAPI's own page loads from a CDN, which a store cannot reach."""
+        """Serve Swagger UI from local files, since a store cannot reach FastAPI's CDN."""
         page = get_swagger_ui_html(
             openapi_url="/openapi.json",
             title=app.title,

@@ -17,6 +17,7 @@ def serve(
     key: str | None = None,
     poll_seconds: float = POLL_SECONDS,
 ) -> None:
+    """Serve the till API on `listener`, and sync with the hub in the background."""
     # A daemon, so that a download cannot hold up the exit. Every step of sync survives a kill.
     threading.Thread(target=lane.sync.run, args=[poll_seconds], name="sync", daemon=True).start()
     config = uvicorn.Config(

@@ -1,4 +1,4 @@
-"""Keeps a lane and its hub in step: the outbox goes up, then the model comes down."""
+"""Keeps a lane and its hub in step: uploads the outbox, then installs the released model."""
 
 import logging
 import math
@@ -32,12 +32,17 @@ _RETRY_REFUSED_SECONDS = 600
 
 
 def back_off(failures: int) -> float:
-    """Jitter keeps a chain's lanes from falling into step after an outage."""
+    """Return the seconds to wait after this many failures in a row.
+
+    Jitter keeps a chain's lanes from all calling at once after an outage.
+    """
     return min(2.0 ** min(failures, 10), _MAX_BACK_OFF_SECONDS) * random.uniform(0.5, 1)
 
 
 @dataclass
 class Sync:
+    """The lane's background exchange with the hub."""
+
     hub: HubClient
     credentials: Credentials
     journal: Journal
@@ -57,6 +62,7 @@ class Sync:
     _refused: tuple[str | None, float] = (None, -math.inf)
 
     def run(self, poll_seconds: float = POLL_SECONDS) -> None:
+        """Exchange with the hub every `poll_seconds`, or sooner when woken, until stopped."""
         while not self._stopped.is_set():
             self._woken.clear()
             self.exchange()
@@ -72,7 +78,7 @@ class Sync:
             self._stopped.wait(_DEBOUNCE_SECONDS)
 
     def wake(self) -> None:
-        """There is news that should not wait for the next poll."""
+        """Start the next exchange without waiting for the poll interval."""
         self._woken.set()
 
     def stop(self) -> None:
@@ -80,7 +86,10 @@ class Sync:
         self.wake()
 
     def exchange(self) -> None:
-        """Each step is tried even if the one before failed, and none may end the loop."""
+        """Tidy the journal, upload, update the model and fetch item pictures, once.
+
+        Each step runs even if the one before failed. The first failure is kept in `problem`.
+        """
         problem = None
         for step in (self.journal.tidy, self._upload, self._update_model, self._fetch_pictures):
             try:
@@ -104,7 +113,7 @@ class Sync:
         self._failures = 0
 
     def _send_batch(self) -> bool:
-        """Whether there is more to send."""
+        """Upload one batch and apply the receipt. Return whether there is more to send."""
         model, journal = self.checkout.model, self.journal
         upload = Upload(
             follows=journal.acknowledged,
@@ -144,6 +153,7 @@ class Sync:
         return acknowledged < upload.last_sequence or bool(latest["pending_events"])
 
     def _update_model(self) -> None:
+        """Install the released model if it is new, and tell the hub how that went."""
         running = self.checkout.model
         if running and running.id == self._released_model:
             self._refusal = None
@@ -174,6 +184,7 @@ class Sync:
             )
 
     def _problem_to_report(self) -> str | None:
+        """Return what the dashboard should show as wrong with this lane, or None."""
         camera = self.checkout.environment.camera
         problems = [
             self._refusal,

@@ -20,6 +20,7 @@ from freshlane_vision.imaging.photos import MAX_BYTES
 
 
 def create_app(lane: Lane, key: str | None = None) -> FastAPI:
+    """Build the till API and the cashier's screen. With `key`, every caller must send it."""
     app = FastAPI(title="Freshlane till API", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(Guard, key=key)
     app.exception_handler(FreshlaneError)(_explain_refusal)

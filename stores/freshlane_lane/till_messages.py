@@ -1,4 +1,4 @@
-"""What the till sends, and what it is told."""
+"""The requests and replies of the till API."""
 
 from typing import Literal, Self
 
@@ -13,6 +13,8 @@ Unavailability = Literal["no_model", "no_camera", "silent", "off", "disk_full"]
 
 
 class Recognition(Answer):
+    """The answer to one weighing."""
+
     id: str
     model: str | None
     reason: Unavailability | None = Field(None, description="Why it is `unavailable`.")
@@ -48,6 +50,8 @@ class Sale(BaseModel):
 
 
 class SaleReceipt(BaseModel):
+    """The reply to a reported outcome."""
+
     id: str
     correction: bool = Field(description="Whether the item sold was not the first candidate.")
     implausible: bool = Field(description="Whether the photo looks nothing like that item.")
@@ -55,13 +59,15 @@ class SaleReceipt(BaseModel):
 
 
 class Weighed(Recognition):
-    """A weighing as it now stands, from which a till learns what was picked on the screen."""
+    """A weighing with its outcome so far, from which a till learns what the cashier picked."""
 
     sold: Sale | None
     picture: str | None = Field(description="The path of its crop, while the lane keeps that.")
 
 
 class ListedItem(BaseModel):
+    """An item that the lane can recognise."""
+
     item: str
     group: str | None
     codes: list[str]
@@ -69,6 +75,8 @@ class ListedItem(BaseModel):
 
 
 class Status(BaseModel):
+    """The lane's state, and how it stands with the hub."""
+
     lane: str
     store: str
     model: str | None = Field(description="Null until a model is installed.")
@@ -79,4 +87,6 @@ class Status(BaseModel):
 
 
 class Problem(BaseModel):
+    """The body of every error reply."""
+
     detail: str
