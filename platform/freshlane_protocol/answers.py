@@ -6,6 +6,8 @@ from freshlane_protocol.records import Decision
 
 
 class Suggestion(BaseModel):
+    """A candidate item, with its codes and probability."""
+
     item: str
     group: str | None
     codes: list[str]
@@ -13,5 +15,7 @@ class Suggestion(BaseModel):
 
 
 class Answer(BaseModel):
+    """A decision and its candidates."""
+
     decision: Decision
     candidates: list[Suggestion] = Field(description="Up to four, best first.")

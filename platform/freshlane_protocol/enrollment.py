@@ -1,4 +1,4 @@
-"""A lane trades a one-use code for its credentials."""
+"""The messages by which a lane gets its credentials and rotates its token."""
 
 from uuid import UUID
 
@@ -6,11 +6,15 @@ from freshlane_protocol.fields import Identifier, Message, Name
 
 
 class EnrollmentRequest(Message):
+    """A one-use code, and the name that the lane would like."""
+
     code: Identifier
     name: Name | None = None
 
 
 class Enrollment(Message):
+    """A new lane's identity and credentials."""
+
     lane: UUID
     name: str
     store: str
@@ -20,6 +24,6 @@ class Enrollment(Message):
 
 
 class NewToken(Message):
-    """The old one works until this one is first used, so a lost reply strands no lane."""
+    """A lane's next token. The old one works until this is used, so a lost reply is harmless."""
 
     token: str

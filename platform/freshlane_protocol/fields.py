@@ -1,4 +1,4 @@
-"""Limits that lane and hub agree on, so that the hub can store whatever a lane accepts."""
+"""Field types that lane and hub share, so that the hub can store whatever a lane accepts."""
 
 from datetime import UTC, datetime
 from typing import Annotated
@@ -24,13 +24,13 @@ Moment = Annotated[
 
 
 class Message(BaseModel):
-    """Unknown fields are ignored, so either side may be upgraded first."""
+    """The base of every message: immutable, with bytes as base64 and unknown fields ignored."""
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
 
 def explain_invalid(error: ValidationError) -> str:
-    """Names each field at fault, without repeating what it held."""
+    """Return up to five fields at fault, each with its error but not its value."""
     return "; ".join(
         f"{'.'.join(map(str, problem['loc'])) or 'message'}: {problem['msg']}"
         for problem in error.errors()[:5]

@@ -1,4 +1,4 @@
-"""Where a lane finds the hub's endpoints, below the hub's address."""
+"""The paths of the hub's lane endpoints, relative to the hub's address."""
 
 ENROLLMENT = "api/v1/lane/enrollment"
 UPLOADS = "api/v1/lane/uploads"

@@ -13,7 +13,7 @@ Mode = Literal["active", "silent", "off"]
 
 
 class Entry(Message):
-    """Its contents are checked one entry at a time, so that a bad one blocks no other."""
+    """One record in an upload. The hub validates each separately, so a bad one blocks no other."""
 
     sequence: Sequence
     record: Annotated[Any, Field(description="A Record.")]
@@ -21,7 +21,7 @@ class Entry(Message):
 
 
 class Upload(Message):
-    """An empty one is a heartbeat, and still gets the watermark."""
+    """A batch of records with the lane's status. One with no entries is a heartbeat."""
 
     entries: Annotated[list[Entry], Field(max_length=MAX_ENTRIES)]
     follows: Annotated[int, Field(ge=0, lt=2**53)]
@@ -38,15 +38,20 @@ class Upload(Message):
 
     @property
     def last_sequence(self) -> int:
+        """The watermark that the hub reaches by storing this upload."""
         return max([self.follows, *(entry.sequence for entry in self.entries)])
 
 
 class Rejection(Message):
+    """A record that the hub could not use, and why."""
+
     sequence: int
     reason: str
 
 
 class Receipt(Message):
+    """The hub's reply to an upload: what it has stored, and what the lane should do."""
+
     watermark: int
     """The hub has every record of this lane up to here."""
     rejected: list[Rejection]

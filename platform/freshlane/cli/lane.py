@@ -20,6 +20,7 @@ Shares = tuple[float, ...]
 
 
 def _shares(context: click.Context, parameter: click.Parameter, text: str) -> Shares:
+    """Parse `--region` into four fractions of the frame."""
     try:
         left, top, width, height = map(float, text.split(","))
     except ValueError as error:

@@ -51,6 +51,7 @@ _TRADING_DAYS = timedelta(days=14)
 
 
 def require_no_real_stores() -> None:
+    """Refuse to run in a hub that has real stores, which would learn from the demo's."""
     if Store.objects.exclude(code__startswith=_PREFIX).exclude(code=STARTER_STORE).exists():
         raise FreshlaneError(
             f"The hub in {hub_folder()} has stores of its own, which would learn from the demo's. "
@@ -59,6 +60,7 @@ def require_no_real_stores() -> None:
 
 
 def is_filled() -> bool:
+    """Return whether the demo's stores exist. Raise if filling them was interrupted."""
     is_begun = Store.objects.filter(code__startswith=_PREFIX).exists()
     if is_begun and not (hub_folder() / _FILLED).exists():
         raise FreshlaneError(
@@ -70,7 +72,7 @@ def is_filled() -> bool:
 def run_demo(
     hub_url: str, stack: ExitStack, *, grocery: Path | None, weighings: int, on_skip: OnSkip
 ) -> None:
-    """With `grocery`, fill the hub first. Then keep its lanes in touch with it."""
+    """Fill the hub if `grocery` is given, then keep the demo's lanes syncing with it."""
     click.echo(NOTICE)
     if grocery:
         _fill(hub_url, grocery, weighings, on_skip)
@@ -82,6 +84,7 @@ def run_demo(
 
 
 def _fill(hub_url: str, grocery: Path, weighings: int, on_skip: OnSkip) -> None:
+    """Create the demo's stores, teach the first, and simulate trade in each."""
     rng = random.Random(0)
     taught, sold = (
         find_labelled_photos(produce_folders(grocery, split), on_skip)
@@ -136,7 +139,7 @@ def _limit_per_item(photos: list[LabelledPhoto]) -> list[LabelledPhoto]:
 
 
 def _borrow_codes(store: Store) -> None:
-    """From the starter catalogue, where it has the item under a shorter name."""
+    """Give listings without codes those of a starter item whose name is part of theirs."""
     unlisted = [
         item
         for item in Item.objects.exclude(listings__store=store).with_codes()

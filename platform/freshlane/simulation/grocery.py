@@ -16,7 +16,10 @@ _SECTIONS = ("Fruit", "Vegetables")
 
 
 def produce_folders(dataset: Path, split: str) -> list[Path]:
-    """`dataset` is a clone of its repository, or the `dataset` folder in that."""
+    """Return the fruit and vegetable folders of one split.
+
+    `dataset` is a clone of the dataset's repository, or the `dataset` folder in that.
+    """
     for root in (dataset, dataset / "dataset"):
         folders = [root / split / section for section in _SECTIONS]
         if all(folder.is_dir() for folder in folders):
@@ -25,6 +28,7 @@ def produce_folders(dataset: Path, split: str) -> list[Path]:
 
 
 def downloaded_grocery(url: str = URL) -> Path:
+    """Return the dataset's folder in the cache, downloading it the first time."""
     target = cache_dir() / "grocery"
     if target.exists():
         return target

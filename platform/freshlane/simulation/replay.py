@@ -33,7 +33,7 @@ _POINTS = 10
 
 
 class CurvePoint(BaseModel):
-    """True shares, over the weighings since the last point."""
+    """The true rates, each from 0 to 1, over the weighings since the previous point."""
 
     weighings: int
     first_choice: float
@@ -43,6 +43,8 @@ class CurvePoint(BaseModel):
 
 
 class Simulation(BaseModel):
+    """The result of a simulation: the true rates, and what the hub recorded."""
+
     curve: list[CurvePoint]
     truth: CurvePoint
     hub_estimate: Rates
@@ -53,6 +55,7 @@ class Simulation(BaseModel):
 
 
 def seed_the_chain(store: Store, photos: Sequence[LabelledPhoto], on_skip: OnSkip) -> None:
+    """Teach one store these photos, train it, and build a snapshot for other stores."""
     import_photos(store=store, photos=photos, on_skip=on_skip)
     restart_open_jobs()
     run_due_jobs(store)
@@ -62,6 +65,7 @@ def seed_the_chain(store: Store, photos: Sequence[LabelledPhoto], on_skip: OnSki
 def under_one_name(
     photos: Sequence[LabelledPhoto], like: Sequence[LabelledPhoto]
 ) -> list[LabelledPhoto]:
+    """Relabel `photos` with the spelling that `like` uses for the same item."""
     known = {same_across_stores(photo.item): photo.item for photo in like}
     return [
         LabelledPhoto(one.path, known.get(same_across_stores(one.item), one.item)) for one in photos
@@ -80,6 +84,7 @@ def simulate(
     seed: int,
     on_skip: OnSkip,
 ) -> Simulation:
+    """Sell `photos` through a new store's lanes, after teaching the chain `chain_photos`."""
     if chain_photos:
         seed_the_chain(add_store(code="chain", recipe=recipe), chain_photos, on_skip)
     photos = under_one_name(photos, chain_photos)
@@ -108,6 +113,7 @@ def simulate(
 
 
 def learning_curve(truths: list[Truth]) -> list[CurvePoint]:
+    """Split the weighings into up to ten equal runs, and return the rates of each."""
     ends = sorted({len(truths) * point // _POINTS for point in range(_POINTS + 1)})
     return [_curve_point(truths[start:end], end) for start, end in pairwise(ends)]
 

@@ -1,4 +1,4 @@
-"""One store's trade."""
+"""Simulates one store's sales through real lanes."""
 
 import random
 from collections.abc import Sequence
@@ -29,14 +29,17 @@ WEIGHINGS_PER_SYNC = 25
 
 
 class SimulatedStore:
+    """A store with real lanes, and simulated people, dates and outages."""
+
     def __init__(self, store: Store, habits: Habits, *, seed: int, outages: float = 0) -> None:
-        """`outages` is the share of the times that a lane fails to reach the hub."""
+        """Set up the store. `outages` is the share of syncs in which a lane is offline."""
         self.lanes: list[Lane] = []
         self._store, self._habits, self._seed, self._outages = store, habits, seed, outages
         self._rng = random.Random(seed)
         self._now = timezone.now()
 
     def open_lanes(self, count: int, folder: Path, hub_url: str, stack: ExitStack) -> None:
+        """Enrol and open `count` lanes, which close with `stack`."""
         for number in range(count):
             home = LaneFolder(folder / f"{self._store.code}-{number + 1}")
             enroll(home, url=hub_url, code=invite_lane(store=self._store))
@@ -48,7 +51,10 @@ class SimulatedStore:
     def trade(
         self, photos: Sequence[LabelledPhoto], *, over: timedelta, on_skip: OnSkip
     ) -> list[Truth]:
-        """The weighings are spread over the time up to now. Each is scored before it is learned."""
+        """Sell each photo once, and return how each was answered before it was learned.
+
+        The sales are dated evenly across the period `over`, which ends at present.
+        """
         start: datetime = timezone.now() - over
         self._store.lanes.update(enrolled_at=start)
         people = People(list({photo.item for photo in photos}), self._habits, seed=self._seed)
@@ -78,6 +84,7 @@ class SimulatedStore:
         return Truth(is_right, record.decision == "sure", reply.decision == "sure")
 
     def _sync(self, *, outages: float) -> None:
+        """Upload from the lanes that are online, retrain, and let them install the result."""
         online = [lane for lane in self.lanes if self._rng.random() >= outages]
         for lane in online:
             lane.sync.exchange()
@@ -90,6 +97,7 @@ class SimulatedStore:
 
 
 def _sale(reply: Recognition, item: Item, people: People) -> Sale:
+    """Return what the simulated people ring up when `item` gets this reply."""
     offered = [
         Item(id=item_key(one.item, one.group), name=one.item, group=one.group)
         for one in reply.candidates
