@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.evaluations.models import Evaluation
-from freshlane_hub.evaluations.starting import start_weekly_evaluations
+from freshlane_hub.use_cases.evaluations import start_weekly_evaluations
 from freshlane_workers import evaluating
 from freshlane_workers.embedded import run_due_jobs
 from tests.support.cast import api_as, import_folder, retrain

@@ -5,8 +5,8 @@ from freshlane_hub.catalog.assortments import delist_item, list_item
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.snapshots import refresh_snapshot
-from freshlane_hub.releases import rollouts
 from freshlane_hub.releases.models import Rollout
+from freshlane_hub.use_cases import rollouts
 from freshlane_protocol import paths
 from freshlane_vision.learning import retraining
 from freshlane_vision.models.manifest import FORMAT

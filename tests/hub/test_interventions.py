@@ -5,9 +5,9 @@ from django.utils import timezone
 
 from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.stores import change_store
-from freshlane_hub.learning.ageing import age_store
-from freshlane_hub.learning.retention import prune_events, prune_examples
 from freshlane_hub.learning.snapshots import refresh_snapshot
+from freshlane_hub.use_cases.ageing import age_store
+from freshlane_hub.use_cases.retention import prune_events, prune_examples
 from tests.support.cast import api_as, first_choice, retrain
 from tests.support.lanes import FakeLane
 from tests.support.pictures import photo

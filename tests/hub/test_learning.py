@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from freshlane_hub.catalog.assortments import assortment_of, delist_item, list_item
 from freshlane_hub.catalog.models import Item
-from freshlane_hub.learning.from_photos import import_photos
-from freshlane_hub.learning.retention import prune_examples
 from freshlane_hub.releases.models import StoredPart
 from freshlane_hub.releases.parts import RELEASES_KEPT_WHOLE, prune_parts
 from freshlane_hub.releases.signing import public_key
 from freshlane_hub.releases.trying import try_photo
+from freshlane_hub.use_cases.retention import prune_examples
+from freshlane_hub.use_cases.teaching import import_photos
 from freshlane_vision.imaging.folders import find_labelled_photos
 from tests.support.cast import first_choice, import_folder, retrain
 from tests.support.lanes import FakeLane

@@ -8,13 +8,13 @@ from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.jobs.models import Job
 from freshlane_hub.learning import snapshots
-from freshlane_hub.learning.ageing import age_store
-from freshlane_hub.learning.inputs import read_inputs
-from freshlane_hub.learning.interventions import undo_learning
 from freshlane_hub.learning.models import Snapshot
 from freshlane_hub.learning.snapshots import current_snapshot, refresh_snapshot
+from freshlane_hub.releases.inputs import read_inputs
 from freshlane_hub.releases.parts import open_model
 from freshlane_hub.releases.trying import try_photo
+from freshlane_hub.use_cases.ageing import age_store
+from freshlane_hub.use_cases.interventions import undo_learning
 from freshlane_vision.models.prior import read_prior
 from freshlane_vision.recipes.fusion.inference import load_head
 from tests.support.cast import import_folder, retrain

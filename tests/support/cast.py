@@ -6,8 +6,8 @@ from rest_framework.test import APIClient
 
 from freshlane_hub.accounts.people import invite_user, issue_api_token
 from freshlane_hub.chain.stores import add_store
-from freshlane_hub.learning.from_photos import import_photos
 from freshlane_hub.releases.trying import try_photo
+from freshlane_hub.use_cases.teaching import import_photos
 from freshlane_vision.imaging.folders import find_labelled_photos
 from freshlane_workers.embedded import run_due_jobs
 from tests.support.lanes import FakeLane

@@ -8,10 +8,10 @@ from django.utils import timezone
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.leases import Lease
-from freshlane_hub.learning.inputs import StoreInputs, read_inputs
 from freshlane_hub.learning.vectors import stored_vectors
+from freshlane_hub.releases.inputs import StoreInputs, read_inputs
 from freshlane_hub.releases.parts import open_model
-from freshlane_hub.releases.publishing import Publisher
+from freshlane_hub.use_cases.publishing import Publisher
 from freshlane_vision.learning.retraining import MOST_TRIES, CurrentRelease, retrain_and_decide
 
 logger = logging.getLogger(__name__)

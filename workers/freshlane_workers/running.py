@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from freshlane_hub.jobs.leases import LEASE_LIFE, Lease
 from freshlane_hub.jobs.models import Kind
-from freshlane_hub.learning.ageing import age_store
-from freshlane_hub.learning.retention import prune_events, prune_examples
 from freshlane_hub.learning.vectors import OutOfTimeError
+from freshlane_hub.use_cases.ageing import age_store
+from freshlane_hub.use_cases.retention import prune_events, prune_examples
 from freshlane_vision.errors import FreshlaneError
 from freshlane_workers.evaluating import evaluate
 from freshlane_workers.retraining import retrain

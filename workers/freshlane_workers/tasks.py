@@ -10,7 +10,6 @@ from kombu.exceptions import OperationalError
 
 from freshlane_hub.accounts.throttling import prune_attempts
 from freshlane_hub.catalog.seasons import turn_seasons
-from freshlane_hub.evaluations.starting import start_weekly_evaluations
 from freshlane_hub.figures.drift import flag_drift
 from freshlane_hub.jobs.leases import (
     claim,
@@ -22,7 +21,8 @@ from freshlane_hub.jobs.leases import (
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.releases.parts import prune_parts
 from freshlane_hub.releases.relaying import relay_corrections, stores_kept_waiting
-from freshlane_hub.releases.rollouts import advance_rollouts
+from freshlane_hub.use_cases.evaluations import start_weekly_evaluations
+from freshlane_hub.use_cases.rollouts import advance_rollouts
 from freshlane_workers.celery import app
 from freshlane_workers.running import run_leased
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 from freshlane_hub.catalog.assortments import codes_in
 from freshlane_hub.catalog.items import items_seen_from, items_sold_in
 from freshlane_hub.learning.models import Prototype
-from freshlane_hub.learning.progress import progress_of
+from freshlane_hub.releases.progress import progress_of
 from freshlane_vision.learning.prototypes import decay
 from freshlane_web.requests import (
     SignedInRequest,

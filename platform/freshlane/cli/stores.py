@@ -68,7 +68,7 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
         from freshlane_hub.audit.log import COMMAND_LINE, record
         from freshlane_hub.catalog.assortments import namesakes_in
         from freshlane_hub.chain.stores import find_store
-        from freshlane_hub.learning.from_photos import import_photos
+        from freshlane_hub.use_cases.teaching import import_photos
         from freshlane_vision.imaging.folders import find_labelled_photos
 
         store, skipped = find_store(store_code), SkipReport()

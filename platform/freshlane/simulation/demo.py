@@ -19,8 +19,8 @@ from freshlane_hub.catalog.assortments import copy_assortment, revise_listing
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import add_store
-from freshlane_hub.evaluations.starting import start_evaluation
 from freshlane_hub.lanes.models import Lane
+from freshlane_hub.use_cases.evaluations import start_evaluation
 from freshlane_lane.folder import LaneFolder
 from freshlane_lane.lane import open_lane
 from freshlane_vision.errors import FreshlaneError

@@ -19,8 +19,8 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.figures.rates import Rates, Sums
 from freshlane_hub.jobs.leases import restart_open_jobs
-from freshlane_hub.learning.from_photos import import_photos
 from freshlane_hub.learning.snapshots import refresh_snapshot
+from freshlane_hub.use_cases.teaching import import_photos
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.evaluation.people import Habits
 from freshlane_vision.evaluation.replay import SECONDS_PER_WEIGHING, Truth

@@ -16,7 +16,7 @@ from freshlane_hub.api.conventions import csv_download
 from freshlane_hub.api.fields import RecipeField, StoreField, stores_field, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.evaluations.models import Evaluation
-from freshlane_hub.evaluations.starting import cancel_evaluation, evaluations_for, start_evaluation
+from freshlane_hub.use_cases.evaluations import cancel_evaluation, evaluations_for, start_evaluation
 from freshlane_vision.evaluation.plan import PROTOCOLS
 from freshlane_vision.evaluation.report import Report
 from freshlane_vision.reporting.pages import as_page

@@ -16,8 +16,8 @@ from freshlane_hub.api.fields import (
     validated_data,
 )
 from freshlane_hub.api.scoping import ByStoreViewSet, StoreFilter
-from freshlane_hub.learning.from_photos import log_photos, prepare_photo
 from freshlane_hub.learning.models import Example, Prototype, ReviewItem
+from freshlane_hub.use_cases.teaching import log_photos, prepare_photo
 from freshlane_vision.items import Item
 
 

@@ -14,8 +14,8 @@ from freshlane_hub.api.changes import tell
 from freshlane_hub.api.fields import ItemField, StoreField, VisibleField, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.lanes.models import Lane
-from freshlane_hub.learning import interventions
 from freshlane_hub.learning.models import Example, Intervention
+from freshlane_hub.use_cases import interventions
 
 _MOST_REVIEWED = 500
 

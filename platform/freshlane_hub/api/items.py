@@ -14,8 +14,8 @@ from freshlane_hub.api.changes import tell
 from freshlane_hub.api.fields import ItemField, StoreField, codes_field, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.catalog.items import items_seen_from, save_item
-from freshlane_hub.catalog.merging import merge_items
 from freshlane_hub.catalog.models import Item
+from freshlane_hub.use_cases.merging import merge_items
 
 
 class ItemSerializer(serializers.ModelSerializer[Item]):

@@ -16,10 +16,10 @@ from freshlane_hub.api.fields import (
 )
 from freshlane_hub.api.scoping import ByStoreViewSet
 from freshlane_hub.catalog.assortments import codes_of, delist_item, list_item, revise_listing
-from freshlane_hub.catalog.merging import keep_apart
 from freshlane_hub.catalog.models import Listing
 from freshlane_hub.catalog.seasons import set_season
-from freshlane_hub.learning.progress import Progress, progress_of
+from freshlane_hub.releases.progress import Progress, progress_of
+from freshlane_hub.use_cases.merging import keep_apart
 
 
 class ListingSerializer(serializers.ModelSerializer[Listing]):

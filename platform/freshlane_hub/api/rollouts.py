@@ -15,7 +15,7 @@ from freshlane_hub.api.fields import RecipeField, StoreField, stores_field, vali
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.releases.models import Rollout
-from freshlane_hub.releases.rollouts import halt_rollout, rollouts_for, start_rollout
+from freshlane_hub.use_cases.rollouts import halt_rollout, rollouts_for, start_rollout
 
 
 class RolloutSerializer(serializers.ModelSerializer[Rollout]):

@@ -14,7 +14,7 @@ from freshlane_hub.api.changes import tell
 from freshlane_hub.api.fields import StoreField, codes_field, validated_data
 from freshlane_hub.api.listings import ListingSerializer
 from freshlane_hub.catalog.assortments import codes_in, list_item, revise_listing
-from freshlane_hub.learning.from_photos import log_photos, prepare_photo
+from freshlane_hub.use_cases.teaching import log_photos, prepare_photo
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.items import Item
 

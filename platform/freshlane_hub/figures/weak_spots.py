@@ -10,8 +10,8 @@ from freshlane_hub.catalog.assortments import codes_in
 from freshlane_hub.chain.models import Store
 from freshlane_hub.learning.models import Example
 from freshlane_hub.learning.pictures import pictures_of
-from freshlane_hub.learning.progress import ENOUGH_PHOTOS
 from freshlane_hub.learning.snapshots import current_snapshot
+from freshlane_hub.releases.progress import ENOUGH_PHOTOS
 from freshlane_vision.items import code_key
 
 _PERIOD = timedelta(days=28)

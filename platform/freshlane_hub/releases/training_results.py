@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from freshlane_hub.learning.inputs import StoreInputs
 from freshlane_hub.learning.models import Example, Prototype, Reason, ReviewItem
+from freshlane_hub.releases.inputs import StoreInputs
 from freshlane_vision.learning.mislabels import mislabel_scores
 from freshlane_vision.learning.prototypes import decay
 from freshlane_vision.learning.retraining import Decision

@@ -21,7 +21,7 @@ from freshlane_vision.recipes import get_recipe
 
 
 def age_store(store: Store, *, now: datetime) -> None:
-    _settle(store, cutoff=now - UNDO_WINDOW)
+    _compact_log(store, cutoff=now - UNDO_WINDOW)
     by_item: dict[int, dict[int, float]] = defaultdict(dict)
     for pk, item, uses, counted_at in store.prototypes.values_list(
         "example", "item", "uses", "counted_at"
@@ -39,7 +39,7 @@ def _has_sold_since_training(store: Store) -> bool:
     return bool(last and store.release and last > store.release.model.trained_at)
 
 
-def _settle(store: Store, *, cutoff: datetime) -> None:
+def _compact_log(store: Store, *, cutoff: datetime) -> None:
     """The old part of the log gives way to the prototypes that it led to."""
     due = store.examples.filter(IN_PLAY, seen_at__lt=cutoff, settled_at=None)
     if not due.exists():

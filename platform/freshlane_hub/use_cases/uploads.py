@@ -15,7 +15,7 @@ from freshlane_hub.events.models import Event, RejectedRecord
 from freshlane_hub.events.sold_items import SoldItems
 from freshlane_hub.figures.counting import recount
 from freshlane_hub.lanes.models import Lane
-from freshlane_hub.learning.from_events import EventFollower
+from freshlane_hub.use_cases.learning_from_events import EventFollower
 from freshlane_protocol.fields import explain_invalid
 from freshlane_protocol.records import Record
 from freshlane_protocol.uploads import Entry, Receipt, Rejection, Upload

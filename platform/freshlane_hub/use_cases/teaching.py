@@ -13,8 +13,8 @@ from django.utils import timezone
 from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import request_retrain
-from freshlane_hub.learning.interventions import withdraw
 from freshlane_hub.learning.models import Example, Trust
+from freshlane_hub.use_cases.interventions import withdraw
 from freshlane_vision.arrays import pack_vector
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.imaging.cropping import crop_produce

@@ -10,14 +10,18 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.leases import Lease
 from freshlane_hub.jobs.requests import request_retrain
-from freshlane_hub.learning.findings import changed_prototypes, save_prototypes, save_review_items
-from freshlane_hub.learning.inputs import StoreInputs
 from freshlane_hub.learning.models import Reason
 from freshlane_hub.releases.history import add_release
+from freshlane_hub.releases.inputs import StoreInputs
 from freshlane_hub.releases.models import Release, TrainedModel
 from freshlane_hub.releases.parts import store_parts
-from freshlane_hub.releases.rollouts import halt_trial_in
 from freshlane_hub.releases.signing import signing_key
+from freshlane_hub.releases.training_results import (
+    changed_prototypes,
+    save_prototypes,
+    save_review_items,
+)
+from freshlane_hub.use_cases.rollouts import halt_trial_in
 from freshlane_vision.learning.retraining import Decision
 from freshlane_vision.models.manifest import Manifest, SignedManifest
 from freshlane_vision.models.parts import Model
