@@ -143,7 +143,8 @@ class LoadLane:
     """Speaks the lanes' protocol with little work of its own, since it shares the hub's cores."""
 
     def __init__(self, chain: Chain, store, url: str, seed: int) -> None:
-        from freshlane_hub.lanes.enrollment import enroll_lane, invite_lane
+        from freshlane_hub.lanes.enrollment import invite_lane
+        from freshlane_hub.use_cases.lanes import enroll_lane
         from freshlane_protocol.enrollment import EnrollmentRequest
 
         self.store, self._chain, self._dice = store, chain, random.Random(seed)

@@ -4,11 +4,12 @@ import openpyxl
 import pytest
 
 from freshlane.first_run import ensure_starter_store
+from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.catalog.assortments import assortment_of, list_item
 from freshlane_hub.catalog.exporting import export_catalogue
-from freshlane_hub.catalog.importing.changes import import_catalogue
 from freshlane_hub.catalog.models import Item, Listing
 from freshlane_hub.errors import RefusedError
+from freshlane_hub.use_cases.catalogue import import_file
 
 CLEAN = "PLU,Name\n4011,Banana\n4133,Small Gala\n4135,Large Gala\n4693,Jalapeño\n"
 CATALOGUE = {
@@ -19,8 +20,12 @@ CATALOGUE = {
 
 
 def take(data, store=None, **options):
-    return import_catalogue(
-        data.encode() if isinstance(data, str) else data, store=store, share=True, **options
+    return import_file(
+        data.encode() if isinstance(data, str) else data,
+        store=store,
+        file_name="codes",
+        by=COMMAND_LINE,
+        **options,
     )
 
 

@@ -4,13 +4,14 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from freshlane_hub.chain.stores import change_store
+from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.events.clocks import LaneClock
 from freshlane_hub.events.models import Event
 from freshlane_hub.figures.attention import readiness_of
 from freshlane_hub.figures.counting import counts_of
 from freshlane_hub.figures.drift import flag_drift
 from freshlane_hub.figures.rates import Sums
+from freshlane_hub.use_cases.stores import change_store
 from tests.support.cast import api_as, retrain
 from tests.support.lanes import FakeLane
 
@@ -70,7 +71,7 @@ def test_the_figures_follow_a_late_pick_and_a_void(lane, trained):
 
 
 def test_spot_checks_over_the_budget_tighten_sure_and_taper(lane, trained):
-    change_store(trained, first_spot_check_share=0.5)
+    change_store(trained, by=COMMAND_LINE, first_spot_check_share=0.5)
     first = retrain(trained).model
     checked = {"model": first.pk, "confidence": 0.97, **spot_check(0.5)}
     lane.upload(*(lane.entry(said="Lime" if n < 3 else "Lemon", **checked) for n in range(15)))
@@ -83,7 +84,7 @@ def test_spot_checks_over_the_budget_tighten_sure_and_taper(lane, trained):
 
 
 def test_a_day_is_the_stores_own(lane, trained):
-    change_store(trained, time_zone="Pacific/Auckland")
+    change_store(trained, by=COMMAND_LINE, time_zone="Pacific/Auckland")
     yesterday = timezone.now().date() - timedelta(days=2)
     lane.upload(lane.entry(occurred_at=f"{yesterday}T20:00:00Z"))
     assert trained.days.get().day == yesterday + timedelta(days=1)

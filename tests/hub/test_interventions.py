@@ -3,11 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.catalog.assortments import list_item
-from freshlane_hub.chain.stores import change_store
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.use_cases.ageing import age_store
 from freshlane_hub.use_cases.retention import prune_events, prune_examples
+from freshlane_hub.use_cases.stores import change_store
 from tests.support.cast import api_as, first_choice, retrain
 from tests.support.lanes import FakeLane
 from tests.support.pictures import photo
@@ -151,7 +152,7 @@ def test_settling_the_old_log_changes_no_model(lane, trained):
 
     age_store(trained, now=timezone.now())
     prune_examples(trained, now=timezone.now())
-    change_store(trained, sure_and_wrong_budget=0.02)
+    change_store(trained, by=COMMAND_LINE, sure_and_wrong_budget=0.02)
 
     retired = trained.examples.filter(is_retired=True)
     assert retired.exists()
@@ -167,7 +168,7 @@ def test_decay_asks_for_a_retrain_only_when_a_prototype_goes_and_its_record_stay
     assert not trained.jobs.filter(state="queued").exists()
     assert first_choice(trained, photo("Plum", 50)) == "Lemon"
 
-    trained = change_store(trained, half_life_days=2)
+    trained = change_store(trained, by=COMMAND_LINE, half_life_days=2)
     retrain(trained)
 
     record = trained.examples.get(event__uuid=stale["record"]["event"])

@@ -73,7 +73,7 @@ def test_someone_who_has_left_loses_session_and_token(administrator, north_manag
     (entry,) = api_as(administrator).get("/api/v1/audit").json()["results"]
     assert (entry["by"], entry["text"]) == (
         administrator.email,
-        "Changed north@example.com (is active: False).",
+        "Changed north@example.com (is active: True → False).",
     )
 
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.jobs.models import Job
@@ -140,7 +141,7 @@ def test_what_sells_reaches_the_model_and_a_new_store_and_can_be_undone(newcomer
     for prior in map(prior_of, (trained, newcomer)):
         assert prior["Lime"] == 0 > prior["Lemon"] > prior["Tomato"]
 
-    undo_learning(store=trained, by="manager", operator="a")
+    undo_learning(store=trained, by=COMMAND_LINE, operator="a")
     refresh(days=2)
     assert prior_of(trained)["Lemon"] == 0 > prior_of(trained)["Lime"]
     assert list(Snapshot.objects.latest("pk").sales.values()) == [6]

@@ -9,8 +9,8 @@ from django.utils import timezone
 from PIL import Image
 
 from freshlane_hub.catalog.assortments import delist_item, list_item
-from freshlane_hub.events import uploads
 from freshlane_hub.events.models import Event, RejectedRecord
+from freshlane_hub.use_cases import uploads
 from freshlane_vision.recipes import get_recipe
 from tests.support.cast import retrain
 from tests.support.lanes import FakeLane

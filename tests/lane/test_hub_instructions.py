@@ -5,9 +5,10 @@ import random
 import pytest
 from django.utils import timezone
 
-from freshlane_hub.chain.stores import change_store
+from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.lanes.enrollment import ask_for_rotation
-from freshlane_hub.releases.history import roll_back
+from freshlane_hub.use_cases.pinning import roll_back
+from freshlane_hub.use_cases.stores import change_store
 from freshlane_lane.checkout import LaneEnvironment
 from freshlane_lane.hub_client import HubError
 from tests.support.cast import retrain
@@ -16,7 +17,7 @@ from tests.support.processes import free_port
 
 
 def test_a_silent_lane_shows_the_till_nothing_but_learns_and_is_scored(till, trained):
-    change_store(trained, mode="silent")
+    change_store(trained, by=COMMAND_LINE, mode="silent")
     till.sync()
     replies = [till.weigh(photo(name, 9)) for name in ("Lime", "Plum")]
     receipts = [
@@ -47,7 +48,7 @@ def test_a_lane_that_is_switched_off_stays_off_with_no_hub_and_keeps_no_photo(ti
 
 
 def test_a_share_of_sure_answers_is_put_to_a_person(till, trained):
-    retrain(change_store(trained, first_spot_check_share=0.5))
+    retrain(change_store(trained, by=COMMAND_LINE, first_spot_check_share=0.5))
     till.restart(environment=LaneEnvironment(rng=random.Random(0)))
     till.sync()
     replies = [till.weigh(photo("Lime", 9)) for _ in range(30)]
@@ -66,7 +67,7 @@ def test_a_share_of_sure_answers_is_put_to_a_person(till, trained):
 
 def test_a_sure_answer_near_the_threshold_is_checked_beyond_the_share(till, trained, monkeypatch):
     monkeypatch.setattr("freshlane_vision.learning.spot_checks._USUAL_DOUBT", 1e-9)
-    retrain(change_store(trained, first_spot_check_share=0.001))
+    retrain(change_store(trained, by=COMMAND_LINE, first_spot_check_share=0.001))
     till.restart(environment=LaneEnvironment(rng=random.Random(0)))
     till.sync()
     replies = [till.weigh(photo("Lime", 9)) for _ in range(30)]
@@ -90,7 +91,7 @@ def test_a_rollback_does_not_bring_back_the_lanes_own_corrections(till, trained)
     till.sync()
     retrain(trained)
     till.sync()
-    roll_back(to=first, by="manager")
+    roll_back(to=first, by=COMMAND_LINE)
 
     assert till.sync()["model"] == first.model_id
     assert till.first_choice(photo("Plum")) != "Plum"

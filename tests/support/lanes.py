@@ -7,8 +7,9 @@ from datetime import timedelta
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from freshlane_hub.lanes.enrollment import enroll_lane, invite_lane
+from freshlane_hub.lanes.enrollment import invite_lane
 from freshlane_hub.lanes.models import Lane
+from freshlane_hub.use_cases.lanes import enroll_lane
 from freshlane_protocol import paths
 from freshlane_protocol.enrollment import EnrollmentRequest
 from freshlane_protocol.records import Evidence

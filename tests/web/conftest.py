@@ -2,10 +2,11 @@ import pytest
 from django.utils import timezone
 
 from freshlane_hub.accounts.people import invite_user
+from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.catalog.assortments import list_item
-from freshlane_hub.chain.stores import change_store
 from freshlane_hub.jobs.models import Job
 from freshlane_hub.learning.snapshots import refresh_snapshot
+from freshlane_hub.use_cases.stores import change_store
 from freshlane_workers.embedded import run_due_jobs
 from tests.support.cast import api_as, retrain
 from tests.support.pictures import MARKUP
@@ -14,7 +15,7 @@ from tests.support.pictures import MARKUP
 @pytest.fixture
 def busy(trained, lane, north_manager):
     """The north store with a row of everything, and markup in every name that people type."""
-    change_store(trained, name=f"Secret Street {MARKUP}")
+    change_store(trained, by=COMMAND_LINE, name=f"Secret Street {MARKUP}")
     trained.lanes.update(name=f"Secret lane {MARKUP}")
     invite_user(email="secret@example.com", role="viewer", stores=[trained])
     own = f"Secret plum {MARKUP}"

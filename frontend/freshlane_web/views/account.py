@@ -16,8 +16,9 @@ from freshlane_hub.accounts.links import mail_link, sign_in_link
 from freshlane_hub.accounts.models import ApiToken, User
 from freshlane_hub.accounts.people import redeem_sign_in_secret
 from freshlane_hub.accounts.throttling import forgive, may_try
-from freshlane_hub.audit.log import record
+from freshlane_hub.audit.log import Actor
 from freshlane_hub.events.models import Event
+from freshlane_hub.use_cases.people import change_password
 from freshlane_web.requests import SignedInRequest
 
 _CAME_BY_LINK = "came_by_link"
@@ -67,9 +68,10 @@ def set_password(request: SignedInRequest) -> HttpResponse:
     form_class = SetPasswordForm if request.session.get(_CAME_BY_LINK) else PasswordChangeForm
     form = form_class(request.user, request.POST or None)
     if form.is_valid():
-        update_session_auth_hash(request, form.save())
+        user = request.user
+        change_password(user, password=form.cleaned_data["new_password1"], by=Actor(user.email))
+        update_session_auth_hash(request, user)
         request.session.pop(_CAME_BY_LINK, None)
-        record("Set a new password.", by=request.user.email)
         messages.success(request, "Your password is set.")
         return redirect("overview")
     token = ApiToken.objects.filter(user=request.user).first()

@@ -6,10 +6,10 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from freshlane_hub.catalog.assortments import codes_in
-from freshlane_hub.catalog.importing.changes import import_catalogue
 from freshlane_hub.catalog.items import items_seen_from
 from freshlane_hub.catalog.models import Code
 from freshlane_hub.learning.pictures import pictures_of
+from freshlane_hub.use_cases.catalogue import preview_file
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.items import code_key, name_key
 from freshlane_web.requests import (
@@ -74,9 +74,7 @@ def import_file(request: SignedInRequest) -> HttpResponse:
     if file := request.FILES.get("file"):
         store = store_coded(request, code) if code else None
         try:
-            preview["result"] = import_catalogue(
-                file.read(), store=store, share=user.is_administrator, dry_run=True
-            )
+            preview["result"] = preview_file(file.read(), store=store, share=user.is_administrator)
         except FreshlaneError as error:
             preview["error"] = error
     return render(request, "freshlane/parts/import_preview.html", preview)

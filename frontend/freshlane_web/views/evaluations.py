@@ -2,7 +2,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.safestring import mark_safe
 
-from freshlane_hub.use_cases.evaluations import evaluations_for
+from freshlane_hub.evaluations.visibility import evaluations_for
 from freshlane_vision.evaluation.plan import MAX_STORES
 from freshlane_vision.evaluation.report import Report
 from freshlane_vision.recipes import RECIPES

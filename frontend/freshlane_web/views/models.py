@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from freshlane_hub.jobs.models import OPEN, Job, State
-from freshlane_hub.use_cases.rollouts import rollouts_for
+from freshlane_hub.releases.visibility import rollouts_for
 from freshlane_web.requests import SignedInRequest, page_of, store_coded
 
 _SHOWN = 25

@@ -6,8 +6,8 @@ from django.utils import timezone
 from freshlane_hub.catalog.items import items_seen_from
 from freshlane_hub.chain.models import TIME_ZONES, Mode, Store
 from freshlane_hub.figures.reports import report_on_store
+from freshlane_hub.learning.interventions import interventions_for
 from freshlane_hub.learning.models import UNDO_WINDOW
-from freshlane_hub.use_cases.interventions import interventions_for
 from freshlane_vision.recipes import RECIPES
 from freshlane_web.requests import SignedInRequest, store_coded, store_options
 

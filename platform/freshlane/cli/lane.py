@@ -70,13 +70,11 @@ def invite(store_code: str, data_dir: Path | None) -> None:
 
     with open_hub(data_dir):
         from freshlane.data_folder import hub_address
-        from freshlane_hub.audit.log import COMMAND_LINE, record
+        from freshlane_hub.audit.log import COMMAND_LINE
         from freshlane_hub.chain.stores import find_store
-        from freshlane_hub.lanes.enrollment import invite_lane
+        from freshlane_hub.use_cases.lanes import issue_invitation
 
-        store = find_store(store_code)
-        code = invite_lane(store=store)
-        record(f"Invited a lane to {store.name}.", by=COMMAND_LINE, stores=[store])
+        code = issue_invitation(find_store(store_code), by=COMMAND_LINE)
         click.echo(
             f"Within a day, run `freshlane lane enroll {hub_address()} CODE` with this code:"
         )

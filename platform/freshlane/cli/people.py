@@ -34,23 +34,22 @@ def invite_user(
 
     with open_hub(data_dir):
         from freshlane.data_folder import hub_address
-        from freshlane_hub.accounts.links import sign_in_link
-        from freshlane_hub.accounts.people import invite_user
-        from freshlane_hub.audit.log import COMMAND_LINE, record
+        from freshlane_hub.audit.log import COMMAND_LINE
         from freshlane_hub.chain.stores import find_region, find_store
+        from freshlane_hub.use_cases.people import grant_access, issue_link
 
-        invited = invite_user(
+        invited = grant_access(
             email=email,
             role=role,
             regions=[find_region(name) for name in regions],
             stores=[find_store(code) for code in stores],
+            by=COMMAND_LINE,
         )
-        record(f"Made a sign-in link for {invited.email} ({invited.role}).", by=COMMAND_LINE)
         click.echo(
             f"{invited.email} ({invited.role}; stores: {invited.visible_stores().count()}) "
             "can use this link once, within a day:"
         )
-        click.echo(sign_in_link(invited, hub_address()))
+        click.echo(issue_link(invited, hub_address=hub_address(), by=COMMAND_LINE))
 
 
 @user.command("token")
@@ -61,8 +60,7 @@ def issue_token(email: str, data_dir: Path | None) -> None:
     from freshlane.opening import open_hub
 
     with open_hub(data_dir):
-        from freshlane_hub.accounts.people import issue_api_token
-        from freshlane_hub.audit.log import COMMAND_LINE, record
+        from freshlane_hub.audit.log import COMMAND_LINE
+        from freshlane_hub.use_cases.people import replace_token
 
-        click.echo(issue_api_token(email=email))
-        record(f"Made a new API token for {email}.", by=COMMAND_LINE)
+        click.echo(replace_token(email=email, by=COMMAND_LINE))

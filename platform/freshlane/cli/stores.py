@@ -41,13 +41,18 @@ def add_store(
 
     with open_hub(data_dir):
         from freshlane.data_folder import hub_folder
-        from freshlane_hub.audit.log import COMMAND_LINE, record
-        from freshlane_hub.chain.stores import add_store
+        from freshlane_hub.audit.log import COMMAND_LINE
+        from freshlane_hub.use_cases.stores import open_store
 
-        added = add_store(
-            code=code, name=name, region=region, recipe=recipe, time_zone=time_zone, mode=mode
+        added = open_store(
+            code=code,
+            name=name,
+            region=region,
+            recipe=recipe,
+            time_zone=time_zone,
+            mode=mode,
+            by=COMMAND_LINE,
         )
-        record(f"Opened {added.name}.", by=COMMAND_LINE, stores=[added])
         click.echo(f"Added store {added.code}, in region {added.region}, to {hub_folder()}.")
 
 
@@ -65,7 +70,7 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
     from freshlane.opening import open_hub
 
     with open_hub(data_dir):
-        from freshlane_hub.audit.log import COMMAND_LINE, record
+        from freshlane_hub.audit.log import COMMAND_LINE
         from freshlane_hub.catalog.assortments import namesakes_in
         from freshlane_hub.chain.stores import find_store
         from freshlane_hub.use_cases.teaching import import_photos
@@ -74,10 +79,9 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
         store, skipped = find_store(store_code), SkipReport()
         listed = store.listings.count()
         found = find_labelled_photos(folders, skipped)
-        effects = import_photos(store=store, photos=found, on_skip=skipped)
+        effects = import_photos(store=store, photos=found, on_skip=skipped, by=COMMAND_LINE)
         if not effects:
             raise click.ClickException("None of the photos could be read.")
-        record(f"Imported {effects.total()} photos.", by=COMMAND_LINE, stores=[store])
         click.echo(
             f"Photos: {effects['added']} added, {effects['relabelled']} relabelled, "
             f"{effects['unchanged']} already there, {skipped.count} skipped. "
@@ -107,18 +111,18 @@ def import_catalogue(
     from freshlane.opening import open_hub
 
     with open_hub(data_dir):
-        from freshlane_hub.audit.log import COMMAND_LINE, record
-        from freshlane_hub.catalog.importing.changes import import_catalogue
+        from freshlane_hub.audit.log import COMMAND_LINE
         from freshlane_hub.chain.stores import find_store
+        from freshlane_hub.use_cases.catalogue import import_file
 
         store = find_store(store_code) if store_code else None
-        result = import_catalogue(file.read_bytes(), store=store, share=True, dry_run=dry_run)
-        if result.applied:
-            record(
-                f"Imported {click.format_filename(file.name)}. {result}",
-                by=COMMAND_LINE,
-                stores=[store],
-            )
+        result = import_file(
+            file.read_bytes(),
+            file_name=click.format_filename(file.name),
+            store=store,
+            by=COMMAND_LINE,
+            dry_run=dry_run,
+        )
     if as_json:
         click.echo(result.model_dump_json())
     elif not result.problems:

@@ -15,6 +15,7 @@ from freshlane.first_run import STARTER_STORE
 from freshlane.simulation.grocery import produce_folders
 from freshlane.simulation.replay import seed_the_chain, under_one_name
 from freshlane.simulation.trade import SimulatedStore
+from freshlane_hub.audit.log import Actor
 from freshlane_hub.catalog.assortments import copy_assortment, revise_listing
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.chain.models import Store
@@ -123,7 +124,7 @@ def _fill(hub_url: str, grocery: Path, weighings: int, on_skip: OnSkip) -> None:
     )
     start_evaluation(
         stores=Store.objects.filter(code__startswith=_PREFIX),
-        by="demo",
+        by=Actor("demo"),
         protocols=["matrix", "new-store"],
     )
 

@@ -37,27 +37,6 @@ def invite_user(
     return user
 
 
-@transaction.atomic
-def save_user(
-    user: User, *, by: User, regions: Sequence[Region] | None, stores: Sequence[Store] | None
-) -> User:
-    """No one may give more than they have, nor lock themselves out."""
-    if user == by and (user.role != by.role or not user.is_active):
-        raise RefusedError("Ask another administrator to change your own role or access.")
-    user.email = user.email.strip().lower()
-    if user.pk is None:
-        user.set_unusable_password()
-    user.full_clean()
-    user.save()
-    if regions is not None:
-        user.regions.set(regions)
-    if stores is not None:
-        user.stores.set(stores)
-    if not by.manageable_users().filter(pk=user.pk).exists():
-        raise RefusedError("You may look after store managers and viewers of your own stores only.")
-    return user
-
-
 def issue_sign_in_secret(user: User) -> str:
     return SignInLink.issue(SIGN_IN_LINK_LIFE, user=user)
 

@@ -2,14 +2,16 @@
 
 from typing import Any
 
+from django.contrib import messages
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework.authentication import TokenAuthentication
+from rest_framework.authentication import SessionAuthentication, TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
 from freshlane_hub.accounts.models import User
 from freshlane_hub.accounts.people import user_with_token
+from freshlane_hub.audit.log import Actor
 from freshlane_hub.lanes.enrollment import lane_with_token
 from freshlane_hub.lanes.models import Lane
 
@@ -36,6 +38,17 @@ def user_of(request: Request) -> User:
     if isinstance(request.user, User):
         return request.user
     raise NotAuthenticated
+
+
+def actor_of(request: Request) -> Actor:
+    """Return the caller, for a use case. The dashboard shows a signed-in one what they changed."""
+
+    def show_on_dashboard(text: str, undo: int | None) -> None:
+        messages.success(request._request, text, extra_tags=str(undo or ""))
+
+    user = user_of(request)
+    is_in_browser = isinstance(request.successful_authenticator, SessionAuthentication)
+    return Actor(user.email, user.is_administrator, show_on_dashboard if is_in_browser else None)
 
 
 def lane_of(request: Request) -> Lane:

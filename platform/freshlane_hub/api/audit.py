@@ -13,7 +13,7 @@ class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
 
     class Meta:
         model = AuditEntry
-        fields = ["id", "made_at", "by", "store", "text"]
+        fields = ["id", "made_at", "by", "store", "text", "old", "new"]
 
 
 class AuditViewSet(ByStoreViewSet[AuditEntry]):

@@ -9,13 +9,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import actor_of, user_of
 from freshlane_hub.api.conventions import csv_download
 from freshlane_hub.api.fields import StoreField, validated_data
 from freshlane_hub.api.scoping import StoreFilter
 from freshlane_hub.catalog.exporting import export_catalogue
-from freshlane_hub.catalog.importing.changes import ImportResult, import_catalogue
+from freshlane_hub.catalog.importing.changes import ImportResult
+from freshlane_hub.use_cases.catalogue import import_file
 
 
 class ImportSerializer(serializers.Serializer[Any]):
@@ -36,11 +36,13 @@ class ImportView(APIView):
         file, store = fields["file"], fields["store"]
         if store is None and not user.is_administrator:
             raise PermissionDenied("Only an administrator may import into the shared catalogue.")
-        result = import_catalogue(
-            file.read(), store=store, share=user.is_administrator, dry_run=fields["dry_run"]
+        result = import_file(
+            file.read(),
+            file_name=file.name,
+            store=store,
+            by=actor_of(request),
+            dry_run=fields["dry_run"],
         )
-        if result.applied:
-            tell(request, f"Imported {file.name}. {result}", store)
         return Response(result.model_dump(), 422 if result.problems else 200)
 
 

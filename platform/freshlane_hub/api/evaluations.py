@@ -10,13 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from freshlane_hub.accounts.models import User
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import actor_of, user_of
 from freshlane_hub.api.conventions import csv_download
 from freshlane_hub.api.fields import RecipeField, StoreField, stores_field, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.evaluations.models import Evaluation
-from freshlane_hub.use_cases.evaluations import cancel_evaluation, evaluations_for, start_evaluation
+from freshlane_hub.evaluations.visibility import evaluations_for
+from freshlane_hub.use_cases.evaluations import cancel_evaluation, start_evaluation
 from freshlane_vision.evaluation.plan import PROTOCOLS
 from freshlane_vision.evaluation.report import Report
 from freshlane_vision.reporting.pages import as_page
@@ -65,15 +65,13 @@ class EvaluationViewSet(ScopedViewSet[Evaluation]):
         fields, user = validated_data(NewEvaluationSerializer, request), user_of(request)
         chosen = [store.pk for store in fields.pop("stores", [])]
         stores = user.visible_stores().filter(Q(pk__in=chosen) if chosen else Q(closed_at=None))
-        evaluation = start_evaluation(stores=stores, by=user.email, **fields)
-        tell(request, f"Started evaluation {evaluation.pk}.")
+        evaluation = start_evaluation(stores=stores, by=actor_of(request), **fields)
         return Response(EvaluationSerializer(evaluation).data, 201)
 
     @extend_schema(request=None, responses={204: None})
     @action(methods=["post"], detail=True)
     def cancel(self, request: Request, pk: str) -> Response:
-        cancel_evaluation(self.get_object())
-        tell(request, f"Cancelled evaluation {pk}.")
+        cancel_evaluation(self.get_object(), by=actor_of(request))
         return Response(status=204)
 
     @extend_schema(responses=Report)

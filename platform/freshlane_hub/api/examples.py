@@ -8,8 +8,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.fields import (
     ItemField,
     StoreField,
@@ -17,7 +16,7 @@ from freshlane_hub.api.fields import (
 )
 from freshlane_hub.api.scoping import ByStoreViewSet, StoreFilter
 from freshlane_hub.learning.models import Example, Prototype, ReviewItem
-from freshlane_hub.use_cases.teaching import log_photos, prepare_photo
+from freshlane_hub.use_cases.teaching import prepare_photo, teach_photo
 from freshlane_vision.items import Item
 
 
@@ -59,15 +58,10 @@ class ExampleViewSet(ByStoreViewSet[Example]):
     @extend_schema(request=LabelledPhotoSerializer, responses={201: ExampleSerializer})
     def create(self, request: Request) -> Response:
         """Teach a store from one photo. A retrain follows."""
-        fields, user = validated_data(LabelledPhotoSerializer, request), user_of(request)
+        fields = validated_data(LabelledPhotoSerializer, request)
         item = Item(id="", name=fields["item"], group=fields["group"])
         photo = prepare_photo(fields["image"].read(), item, vectors={})
-        store = fields["store"]
-        log_photos(
-            store=store, photos=[photo], share_new_items=user.is_administrator, operator=user.email
-        )
-        example = store.examples.filter(photo_sha256=photo.sha256).latest("pk")
-        tell(request, f"Taught {store.name} a photo of {item}.", store)
+        example = teach_photo(store=fields["store"], photo=photo, by=actor_of(request))
         return Response(ExampleSerializer(example).data, 201)
 
     @extend_schema(responses={(200, "image/jpeg"): bytes})

@@ -9,11 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from freshlane_hub.accounts.models import User
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.fields import ItemField, StoreField, VisibleField, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.lanes.models import Lane
+from freshlane_hub.learning.interventions import interventions_for
 from freshlane_hub.learning.models import Example, Intervention
 from freshlane_hub.use_cases import interventions
 
@@ -65,14 +65,14 @@ class InterventionViewSet(ScopedViewSet[Intervention]):
     serializer_class = InterventionSerializer
 
     def visible_to(self, user: User) -> QuerySet[Intervention]:
-        return interventions.interventions_for(user).prefetch_related("stores")
+        return interventions_for(user).prefetch_related("stores")
 
     @extend_schema(request=ReviewSerializer, responses={201: InterventionSerializer})
     @action(methods=["post"], detail=False)
     def reviews(self, request: Request) -> Response:
         """Confirm, relabel or discard examples: those in the review queue, or any others."""
         fields = validated_data(ReviewSerializer, request)
-        return _made(request, interventions.review(**fields, by=user_of(request).email))
+        return _made(interventions.review(**fields, by=actor_of(request)))
 
     @extend_schema(request=UndoSerializer, responses={201: InterventionSerializer})
     @action(methods=["post"], detail=False)
@@ -81,17 +81,14 @@ class InterventionViewSet(ScopedViewSet[Intervention]):
         # Read twice, since the store decides what its times mean.
         with timezone.override(validated_data(UndoSerializer, request)["store"].time_zone):
             fields = validated_data(UndoSerializer, request)
-        return _made(request, interventions.undo_learning(**fields, by=user_of(request).email))
+        return _made(interventions.undo_learning(**fields, by=actor_of(request)))
 
     @extend_schema(request=None, responses={204: None})
     @action(methods=["post"], detail=True)
     def revert(self, request: Request, pk: str) -> Response:
-        intervention = self.get_object()
-        interventions.revert(intervention)
-        tell(request, f"Took back: {intervention.summary}.", *intervention.stores.all())
+        interventions.revert(self.get_object(), by=actor_of(request))
         return Response(status=204)
 
 
-def _made(request: Request, intervention: Intervention) -> Response:
-    tell(request, f"{intervention.summary}.", *intervention.stores.all(), undo=intervention.pk)
+def _made(intervention: Intervention) -> Response:
     return Response(InterventionSerializer(intervention).data, 201)

@@ -9,12 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from freshlane_hub.accounts.models import User
-from freshlane_hub.api.access import AdministratorsWrite, ManagersWrite, user_of
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import AdministratorsWrite, ManagersWrite, actor_of, user_of
 from freshlane_hub.api.fields import ItemField, StoreField, codes_field, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
-from freshlane_hub.catalog.items import items_seen_from, save_item
+from freshlane_hub.catalog.items import items_seen_from
 from freshlane_hub.catalog.models import Item
+from freshlane_hub.use_cases.catalogue import save_item
 from freshlane_hub.use_cases.merging import merge_items
 
 
@@ -30,16 +30,10 @@ class ItemSerializer(serializers.ModelSerializer[Item]):
         return self.update(Item(), validated_data)
 
     def update(self, instance: Item, validated_data: dict[str, Any]) -> Item:
-        item = save_item(
-            instance,
-            name=validated_data.get("name", instance.name),
-            group=validated_data.get("group", instance.group),
-            description=validated_data.get("description", instance.description),
-            codes=validated_data.get("code_values"),
+        codes = validated_data.pop("code_values", None)
+        return save_item(
+            instance, codes=codes, by=actor_of(self.context["request"]), **validated_data
         )
-        codes = ", ".join(item.code_values) or "none"
-        tell(self.context["request"], f"Saved the item {item} (codes: {codes}).", item.store)
-        return item
 
 
 class MergeSerializer(serializers.Serializer[Any]):
@@ -63,6 +57,5 @@ class ItemViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewSe
         source, target = self.get_object(), validated_data(MergeSerializer, request)["into"]
         if source.store is None and not user_of(request).is_administrator:
             raise PermissionDenied("Only an administrator may merge a shared item.")
-        merge_items(source=source, target=target)
-        tell(request, f"Merged {source} into {target}.", source.store)
+        merge_items(source=source, target=target, by=actor_of(request))
         return Response(ItemSerializer(target).data)

@@ -1,19 +1,16 @@
-from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.fields import (
     StoreField,
 )
 from freshlane_hub.api.scoping import ByStoreViewSet
-from freshlane_hub.chain.stores import lock_store
-from freshlane_hub.errors import RefusedError
-from freshlane_hub.jobs.models import Job, State
-from freshlane_hub.jobs.requests import request_job
+from freshlane_hub.jobs.models import Job
+from freshlane_hub.use_cases.jobs import retry_job
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):
@@ -32,10 +29,5 @@ class JobViewSet(ByStoreViewSet[Job]):
     @action(methods=["post"], detail=True)
     def retry(self, request: Request, pk: str) -> Response:
         """Try a job that was set aside again now, without waiting for the hour."""
-        job = self.get_object()
-        if job.store is None or job.state != State.FAILED:
-            raise RefusedError("Only a job that has failed can be tried again.")
-        with transaction.atomic():
-            request_job(job.kind, lock_store(job.store.pk).pk)
-        tell(request, f"Asked for {job.store.name}'s failed job to be tried again.", job.store)
+        retry_job(self.get_object(), by=actor_of(request))
         return Response(status=204)

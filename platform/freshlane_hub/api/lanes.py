@@ -6,13 +6,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from freshlane_hub.api.changes import listed, tell
+from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.fields import (
     StoreField,
 )
 from freshlane_hub.api.scoping import ByStoreViewSet
-from freshlane_hub.lanes.enrollment import ask_for_rotation, revoke_lane
 from freshlane_hub.lanes.models import Lane
+from freshlane_hub.use_cases.lanes import change_lane, request_token_rotation, revoke_lane
 
 
 class LaneSerializer(serializers.ModelSerializer[Lane]):
@@ -27,11 +27,7 @@ class LaneSerializer(serializers.ModelSerializer[Lane]):
         fields = ["name", "mode", *read_only_fields]
 
     def update(self, instance: Lane, validated_data: dict[str, Any]) -> Lane:
-        Lane.objects.filter(pk=instance.pk).update(**validated_data)
-        text = f"Changed {instance} ({listed(validated_data.items())})."
-        tell(self.context["request"], text, instance.store)
-        instance.refresh_from_db()
-        return instance
+        return change_lane(instance, by=actor_of(self.context["request"]), **validated_data)
 
 
 class LaneViewSet(mixins.UpdateModelMixin, mixins.DestroyModelMixin, ByStoreViewSet[Lane]):
@@ -43,14 +39,11 @@ class LaneViewSet(mixins.UpdateModelMixin, mixins.DestroyModelMixin, ByStoreView
     ordering = "enrolled_at"
 
     def perform_destroy(self, instance: Lane) -> None:
-        revoke_lane(instance)
-        tell(self.request, f"Revoked {instance}.", instance.store)
+        revoke_lane(instance, by=actor_of(self.request))
 
     @extend_schema(request=None, responses={204: None})
     @action(methods=["post"], detail=True)
     def rotation(self, request: Request, pk: str) -> Response:
         """Have the lane change its token at its next contact. It does so monthly by itself."""
-        lane = self.get_object()
-        ask_for_rotation(lane)
-        tell(request, f"Asked {lane} to change its token.", lane.store)
+        request_token_rotation(self.get_object(), by=actor_of(request))
         return Response(status=204)

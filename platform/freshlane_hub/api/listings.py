@@ -1,24 +1,21 @@
 from typing import Any
 
-from django.db import transaction
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import listed, tell
+from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.fields import (
     StoreField,
     codes_field,
 )
 from freshlane_hub.api.scoping import ByStoreViewSet
-from freshlane_hub.catalog.assortments import codes_of, delist_item, list_item, revise_listing
+from freshlane_hub.catalog.assortments import codes_of
 from freshlane_hub.catalog.models import Listing
-from freshlane_hub.catalog.seasons import set_season
 from freshlane_hub.releases.progress import Progress, progress_of
+from freshlane_hub.use_cases.assortments import change_listing, sell_item, stop_selling
 from freshlane_hub.use_cases.merging import keep_apart
 
 
@@ -49,13 +46,8 @@ class ListingSerializer(serializers.ModelSerializer[Listing]):
         codes = self.context["codes"][instance.store_id, instance.item_id]
         return super().to_representation(instance) | {"codes": codes}
 
-    @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Listing:
-        request, fields = self.context["request"], _without_season(validated_data)
-        listing = list_item(**fields, share=user_of(request).is_administrator)
-        _set_season(listing, validated_data)
-        tell(request, f"{listing.store.name} now sells {listing}.", listing.store)
-        return listing
+        return sell_item(**validated_data, by=actor_of(self.context["request"]))
 
 
 class ListingChangeSerializer(ListingSerializer):
@@ -64,29 +56,8 @@ class ListingChangeSerializer(ListingSerializer):
     class Meta(ListingSerializer.Meta):
         read_only_fields = ["item", "in_season", "name", "group"]
 
-    @transaction.atomic
     def update(self, instance: Listing, validated_data: dict[str, Any]) -> Listing:
-        revise_listing(instance, **_without_season(validated_data))
-        _set_season(instance, validated_data)
-        tell(
-            self.context["request"],
-            f"Changed {instance} ({listed(validated_data.items())}).",
-            instance.store,
-        )
-        return instance
-
-
-def _without_season(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if not name.endswith("_month")}
-
-
-def _set_season(listing: Listing, fields: dict[str, Any]) -> None:
-    set_season(
-        listing,
-        first_month=fields.get("first_month", listing.first_month),
-        last_month=fields.get("last_month", listing.last_month),
-        now=timezone.now(),
-    )
+        return change_listing(instance, by=actor_of(self.context["request"]), **validated_data)
 
 
 class ListingViewSet(
@@ -104,8 +75,7 @@ class ListingViewSet(
         return ListingChangeSerializer if self.detail else ListingSerializer
 
     def perform_destroy(self, instance: Listing) -> None:
-        delist_item(instance)
-        tell(self.request, f"{instance.store.name} no longer sells {instance}.", instance.store)
+        stop_selling(instance, by=actor_of(self.request))
 
     @extend_schema(responses=Progress)
     @action(detail=True)
@@ -118,6 +88,5 @@ class ListingViewSet(
     def separation(self, request: Request, pk: str) -> Response:
         """Make it the store's own item, which neither gives photos to the chain nor takes any."""
         listing = self.get_object()
-        keep_apart(listing)
-        tell(request, f"{listing.store.name} now keeps its {listing} apart.", listing.store)
+        keep_apart(listing, by=actor_of(request))
         return Response(self.get_serializer(listing).data)

@@ -4,11 +4,10 @@ from django.db.models import QuerySet
 from rest_framework import mixins, serializers
 
 from freshlane_hub.accounts.models import User
-from freshlane_hub.api.access import AdministratorsWrite
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import AdministratorsWrite, actor_of
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.chain.models import Region
-from freshlane_hub.chain.stores import add_region
+from freshlane_hub.use_cases.stores import open_region
 
 
 class RegionSerializer(serializers.ModelSerializer[Region]):
@@ -17,9 +16,7 @@ class RegionSerializer(serializers.ModelSerializer[Region]):
         fields = ["id", "name"]
 
     def create(self, validated_data: dict[str, Any]) -> Region:
-        region = add_region(**validated_data)
-        tell(self.context["request"], f"Added the region {region}.")
-        return region
+        return open_region(**validated_data, by=actor_of(self.context["request"]))
 
 
 class RegionViewSet(mixins.CreateModelMixin, ScopedViewSet[Region]):

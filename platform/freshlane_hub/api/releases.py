@@ -4,14 +4,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.fields import (
     StoreField,
 )
 from freshlane_hub.api.scoping import ByStoreViewSet
-from freshlane_hub.releases.history import roll_back
 from freshlane_hub.releases.models import Release, TrainedModel
+from freshlane_hub.use_cases.pinning import roll_back
 
 
 class TrainedModelSerializer(serializers.ModelSerializer[TrainedModel]):
@@ -63,11 +62,5 @@ class ReleaseViewSet(ByStoreViewSet[Release]):
     @action(methods=["post"], detail=True)
     def rollback(self, request: Request, pk: str) -> Response:
         """Release this one's model again, and pin the store to it."""
-        old = self.get_object()
-        release = roll_back(to=old, by=user_of(request).email)
-        tell(
-            request,
-            f"Rolled {old.store.name} back to release {old.number}, and pinned it.",
-            old.store,
-        )
+        release = roll_back(to=self.get_object(), by=actor_of(request))
         return Response(ReleaseSerializer(release).data, 201)

@@ -9,13 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from freshlane_hub.accounts.models import User
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.fields import RecipeField, StoreField, stores_field, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
-from freshlane_hub.errors import RefusedError
 from freshlane_hub.releases.models import Rollout
-from freshlane_hub.use_cases.rollouts import halt_rollout, rollouts_for, start_rollout
+from freshlane_hub.releases.visibility import rollouts_for
+from freshlane_hub.use_cases.rollouts import start_rollout, stop_rollout
 
 
 class RolloutSerializer(serializers.ModelSerializer[Rollout]):
@@ -43,15 +42,15 @@ class RolloutViewSet(ScopedViewSet[Rollout]):
     @extend_schema(request=NewRolloutSerializer, responses={201: RolloutSerializer})
     def create(self, request: Request) -> Response:
         """A few of the stores try it first. It halts if they get worse, and otherwise spreads."""
-        rollout = start_rollout(**validated_data(NewRolloutSerializer, request), now=timezone.now())
-        tell(request, f"Began a change of recipe to {rollout.recipe}.", *rollout.stores.all())
+        rollout = start_rollout(
+            **validated_data(NewRolloutSerializer, request),
+            now=timezone.now(),
+            by=actor_of(request),
+        )
         return Response(RolloutSerializer(rollout).data, 201)
 
     @extend_schema(request=None, responses={204: None})
     @action(methods=["post"], detail=True)
     def halt(self, request: Request, pk: str) -> Response:
-        rollout = self.get_object()
-        if not halt_rollout(rollout, f"Halted by {user_of(request).email}."):
-            raise RefusedError("This change of recipe has already ended.")
-        tell(request, f"Halted the change of recipe to {rollout.recipe}.", *rollout.stores.all())
+        stop_rollout(self.get_object(), by=actor_of(request))
         return Response(status=204)

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
@@ -13,17 +12,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from freshlane_hub.accounts.models import User
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import listed, tell
+from freshlane_hub.api.access import actor_of, user_of
 from freshlane_hub.api.fields import RecipeField, StoreField, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
-from freshlane_hub.catalog.assortments import copy_assortment
 from freshlane_hub.chain.models import Store
-from freshlane_hub.chain.stores import DEFAULT_REGION, add_store, change_store
+from freshlane_hub.chain.stores import DEFAULT_REGION
 from freshlane_hub.figures.reports import StoreReport, report_on_store
-from freshlane_hub.lanes.enrollment import invite_lane
-from freshlane_hub.releases.history import pin, unpin
 from freshlane_hub.releases.trying import try_photo
+from freshlane_hub.use_cases.lanes import issue_invitation
+from freshlane_hub.use_cases.pinning import pin, unpin
+from freshlane_hub.use_cases.stores import change_store, close_store, open_store, reopen_store
 from freshlane_protocol.answers import Answer
 
 
@@ -48,16 +46,10 @@ class StoreSerializer(serializers.ModelSerializer[Store]):
         ]
         extra_kwargs = {"name": {"required": False}}
 
-    @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Store:
         request = self.context["request"]
         _require_region(request, validated_data.get("region", DEFAULT_REGION))
-        source = validated_data.pop("copy_from", None)
-        store = add_store(**validated_data)
-        if source:
-            copy_assortment(source=source, target=store)
-        tell(request, f"Opened {store.name}.", store)
-        return store
+        return open_store(**validated_data, by=actor_of(request))
 
 
 class StoreChangeSerializer(StoreSerializer):
@@ -70,13 +62,10 @@ class StoreChangeSerializer(StoreSerializer):
 
     def update(self, instance: Store, validated_data: dict[str, Any]) -> Store:
         request = self.context["request"]
-        changes = {k: v for k, v in validated_data.items() if str(getattr(instance, k)) != str(v)}
-        if "region" in changes:
+        if (region := validated_data.get("region", instance.region.name)) != instance.region.name:
             _require_region(request, instance.region.name)
-            _require_region(request, changes["region"])
-        store = change_store(instance, **changes)
-        tell(request, f"Changed {store.name} ({listed(changes.items()) or 'nothing new'}).", store)
-        return store
+            _require_region(request, region)
+        return change_store(instance, by=actor_of(request), **validated_data)
 
 
 class InvitationSerializer(serializers.Serializer[Any]):
@@ -111,32 +100,23 @@ class StoreViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewS
     @action(methods=["put", "delete"], detail=True)
     def closure(self, request: Request, code: str) -> Response:
         """PUT closes the store, which turns its lanes off and keeps its data. DELETE reopens it."""
-        store, is_closing = self.get_object(), request.method == "PUT"
+        store = self.get_object()
         _require_region(request, store.region.name)
-        change_store(store, closed_at=timezone.now() if is_closing else None)
-        tell(request, f"{'Closed' if is_closing else 'Reopened'} {store.name}.", store)
+        (close_store if request.method == "PUT" else reopen_store)(store, by=actor_of(request))
         return Response(status=204)
 
     @extend_schema(request=None, responses={204: None})
     @action(methods=["put", "delete"], detail=True, url_path="pin", url_name="pin")
     def pinning(self, request: Request, code: str) -> Response:
         """PUT keeps the store on its present model. DELETE lets new ones reach it again."""
-        store = self.get_object()
-        if request.method == "PUT":
-            pin(store, by=user_of(request).email)
-            tell(request, f"Pinned {store.name} to its present model.", store)
-        else:
-            unpin(store)
-            tell(request, f"Lifted the pin on {store.name}.", store)
+        (pin if request.method == "PUT" else unpin)(self.get_object(), by=actor_of(request))
         return Response(status=204)
 
     @extend_schema(request=None, responses={201: InvitationSerializer})
     @action(methods=["post"], detail=True)
     def invitations(self, request: Request, code: str) -> Response:
         """Make a code with which one lane can enrol."""
-        store = self.get_object()
-        tell(request, f"Invited a lane to {store.name}.", store)
-        return Response({"code": invite_lane(store=store)}, 201)
+        return Response({"code": issue_invitation(self.get_object(), by=actor_of(request))}, 201)
 
     @extend_schema(request=PhotoSerializer, responses=Answer)
     @action(

@@ -1,7 +1,5 @@
 from typing import Any
 
-from django.db import transaction
-from django.template.defaultfilters import pluralize
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -9,12 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import tell
+from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.fields import StoreField, codes_field, validated_data
 from freshlane_hub.api.listings import ListingSerializer
-from freshlane_hub.catalog.assortments import codes_in, list_item, revise_listing
-from freshlane_hub.use_cases.teaching import log_photos, prepare_photo
+from freshlane_hub.use_cases.teaching import prepare_photo, teach_item
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.items import Item
 
@@ -34,7 +30,7 @@ class TeachingView(APIView):
     @extend_schema(request=TeachingSerializer, responses={201: ListingSerializer})
     def post(self, request: Request) -> Response:
         """Teach a store an item from its name and up to 100 photos: all of them, or none."""
-        fields, user = validated_data(TeachingSerializer, request), user_of(request)
+        fields = validated_data(TeachingSerializer, request)
         store, item = fields["store"], Item(id="", name=fields["name"], group=fields["group"])
         photos = []
         for image in fields["images"]:
@@ -42,17 +38,12 @@ class TeachingView(APIView):
                 photos.append(prepare_photo(image.read(), item, vectors={}))
             except PhotoError as error:
                 raise PhotoError(f"{image.name} cannot be read: {error}.") from error
-        with transaction.atomic():
-            listing = list_item(
-                store=store,
-                name=item.name,
-                group=item.group,
-                share=user.is_administrator,
-                description=fields["description"] or None,
-            )
-            if codes := fields.get("codes"):
-                revise_listing(listing, codes=[*codes_in(store)[listing.item_id], *codes])
-            log_photos(store=store, photos=photos, share_new_items=False, operator=user.email)
-        source = f"{len(photos)} photo{pluralize(photos)}" if photos else "its name"
-        tell(request, f"Taught {store.name} {listing} from {source}.", store)
+        listing = teach_item(
+            store=store,
+            item=item,
+            photos=photos,
+            codes=fields.get("codes", ()),
+            description=fields["description"] or None,
+            by=actor_of(request),
+        )
         return Response(ListingSerializer(listing).data, 201)

@@ -9,14 +9,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from freshlane_hub.accounts.links import mail_link, sign_in_link
+from freshlane_hub.accounts.links import mail_link
 from freshlane_hub.accounts.models import User
-from freshlane_hub.accounts.people import issue_api_token, revoke_api_token, save_user
-from freshlane_hub.api.access import user_of
-from freshlane_hub.api.changes import listed, tell
+from freshlane_hub.api.access import actor_of, user_of
 from freshlane_hub.api.fields import StoreField, VisibleField
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.chain.models import Region
+from freshlane_hub.use_cases.people import issue_link, replace_token, revoke_token, save_user
 
 
 @extend_schema_field(int)
@@ -39,14 +38,7 @@ class UserSerializer(serializers.ModelSerializer[User]):
 
     def update(self, instance: User, validated_data: dict[str, Any]) -> User:
         request = self.context["request"]
-        verb = "Changed" if instance.pk else "Invited"
-        changes = listed(pair for pair in validated_data.items() if pair[0] != "email")
-        scopes = {name: validated_data.pop(name, None) for name in ("regions", "stores")}
-        for name, value in validated_data.items():
-            setattr(instance, name, value)
-        save_user(instance, by=user_of(request), **scopes)
-        tell(request, f"{verb} {instance.email} ({changes}).")
-        return instance
+        return save_user(instance, manager=user_of(request), by=actor_of(request), **validated_data)
 
 
 class LinkSerializer(serializers.Serializer[Any]):
@@ -80,9 +72,7 @@ class UserViewSet(mixins.UpdateModelMixin, ScopedViewSet[User]):
     @action(methods=["post"], detail=True)
     def links(self, request: Request, pk: str) -> Response:
         """For a lost password."""
-        user = self.get_object()
-        tell(request, f"Made a sign-in link for {user.email}.")
-        return Response(_link_for(user, request), 201)
+        return Response(_link_for(self.get_object(), request), 201)
 
 
 class TokenSerializer(serializers.Serializer[Any]):
@@ -95,16 +85,15 @@ class TokenView(APIView):
     @extend_schema(request=None, responses={201: TokenSerializer})
     def post(self, request: Request) -> Response:
         """Replace the caller's API token. It may do just what they may."""
-        tell(request, "Made a new API token.")
-        return Response({"token": issue_api_token(email=user_of(request).email)}, 201)
+        token = replace_token(email=user_of(request).email, by=actor_of(request))
+        return Response({"token": token}, 201)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
-        revoke_api_token(user_of(request))
-        tell(request, "Revoked their API token.")
+        revoke_token(user_of(request), by=actor_of(request))
         return Response(status=204)
 
 
 def _link_for(user: User, request: Request) -> dict[str, object]:
-    link = sign_in_link(user, request.build_absolute_uri("/"))
+    link = issue_link(user, hub_address=request.build_absolute_uri("/"), by=actor_of(request))
     return {"link": link, "mailed": mail_link(user, link)}

@@ -1,23 +1,82 @@
-from collections.abc import Iterable
+"""Writes and reads the audit log."""
 
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from freshlane_hub.accounts.models import User
 from freshlane_hub.audit.models import AuditEntry
 from freshlane_hub.chain.models import Store
 
-COMMAND_LINE = "command line"
+Values = Mapping[str, object]
 
 
-def record(text: str, *, by: str, stores: Iterable[Store | None] = ()) -> None:
-    """One entry for each store, so that each manager sees their own part of a change."""
+@dataclass(frozen=True)
+class Actor:
+    """Whoever makes a change."""
+
+    name: str
+    is_administrator: bool = False
+    notify: Callable[[str, int | None], None] | None = None
+    """Called once the change is committed, with its text and the intervention that undoes it."""
+
+
+COMMAND_LINE = Actor("command line", is_administrator=True)
+SCHEDULE = Actor("schedule")
+
+
+def audit(
+    text: str,
+    *,
+    by: Actor,
+    stores: Iterable[Store | None] = (),
+    old: Values | None = None,
+    new: Values | None = None,
+    undo: int | None = None,
+) -> None:
+    """Record a change, in the transaction that makes it.
+
+    Each store gets an entry of its own, so that each manager sees their part of the change.
+    """
+    if transaction.get_autocommit():
+        raise RuntimeError("An audit entry must be written in the transaction of its change.")
     AuditEntry.objects.bulk_create(
-        AuditEntry(by=by, store=store, text=text) for store in list(stores) or [None]
+        AuditEntry(by=by.name, store=store, text=text, old=old or {}, new=new or {})
+        for store in list(stores) or [None]
+    )
+    if by.notify:
+        transaction.on_commit(partial(by.notify, text, undo))
+
+
+def audit_edit(
+    subject: object, *, old: Values, new: Values, by: Actor, stores: Iterable[Store | None] = ()
+) -> None:
+    """Record the fields that differ, as in "Changed Lane 1 (mode: active → silent)."."""
+    changed = [name for name in new if old[name] != new[name]]
+    edits = "; ".join(
+        f"{name.replace('_', ' ')}: {_shown(old[name])} → {_shown(new[name])}" for name in changed
+    )
+    audit(
+        f"Changed {subject} ({edits})." if changed else f"Saved {subject}, with nothing changed.",
+        by=by,
+        stores=stores,
+        old={name: old[name] for name in changed},
+        new={name: new[name] for name in changed},
     )
 
 
 def entries_for(user: User) -> QuerySet[AuditEntry]:
+    """Return the entries of the user's stores, and their own chain-wide ones, newest first."""
     entries = AuditEntry.objects.select_related("store").order_by("-pk")
     if user.is_administrator:
         return entries
     return entries.filter(Q(store__in=user.visible_stores()) | Q(store=None, by=user.email))
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
+    return "none" if value in (None, "") else str(value)

@@ -1,12 +1,19 @@
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
 from freshlane_hub.chain.models import Store
 
 
 class AuditEntry(models.Model):
+    """One change to one store, or to the whole chain."""
+
     made_at = models.DateTimeField(auto_now_add=True)
     by = models.CharField(max_length=254, help_text="An email, or `command line`.")
     store = models.ForeignKey(
         Store, models.PROTECT, null=True, related_name="+", help_text="Null for the whole chain."
     )
     text = models.TextField()
+    old = models.JSONField(
+        default=dict, encoder=DjangoJSONEncoder, help_text="The values before the change, by name."
+    )
+    new = models.JSONField(default=dict, encoder=DjangoJSONEncoder, help_text="And after it.")

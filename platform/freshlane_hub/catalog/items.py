@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from freshlane_hub.catalog.models import Code, Item, ItemQuerySet, Listing
+from freshlane_hub.catalog.models import Code, Item, ItemQuerySet
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
-from freshlane_hub.jobs.requests import request_retrain
 from freshlane_vision.items import code_key, item_key, name_problem
 
 
@@ -35,26 +33,6 @@ def items_sold_in(store: Store | None) -> ItemQuerySet:
     return Item.objects.filter(
         Q(listings__store=store) if store else Q(store=None, merged_into=None)
     )
-
-
-@transaction.atomic
-def save_item(
-    item: Item, *, name: str, group: str, description: str, codes: Sequence[str] | None
-) -> Item:
-    """Stores that list the item keep their own names for it."""
-    fields = named(name, group)
-    if Item.objects.filter(store=item.store, key=fields["key"]).exclude(pk=item.pk).exists():
-        raise RefusedError(f"There is already an item called {name!r} in this group.")
-    # Stores are locked before the item, as an upload locks them.
-    listings = Listing.objects.filter(item=item.pk).order_by("store")
-    for store_id in listings.values_list("store", flat=True):
-        request_retrain(store_id, ungated=True)
-    item.name, item.group, item.key = fields["name"], fields["group"], fields["key"]
-    item.description = description
-    item.save()
-    if codes is not None:
-        set_codes(item=item, store=item.store, codes=codes)
-    return item
 
 
 def set_codes(*, item: Item, store: Store | None, codes: Sequence[str]) -> None:

@@ -1,13 +1,14 @@
+"""Adding, finding and locking stores and regions."""
+
+from collections.abc import Iterable
+
 from django.db import transaction
 
 from freshlane_hub.chain.models import Region, Store
 from freshlane_hub.errors import RefusedError
-from freshlane_hub.jobs.requests import request_retrain
 from freshlane_vision.recipes import DEFAULT_RECIPE, get_recipe
 
 DEFAULT_REGION = "Main"
-
-_LEARNING_SETTINGS = {"half_life_days", "sure_and_wrong_budget", "first_spot_check_share"}
 
 
 @transaction.atomic
@@ -19,33 +20,17 @@ def add_store(
     recipe: str = DEFAULT_RECIPE,
     **settings: object,
 ) -> Store:
-    """The region is made if it is new."""
+    """Add a store, and its region if that is new."""
     get_recipe(recipe)
     store = Store(
         code=code,
         recipe=recipe,
         name=name or code,
-        region=_region_named(region or DEFAULT_REGION),
+        region=find_or_add_region(region or DEFAULT_REGION),
         **settings,
     )
     store.full_clean()
     store.save()
-    return store
-
-
-@transaction.atomic
-def change_store(store: Store, **changes: object) -> Store:
-    """Only the fields given are written, since uploads and workers write the others."""
-    store = lock_store(store.pk)
-    if "region" in changes:
-        changes["region"] = _region_named(str(changes["region"]))
-    changed = [name for name, value in changes.items() if getattr(store, name) != value]
-    for name in changed:
-        setattr(store, name, changes[name])
-    store.full_clean()
-    store.save(update_fields=changed)
-    if _LEARNING_SETTINGS.intersection(changed):
-        request_retrain(store.pk, ungated=True)
     return store
 
 
@@ -69,10 +54,19 @@ def find_region(name: str) -> Region:
 
 
 def lock_store(store_id: int) -> Store:
-    """Whatever changes a store's training inputs or jobs takes this lock first."""
+    """Lock a store's row until the transaction ends, and return it as it now stands.
+
+    Whatever changes a store's training inputs or jobs takes this lock first.
+    """
     # The weaker lock lets other transactions go on inserting rows that point at the store.
     return Store.objects.select_for_update(no_key=True).get(pk=store_id)
 
 
-def _region_named(name: str) -> Region:
+def lock_stores(store_ids: Iterable[int]) -> list[Store]:
+    """Lock several stores. It is always in the order of their ids, so that no two can deadlock."""
+    stores = Store.objects.select_for_update(no_key=True).filter(pk__in=list(store_ids))
+    return list(stores.order_by("pk"))
+
+
+def find_or_add_region(name: str) -> Region:
     return Region.objects.filter(name__iexact=name.strip()).first() or add_region(name=name)

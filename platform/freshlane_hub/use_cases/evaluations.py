@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
-from freshlane_hub.accounts.models import User
+from freshlane_hub.audit.log import SCHEDULE, Actor, audit
 from freshlane_hub.chain.models import Region, Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.evaluations.models import Evaluation
@@ -16,8 +16,6 @@ from freshlane_hub.jobs.requests import request_evaluation
 from freshlane_hub.learning.models import IN_PLAY, Example, Trust
 from freshlane_vision.evaluation.plan import PROTOCOLS, Plan, Protocol, sample_of
 from freshlane_vision.recipes import get_recipe
-
-SCHEDULE = "schedule"
 
 _PHOTOS_PER_STORE = 1500
 _WEEK = timedelta(days=7)
@@ -27,11 +25,11 @@ _WEEK = timedelta(days=7)
 def start_evaluation(
     *,
     stores: QuerySet[Store],
-    by: str,
+    by: Actor,
     recipes: Sequence[str] = (),
     protocols: Sequence[Protocol] = (),
 ) -> Evaluation:
-    """With no recipe, it takes the one that most of the stores run."""
+    """Queue an evaluation of a sample of the stores, by default of the recipe that most run."""
     for recipe in recipes:
         get_recipe(recipe)
     given = list(_with_photos(stores))
@@ -47,7 +45,7 @@ def start_evaluation(
         seed=seed,
     )
     evaluation = Evaluation.objects.create(
-        by=by,
+        by=by.name,
         stores_given=len(given),
         plan=plan.model_dump(mode="json"),
         examples={store.code: _newest_of_each_item(store) for store in sampled},
@@ -55,19 +53,27 @@ def start_evaluation(
     )
     evaluation.stores.set(sampled)
     request_evaluation(evaluation.pk)
+    audit(f"Started evaluation {evaluation.pk}.", by=by, new=evaluation.plan)
     return evaluation
 
 
-def cancel_evaluation(evaluation: Evaluation) -> None:
-    """Its worker stops after the task in hand."""
+@transaction.atomic
+def cancel_evaluation(evaluation: Evaluation, *, by: Actor) -> None:
+    """Cancel an evaluation. Its worker stops after the task in hand."""
     if not Evaluation.objects.filter(pk=evaluation.pk, state="running").update(state="cancelled"):
         raise RefusedError("This evaluation has already ended.")
     evaluation.results.all().delete()
+    audit(
+        f"Cancelled evaluation {evaluation.pk}.",
+        by=by,
+        old={"state": "running"},
+        new={"state": "cancelled"},
+    )
 
 
 def start_weekly_evaluations(*, now: datetime) -> None:
-    """One for each region, so that its manager may read it."""
-    recent = Evaluation.objects.filter(by=SCHEDULE, started_at__gt=now - _WEEK)
+    """Start an evaluation of each region that has had none for a week."""
+    recent = Evaluation.objects.filter(by=SCHEDULE.name, started_at__gt=now - _WEEK)
     for region in Region.objects.exclude(
         pk__in=recent.filter(stores__isnull=False).values("stores__region")
     ):
@@ -76,13 +82,8 @@ def start_weekly_evaluations(*, now: datetime) -> None:
             start_evaluation(stores=stores, by=SCHEDULE, protocols=["matrix", "new-store"])
 
 
-def evaluations_for(user: User) -> QuerySet[Evaluation]:
-    evaluations = Evaluation.objects.defer("examples", "report").order_by("-pk")
-    return evaluations.exclude(stores__in=user.hidden_stores())
-
-
 def _usable() -> QuerySet[Example]:
-    """Staff's labels that are not in doubt, with their photos."""
+    """Return staff's examples that have their photos, and do not wait for review."""
     return Example.objects.filter(IN_PLAY, ~Q(crop=""), ~Q(trust=Trust.SHOPPER), review_item=None)
 
 

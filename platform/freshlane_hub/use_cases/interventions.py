@@ -6,23 +6,22 @@ from typing import Literal
 
 from django.core.files.base import ContentFile
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet, Subquery, Value
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, OuterRef, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from freshlane_hub.accounts.models import User
+from freshlane_hub.audit.log import Actor, audit
 from freshlane_hub.catalog.assortments import list_known_item
 from freshlane_hub.catalog.models import Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.lanes.models import Lane
+from freshlane_hub.learning.interventions import undos_in, withdraw
 from freshlane_hub.learning.models import (
     UNDO_WINDOW,
     Example,
     Intervention,
-    Prototype,
     ReviewItem,
     Trust,
     Vector,
@@ -37,7 +36,7 @@ _DONE = {"confirm": "Confirmed", "relabel": "Relabelled", "discard": "Discarded"
 
 @transaction.atomic
 def review(
-    *, examples: Sequence[Example], verdict: Verdict, item: Item | None, by: str
+    *, examples: Sequence[Example], verdict: Verdict, item: Item | None, by: Actor
 ) -> Intervention:
     """Each is withdrawn and, unless it is discarded, logged again on the manager's word."""
     if (verdict == "relabel") != (item is not None):
@@ -49,7 +48,7 @@ def review(
     summary = f"{_DONE[verdict]} {len(live)} photo{pluralize(live)}" + (
         f" as {item}" if item else ""
     )
-    intervention = Intervention.objects.create(summary=summary, by=by)
+    intervention = Intervention.objects.create(summary=summary, by=by.name)
     intervention.stores.set(stores)
     withdraw(Example.objects.filter(pk__in=[one.pk for one in live]), by=intervention)
     if item:
@@ -58,6 +57,7 @@ def review(
     if verdict != "discard":
         for example in live:
             _log_again(example, item.pk if item else example.item_id, intervention)
+    audit(f"{summary}.", by=by, stores=stores, undo=intervention.pk)
     return intervention
 
 
@@ -65,7 +65,7 @@ def review(
 def undo_learning(
     *,
     store: Store,
-    by: str,
+    by: Actor,
     lane: Lane | None = None,
     operator: str = "",
     since: datetime | None = None,
@@ -80,7 +80,9 @@ def undo_learning(
     if since and since >= until:
         raise RefusedError("The period ends before it begins.")
     _changing([store])
-    undo = store.interventions.create(by=by, lane=lane, operator=operator, since=since, until=until)
+    undo = store.interventions.create(
+        by=by.name, lane=lane, operator=operator, since=since, until=until
+    )
     count = withdraw(store.examples.filter(undo.scope("seen_at")), by=undo)
     undo.delisted = _delist_if_taught_only_by(undo.withdrew.all())
     sources = [
@@ -92,11 +94,12 @@ def undo_learning(
         ", ".join(filter(None, sources)) or f"before {store.day_of(until):%d %b %Y}"
     )
     undo.save(update_fields=["summary", "delisted"])
+    audit(f"{undo.summary}.", by=by, stores=[store], undo=undo.pk)
     return undo
 
 
 @transaction.atomic
-def revert(intervention: Intervention) -> None:
+def revert(intervention: Intervention, *, by: Actor) -> None:
     """What has changed again since, such as a sale that was voided, stays as it now is."""
     if timezone.now() - intervention.made_at > UNDO_WINDOW:
         raise RefusedError(
@@ -130,24 +133,7 @@ def revert(intervention: Intervention) -> None:
         if reason
     )
     _delist_if_taught_only_by(intervention.added.all())
-
-
-def withdraw(examples: QuerySet[Example], *, by: Intervention | None = None) -> int:
-    """They leave the queue and the item's page at once, and the model at the next retrain."""
-    live = examples.filter(withdrawn_at=None)
-    reason = Subquery(ReviewItem.objects.filter(example=OuterRef("pk")).values("reason"))
-    live.update(review_reason=Coalesce(reason, Value("")))
-    ReviewItem.objects.filter(example__in=live).delete()
-    Prototype.objects.filter(example__in=live).delete()
-    return live.update(withdrawn_at=timezone.now(), withdrawn_by=by)
-
-
-def undos_in(store: Store) -> QuerySet[Intervention]:
-    return store.interventions.filter(until__isnull=False, reverted_at=None)
-
-
-def interventions_for(user: User) -> QuerySet[Intervention]:
-    return Intervention.objects.exclude(stores__in=user.hidden_stores()).order_by("-pk")
+    audit(f"Took back: {intervention.summary}.", by=by, stores=intervention.stores.all())
 
 
 def _delist_if_taught_only_by(examples: QuerySet[Example]) -> list[int]:

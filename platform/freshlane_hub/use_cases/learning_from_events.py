@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import Event
 from freshlane_hub.jobs.requests import request_retrain
+from freshlane_hub.learning.interventions import undos_in, withdraw
 from freshlane_hub.learning.models import Example, Intervention, Trust
-from freshlane_hub.use_cases.interventions import undos_in, withdraw
 from freshlane_protocol.records import Evidence, Record
 from freshlane_vision.arrays import is_valid_vector
 from freshlane_vision.errors import PhotoError

@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import Q
 
+from freshlane_hub.audit.log import Actor, audit
 from freshlane_hub.catalog.assortments import codes_in
 from freshlane_hub.catalog.items import named, set_codes
 from freshlane_hub.catalog.models import Code, Item, Listing
@@ -14,8 +15,11 @@ from freshlane_hub.learning.snapshots import expire_snapshot
 
 
 @transaction.atomic
-def merge_items(*, source: Item, target: Item) -> None:
-    """Stores keep their names and every code. One that sold both keeps the target's name."""
+def merge_items(*, source: Item, target: Item, by: Actor) -> None:
+    """Make one item of two, with the sales and photos of both.
+
+    Stores keep their names and every code. One that sold both keeps the target's name.
+    """
     if source == target or source.merged_into_id or target.merged_into_id:
         raise RefusedError("Choose two different items that have not been merged away.")
     if target.store_id not in (None, source.store_id):
@@ -43,17 +47,27 @@ def merge_items(*, source: Item, target: Item) -> None:
     source.listings.update(item=target)
     _repoint(Q(), source, target)
     Item.objects.filter(Q(pk=source.pk) | Q(merged_into=source)).update(merged_into=target)
+    audit(
+        f"Merged {source} into {target}.",
+        by=by,
+        stores=[source.store],
+        old={"item": source.pk},
+        new={"item": target.pk},
+    )
 
 
 @transaction.atomic
-def keep_apart(listing: Listing) -> Item:
-    """For a store that sells something else under a shared name. Its photos go with it."""
+def keep_apart(listing: Listing, *, by: Actor) -> Item:
+    """Give a store an item of its own in place of a shared one. Its sales and photos go with it.
+
+    This is for a store that sells something else under a shared name.
+    """
     store, shared = listing.store, listing.item
     if shared.store_id:
         raise RefusedError(f"{listing} is already this store's own.")
     # Other stores may have learned the shared item from these photos.
     is_pooled = store.examples.filter(item=shared, snapshots__isnull=False).exists()
-    selling = shared.listings.filter(Q() if is_pooled else Q(store=store)).order_by("store")
+    selling = shared.listings.filter(Q() if is_pooled else Q(store=store)).order_by("store_id")
     for store_id in selling.values_list("store", flat=True):
         request_retrain(store_id, ungated=True)
     codes = codes_in(store)[shared.pk]
@@ -71,6 +85,13 @@ def keep_apart(listing: Listing) -> Item:
     listing.item = own
     listing.save(update_fields=["item"])
     _repoint(Q(store=store), shared, own)
+    audit(
+        f"{store.name} now keeps its {listing} apart.",
+        by=by,
+        stores=[store],
+        old={"item": shared.pk},
+        new={"item": own.pk},
+    )
     return own
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Q, QuerySet, Sum
 
-from freshlane_hub.accounts.models import User
+from freshlane_hub.audit.log import Actor, audit
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.events.models import Event
@@ -25,7 +25,7 @@ _MOST_EVENTS = 5000
 
 
 @transaction.atomic
-def start_rollout(*, recipe: str, stores: Sequence[Store], now: datetime) -> Rollout:
+def start_rollout(*, recipe: str, stores: Sequence[Store], now: datetime, by: Actor) -> Rollout:
     """The busiest go first, since they show a loss soonest."""
     get_recipe(recipe)
     changing = Store.objects.filter(pk__in=[one.pk for one in stores]).exclude(recipe=recipe)
@@ -45,6 +45,12 @@ def start_rollout(*, recipe: str, stores: Sequence[Store], now: datetime) -> Rol
     )
     rollout.stores.set(changing)
     _switch((store, recipe) for store in first)
+    audit(
+        f"Began a change of recipe to {recipe}.",
+        by=by,
+        stores=rollout.stores.all(),
+        new={"recipe": recipe},
+    )
     return rollout
 
 
@@ -88,15 +94,18 @@ def halt_rollout(rollout: Rollout, reason: str) -> bool:
     return True
 
 
+@transaction.atomic
+def stop_rollout(rollout: Rollout, *, by: Actor) -> None:
+    if not halt_rollout(rollout, f"Halted by {by.name}."):
+        raise RefusedError("This change of recipe has already ended.")
+    audit(f"Halted the change of recipe to {rollout.recipe}.", by=by, stores=rollout.stores.all())
+
+
 def halt_trial_in(store: Store, reason: str) -> bool:
     trials = [
         one for one in store.rollouts.filter(stage=Stage.TRIAL) if store.code in one.former_recipes
     ]
     return any(halt_rollout(rollout, f"In {store.name}: {reason}") for rollout in trials)
-
-
-def rollouts_for(user: User) -> QuerySet[Rollout]:
-    return Rollout.objects.exclude(stores__in=user.hidden_stores()).order_by("-pk")
 
 
 def _end(rollout: Rollout, **fields: str) -> bool:

@@ -1,20 +1,23 @@
-"""A manager's labelled photos, into a store's log."""
+"""Teaching a store from a manager's labelled photos."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from freshlane_hub.catalog.assortments import list_item
+from freshlane_hub.audit.log import COMMAND_LINE, Actor, audit
+from freshlane_hub.catalog.assortments import codes_in, list_item, revise_listing
+from freshlane_hub.catalog.models import Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import request_retrain
+from freshlane_hub.learning.interventions import withdraw
 from freshlane_hub.learning.models import Example, Trust
-from freshlane_hub.use_cases.interventions import withdraw
+from freshlane_hub.use_cases.assortments import values_of
 from freshlane_vision.arrays import pack_vector
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.imaging.cropping import crop_produce
@@ -28,7 +31,8 @@ from freshlane_vision.training import describe_photo
 # Bounds both the crops held in memory and the time that lanes wait for the store's lock.
 _PHOTOS_PER_TRANSACTION = 500
 
-Effect = Literal["added", "relabelled", "unchanged"]
+Effect = str
+"""What became of a photo: "added", "relabelled" or "unchanged"."""
 
 
 @dataclass(frozen=True)
@@ -40,15 +44,53 @@ class PreparedPhoto:
 
 
 def prepare_photo(photo: bytes, item: Item, vectors: dict[str, bytes]) -> PreparedPhoto:
-    """With no vectors, the next retrain describes the crop."""
+    """Crop a photo, outside any transaction. With no vectors, the next retrain describes it."""
     crop = encode_jpeg(crop_produce(decode_photo(photo)))
     return PreparedPhoto(item, hashlib.sha256(photo).hexdigest(), crop, vectors)
 
 
+@transaction.atomic
+def teach_photo(*, store: Store, photo: PreparedPhoto, by: Actor) -> Example:
+    """Teach a store one photo, and return its example."""
+    effects = _log_photos(store, [photo], by=by)
+    audit(f"{store.name}, {photo.item}: {_describe(effects)}.", by=by, stores=[store], new=effects)
+    return store.examples.filter(photo_sha256=photo.sha256).latest("pk")
+
+
+@transaction.atomic
+def teach_item(
+    *,
+    store: Store,
+    item: Item,
+    photos: Sequence[PreparedPhoto],
+    codes: Sequence[str] = (),
+    description: str | None = None,
+    by: Actor,
+) -> Listing:
+    """List an item in a store, add to its codes, and teach it from its photos."""
+    listing = list_item(
+        store=store,
+        name=item.name,
+        group=item.group,
+        share=by.is_administrator,
+        description=description,
+    )
+    if codes:
+        revise_listing(listing, codes=[*codes_in(store)[listing.item_id], *codes])
+    effects = _log_photos(store, photos, by=by)
+    audit(
+        f"Taught {store.name} {listing}: {_describe(effects) or 'its name alone'}.",
+        by=by,
+        stores=[store],
+        new={**values_of(listing), **effects},
+    )
+    return listing
+
+
 def import_photos(
-    *, store: Store, photos: Sequence[LabelledPhoto], on_skip: OnSkip
+    *, store: Store, photos: Sequence[LabelledPhoto], on_skip: OnSkip, by: Actor = COMMAND_LINE
 ) -> Counter[Effect]:
-    """Safe to repeat, and so to resume after an interruption."""
+    """Teach a store from files, a batch at a time. It is safe to repeat, and so to resume."""
     recipe = get_recipe(store.recipe)
     recipe.prepare()
     effects: Counter[Effect] = Counter()
@@ -68,35 +110,44 @@ def import_photos(
             continue
         batch.append(prepared)
         if len(batch) == _PHOTOS_PER_TRANSACTION:
-            effects.update(log_photos(store=store, photos=batch, share_new_items=True))
+            effects.update(_import_batch(store, batch, by=by))
             batch = []
-    effects.update(log_photos(store=store, photos=batch, share_new_items=True))
+    if batch:
+        effects.update(_import_batch(store, batch, by=by))
     return effects
 
 
 @transaction.atomic
-def log_photos(
-    *, store: Store, photos: Sequence[PreparedPhoto], share_new_items: bool, operator: str = ""
-) -> list[Effect]:
-    """A photo that the log has under another item is relabelled."""
+def _import_batch(store: Store, photos: Sequence[PreparedPhoto], *, by: Actor) -> Counter[Effect]:
+    effects = _log_photos(store, photos, by=by)
+    audit(f"Imported into {store.name}: {_describe(effects)}.", by=by, stores=[store], new=effects)
+    return effects
+
+
+def _describe(effects: Counter[Effect]) -> str:
+    return ", ".join(f"{count} photo{pluralize(count)} {name}" for name, count in effects.items())
+
+
+def _log_photos(store: Store, photos: Sequence[PreparedPhoto], *, by: Actor) -> Counter[Effect]:
+    """Add photos to the log. One that the log has under another item is relabelled."""
     now = timezone.now()
     listings = {
-        item: list_item(store=store, name=item.name, group=item.group, share=share_new_items)
+        item: list_item(store=store, name=item.name, group=item.group, share=by.is_administrator)
         # In one order, so that two stores adding the same items cannot deadlock.
         for item in sorted(dict.fromkeys(photo.item for photo in photos), key=lambda one: one.id)
     }
-    effects: list[Effect] = []
+    effects: Counter[Effect] = Counter()
     for photo in photos:
         item_id = listings[photo.item].item_id
         earlier = store.examples.filter(photo_sha256=photo.sha256, withdrawn_at=None)
         if earlier.filter(item=item_id, is_retired=False).exists():
-            effects.append("unchanged")
+            effects["unchanged"] += 1
             continue
-        effects.append("relabelled" if withdraw(earlier) else "added")
+        effects["relabelled" if withdraw(earlier) else "added"] += 1
         example = Example.objects.create(
             store=store,
             item_id=item_id,
-            operator=operator,
+            operator="" if by == COMMAND_LINE else by.name,
             trust=Trust.MANAGER,
             seen_at=now,
             crop=ContentFile(photo.crop, "crop.jpg"),

@@ -15,6 +15,7 @@ from freshlane_hub.events.models import Event, RejectedRecord
 from freshlane_hub.events.sold_items import SoldItems
 from freshlane_hub.figures.counting import recount
 from freshlane_hub.lanes.models import Lane
+from freshlane_hub.use_cases.heartbeats import record_heartbeat
 from freshlane_hub.use_cases.learning_from_events import EventFollower
 from freshlane_protocol.fields import explain_invalid
 from freshlane_protocol.records import Record
@@ -34,29 +35,7 @@ def receive_upload(*, lane: Lane, upload: Upload) -> Receipt:
             lane, upload.entries, LaneClock(lane.enrolled_at, upload.sent_at, now)
         )
 
-    row = Lane.objects.filter(pk=lane.pk)
-    row.update(
-        seen_at=now,
-        model=upload.model or "",
-        pending_events=upload.pending_events,
-        version=upload.version or "",
-        latency_ms=upload.latency_ms,
-        problem=upload.problem or "",
-    )
-    if upload.last_sequence > lane.watermark:
-        row.filter(watermark__range=(upload.follows, upload.last_sequence)).update(
-            watermark=upload.last_sequence
-        )
-        lane.watermark = row.values_list("watermark", flat=True).get()
-    return Receipt.model_validate(
-        {
-            "watermark": lane.watermark,
-            "rejected": rejected,
-            "mode": lane.mode_in_force,
-            "rotate_token": lane.token_due_at <= now,
-            "model": lane.released_model,
-        }
-    )
+    return record_heartbeat(lane, upload, rejected=rejected, now=now)
 
 
 def _store_entries(lane: Lane, entries: list[Entry], clock: LaneClock) -> list[Rejection]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from django.db import transaction
 from django.db.models import Q
 from pydantic import BaseModel
 
@@ -11,11 +10,9 @@ from freshlane_hub.catalog.importing.entries import (
     Entries,
     ReadRow,
     Rejection,
-    gather,
     is_akin,
     organic_twin,
 )
-from freshlane_hub.catalog.importing.sheets import read_rows
 from freshlane_hub.catalog.items import named
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
@@ -47,26 +44,24 @@ class ImportResult(BaseModel):
         )
 
 
-def import_catalogue(
-    data: bytes, *, store: Store | None, share: bool, dry_run: bool = False
+def apply_entries(
+    entries: Entries, *, store: Store | None, share: bool, dry_run: bool = False
 ) -> ImportResult:
-    """It only adds, and moves a code that the file gives to another item.
+    """Add a file's items and codes, and move each code that it gives to another item.
 
     With a store, the codes are that store's and the items join its assortment. New items are the
-    chain's if `share` is set.
+    chain's if `share` is set. The caller provides the transaction.
     """
-    entries = gather(read_rows(data))
     result = ImportResult(rows=entries.rows, rejected=entries.rejected)
     given = {code_key(code) for entry in entries.items.values() for code in entry.codes}
-    with transaction.atomic():
-        if store and not dry_run:
-            lock_store(store.pk)
-        catalogue = _Catalogue(store, result)
-        for entry in entries.items.values():
-            catalogue.take(entry, owner=None if share else store, given=given, file=entries)
-        if not dry_run and not result.problems:
-            catalogue.save()
-            result.applied = True
+    if store and not dry_run:
+        lock_store(store.pk)
+    catalogue = _Catalogue(store, result)
+    for entry in entries.items.values():
+        catalogue.take(entry, owner=None if share else store, given=given, file=entries)
+    if not dry_run and not result.problems:
+        catalogue.save()
+        result.applied = True
     return result
 
 

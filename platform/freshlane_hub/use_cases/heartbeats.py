@@ -1,0 +1,35 @@
+"""Records what a lane reports of itself with each upload, and writes the hub's receipt."""
+
+from datetime import datetime
+
+from freshlane_hub.lanes.models import Lane
+from freshlane_protocol.uploads import Receipt, Rejection, Upload
+
+
+def record_heartbeat(
+    lane: Lane, upload: Upload, *, rejected: list[Rejection], now: datetime
+) -> Receipt:
+    """Save the lane's state, and advance its watermark if the upload left no gap."""
+    row = Lane.objects.filter(pk=lane.pk)
+    row.update(
+        seen_at=now,
+        model=upload.model or "",
+        pending_events=upload.pending_events,
+        version=upload.version or "",
+        latency_ms=upload.latency_ms,
+        problem=upload.problem or "",
+    )
+    if upload.last_sequence > lane.watermark:
+        row.filter(watermark__range=(upload.follows, upload.last_sequence)).update(
+            watermark=upload.last_sequence
+        )
+        lane.watermark = row.values_list("watermark", flat=True).get()
+    return Receipt.model_validate(
+        {
+            "watermark": lane.watermark,
+            "rejected": rejected,
+            "mode": lane.mode_in_force,
+            "rotate_token": lane.token_due_at <= now,
+            "model": lane.released_model,
+        }
+    )
