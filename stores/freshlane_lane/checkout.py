@@ -133,7 +133,7 @@ class Checkout:
                         "void": sale.void,
                     }
                 )
-                self._journal.revise(record, self.environment.clock())
+                self._journal.revise(record)
                 if was_a_correction or record.is_correction:
                     self._rebuild_overlay()
             is_implausible = record.is_correction and not is_plausible(

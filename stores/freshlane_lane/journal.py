@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from freshlane_lane.journal_schema import MIGRATIONS
@@ -71,6 +71,8 @@ class Journal:
         for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
             self._database.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
         self.mode: Mode = self._database.execute("SELECT mode FROM progress").fetchone()[0]
+        (last_change,) = self._database.execute("SELECT max(changed_at) FROM weighing").fetchone()
+        self._time_origin: float = (last_change or 0) - time.monotonic()
 
     def close(self) -> None:
         with self._lock:
@@ -90,7 +92,7 @@ class Journal:
                     weighing.photo_sha256,
                     weighing.reply,
                     self._append(record),
-                    record.occurred_at.timestamp(),
+                    self._running_time(),
                 ],
             )
             database.execute(
@@ -105,7 +107,7 @@ class Journal:
 
         self._write_freeing_space(write)
 
-    def revise(self, record: Record, now: datetime) -> None:
+    def revise(self, record: Record) -> None:
         """Queue a new revision of a stored weighing."""
 
         def write(database: sqlite3.Connection) -> None:
@@ -114,7 +116,7 @@ class Journal:
                 " is_correction = ? WHERE event = ?",
                 [
                     self._append(record),
-                    now.timestamp(),
+                    self._running_time(),
                     record.is_worth_learning,
                     record.is_correction,
                     str(record.event),
@@ -243,24 +245,33 @@ class Journal:
         if not (self.is_short_of_disk or self._ballast.exists()):
             self._ballast.write_bytes(os.urandom(_BALLAST_BYTES))
         if time.monotonic() >= self._prune_at:
-            self.prune(datetime.now(UTC))
+            self._prune()
             self._prune_at = time.monotonic() + _PRUNE_SECONDS
 
-    def prune(self, now: datetime) -> None:
+    def _prune(self) -> None:
         """Delete weighings and unused evidence past their retention.
 
         A weighing that the hub has not acknowledged is kept, however old.
         """
+        now = self._running_time()
         with self._transaction() as database:
             database.execute(
                 "DELETE FROM evidence WHERE event IN"
                 " (SELECT event FROM weighing WHERE NOT teaches AND changed_at < ?)",
-                [(now - UNUSED_EVIDENCE_RETENTION).timestamp()],
+                [now - UNUSED_EVIDENCE_RETENTION.total_seconds()],
             )
             database.execute(
                 f"DELETE FROM weighing WHERE changed_at < ? AND latest_sequence <= {_ACKNOWLEDGED}",
-                [(now - RECORD_RETENTION).timestamp()],
+                [now - RECORD_RETENTION.total_seconds()],
             )
+
+    def _running_time(self) -> float:
+        """Return the time by which weighings age, in seconds.
+
+        It resumes from the journal's last change and advances only while the lane runs. It never
+        reads the wall clock, so a jump of that clock cannot make a weighing look old.
+        """
+        return self._time_origin + time.monotonic()
 
     def _write_freeing_space(self, write: Callable[[sqlite3.Connection], None]) -> None:
         """Run `write` in a transaction. If the disk is full, delete photos and try again."""

@@ -53,7 +53,7 @@ def test_whatever_happens_the_hub_ends_with_each_latest_revision(steps):
             elif step == "revise" and latest:
                 event, record = list(latest.items())[number % len(latest)]
                 latest[event] = record.model_copy(update={"revision": record.revision + 1})
-                journal.revise(latest[event], now)
+                journal.revise(latest[event])
             elif step == "send":
                 journal.acknowledge(sent := send(number), hub_watermark=sent)
             elif step == "lose the reply":

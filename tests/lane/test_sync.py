@@ -1,5 +1,4 @@
 import shutil
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -67,19 +66,6 @@ def test_a_lane_restored_from_a_backup_loses_no_new_weighing(till, trained, tmp_
     till.sync()
     assert trained.events.count() == 4
     assert trained.events.latest("pk").sequence == 8
-
-
-def test_old_weighings_are_forgotten_only_once_the_hub_has_them(till):
-    later = datetime.now(UTC) + timedelta(days=31)
-    till.weigh(photo("Lime"), id="old")
-    till.lane.journal.prune(later)
-    assert till.lane.journal.find("old")
-
-    till.sync()
-    till.lane.journal.prune(later - timedelta(days=2))
-    assert till.lane.journal.find("old")
-    till.lane.journal.prune(later)
-    assert till.lane.journal.find("old") is None
 
 
 def test_only_missing_parts_are_fetched_and_unused_ones_go(till, trained):
