@@ -97,10 +97,11 @@ def fit_confidence(trials: list[Trial]) -> tuple[dict[str, float], float]:
     """Return the regression's weights, and the lowest threshold that keeps every budget."""
     features, is_right, kinds = [], [], []
     for trial in trials:
-        classifier, shown = trial.classifier, trial.situation.shown.vectors
-        for vector, scores, right in zip(shown, trial.scores, trial.right, strict=True):
-            features.append(classifier.confidence_features(vector, scores))
-            is_right.append(right[classifier.calibration.weights.logits(scores)[:-1].argmax()])
+        classifier = trial.classifier
+        for scores, right in zip(trial.scores, trial.right, strict=True):
+            best = classifier.calibration.weights.logits(scores)[:-1].argmax()
+            features.append(classifier.confidence_features(best, scores))
+            is_right.append(right[best])
             kinds.append(trial.situation.kind + ": not sold" * int(right[-1]))
     table = np.array([list(one.values()) for one in features])
     is_right, kinds = np.array(is_right), np.array(kinds)

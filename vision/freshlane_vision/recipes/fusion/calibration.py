@@ -25,6 +25,8 @@ class Scores:
     """The cosine with its mean."""
     match: Floats
     """The squared cosine with its nearest prototype, by surface alone. Zero without photos."""
+    second_match: Floats
+    """The same with its second nearest photo. Equal to `match` if it has fewer than two."""
     has_photos: Floats
     head_start: Floats
     """For an item with no photos, it grows slowly with how many the others have. Otherwise zero."""

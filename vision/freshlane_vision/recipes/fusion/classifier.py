@@ -93,10 +93,11 @@ class FusionClassifier:
             return Prediction(np.append(self._counts - _UNKNOWABLE_LAG, np.float32(0)), 0)
         scores = self.scores(vector)
         prediction = Prediction(self._logits(scores), 0)
-        confidence = self.calibration.confidence_of(self.confidence_features(vector, scores))
-        if 0 < self._counts[prediction.best] < 2:
+        best = prediction.best
+        confidence = self.calibration.confidence_of(self.confidence_features(best, scores))
+        if 0 < self._counts[best] < 2:
             # A lone photo may be a cashier's slip, so the name alone must bear out a `sure`.
-            features = self._leads(prediction.best, scores.by_name_alone())
+            features = self._leads(best, scores.by_name_alone())
             confidence = min(
                 confidence, self.calibration.confidence_of(features) * self.reads_names
             )
@@ -116,6 +117,7 @@ class FusionClassifier:
             alias=np.log(self._aliases @ probabilities / probabilities[: len(name)]),
             mean=self._means @ normalized,
             match=np.zeros_like(name),
+            second_match=np.zeros_like(name),
             has_photos=np.sign(self._counts),
             head_start=self._head_start,
             negative=np.logaddexp.reduce(negatives, keepdims=True, initial=0),
@@ -124,16 +126,13 @@ class FusionClassifier:
         ranking = np.argsort(-self._logits(scores)[:-1])
         surface = surface_of(normalized)
         for item in ranking[self._counts[ranking] > 0][:_ITEMS_MATCHED]:
-            scores.match[item] = self._matches(item, surface).max()
+            scores.match[item], scores.second_match[item] = self._two_best_matches(item, surface)
         return scores
 
-    def confidence_features(self, vector: Floats, scores: Scores) -> dict[str, float]:
+    def confidence_features(self, best: int, scores: Scores) -> dict[str, float]:
         """Describe the best item's lead, by its second nearest photo: the nearest may be a slip."""
-        best, match = int(self._logits(scores)[:-1].argmax()), scores.match.copy()
-        if self._counts[best] >= 2:
-            matches = self._matches(best, surface_of(self._normalized(vector)))
-            photos = np.ceil(self.taught[best].prototypes.counts).astype(int)
-            match[best] = np.sort(np.repeat(matches, photos))[-2]
+        match = scores.match.copy()
+        match[best] = scores.second_match[best]
         return self._leads(best, replace(scores, match=match))
 
     def without(self, item: int, vector: Floats) -> Self:
@@ -165,10 +164,15 @@ class FusionClassifier:
     def _normalized(self, vectors: Floats) -> Floats:
         return unit(self.whitening(vectors - self._centre))
 
-    def _matches(self, item: int, surface: Floats) -> Floats:
-        """Cosines with each of an item's prototypes, squared so that only close ones count."""
+    def _two_best_matches(self, item: int, surface: Floats) -> tuple[float, float]:
+        """Return the cosines with an item's two nearest photos, squared so that close ones count.
+
+        A centroid counts once for each of its photos. A lone photo gives both values.
+        """
+        prototypes = self.taught[item].prototypes
         if item not in self._surfaces:
-            own = self._normalized(self.taught[item].prototypes.vectors.floats())
+            own = self._normalized(prototypes.vectors.floats())
             self._surfaces[item] = QuantizedArray.of(surface_of(own))
         cosines = self._surfaces[item].floats() @ surface
-        return np.asarray(cosines.clip(0) ** 2, np.float32)
+        matches = np.sort(np.repeat(cosines.clip(0) ** 2, np.ceil(prototypes.counts).astype(int)))
+        return matches[-1], matches[-2 if self._counts[item] >= 2 else -1]
