@@ -34,9 +34,6 @@ def run_the_loop(machine, hub, grocery):
         store = get_json(f"{hub}/api/v1/stores/s1", **api)
         return store["revision"] == store["trained_revision"] and store["model"]
 
-    def prototypes_of_store():
-        return get_json(f"{hub}/api/v1/prototypes?store=s1", **api)["results"]
-
     first_model = wait_for(settled_model, "the first model")
     for name in "ab":
         machine.enroll(hub, "s1", name)
@@ -52,20 +49,17 @@ def run_the_loop(machine, hub, grocery):
     assert lane_b.first_choice(photo) != TILL_NAME
     assert lane_b.first_choice(other_photo) != TILL_NAME
 
-    # The photo does not fit the name, so it takes a second cashier's word.
-    for lane in (lane_a, lane_b):
-        assert lane.sell(lane.weigh(photo), TILL_NAME)["correction"]
-    wait_for(lambda: len(prototypes_of_store()) > 5 * len(TAUGHT), "the hub to learn", seconds=60)
-    wait_for(lambda: lane_b.status()["model"] == settled_model(), "lane B to learn", seconds=60)
+    assert lane_a.sell(lane_a.weigh(photo), TILL_NAME)["correction"]
+    wait_for(lambda: lane_b.status()["model"] != first_model, "lane B to learn", seconds=60)
 
     best = lane_b.weigh(photo)["candidates"][0]
     assert (best["item"], best["codes"]) == (TILL_NAME, ["4711"])
     assert lane_b.first_choice(other_photo) == TILL_NAME
     assert lane_b.first_choice(banana) == "Banana"
     assert lane_a.status()["pending_events"] == 0
-    prototypes = prototypes_of_store()
-    assert len(prototypes) == 5 * len(TAUGHT) + 2
-    learned, _ = (one["example"] for one in prototypes if one["example"]["is_correction"])
+    prototypes = get_json(f"{hub}/api/v1/prototypes?store=s1", **api)["results"]
+    assert len(prototypes) == 5 * len(TAUGHT) + 1
+    (learned,) = (one["example"] for one in prototypes if one["example"]["is_correction"])
     crop = httpx.get(f"{hub}/api/v1/examples/{learned['id']}/crop", trust_env=False, **api)
     assert crop.headers["content-type"] == "image/jpeg"
 

@@ -77,8 +77,8 @@ class FusionClassifier:
         # An item's own name counts in full, and its aliases more as its photos accumulate.
         np.fill_diagonal(self._aliases, 1)
 
-        self._is_known = (self._counts > 0) | self.reads_names
-        self._coverage = np.sqrt([len(taught) / max(self._is_known.sum(), 1)], dtype=np.float32)
+        self._is_scored = (self._counts > 0) | self.reads_names
+        self._coverage = np.sqrt([len(taught) / max(self._is_scored.sum(), 1)], dtype=np.float32)
         usual_count = self._counts.sum() / max(len(taught), 1)
         self._head_start = (self._counts == 0) * np.log(usual_count + _HEAD_START_OFFSET)
         self._centre, means = item_means(prompts.items, photo_means, self._counts)
@@ -86,21 +86,21 @@ class FusionClassifier:
         self._surfaces: dict[int, QuantizedArray] = {}
 
     def knows(self, item: int) -> bool:
-        return bool(self._is_known[item])
+        return bool(self._counts[item] > 0 or self.prompts.is_readable[item])
 
     def predict(self, vector: Floats) -> Prediction:
-        if not self._is_known.any():
+        if not self._is_scored.any():
             return Prediction(np.append(self._counts - _UNKNOWABLE_LAG, np.float32(0)), 0)
         scores = self.scores(vector)
         prediction = Prediction(self._logits(scores), 0)
         best = prediction.best
         confidence = self.calibration.confidence_of(self.confidence_features(best, scores))
-        if 0 < self._counts[best] < 2:
-            # A lone photo may be a cashier's slip, so the name alone must bear out a `sure`.
-            features = self._leads(best, scores.by_name_alone())
-            confidence = min(
-                confidence, self.calibration.confidence_of(features) * self.reads_names
-            )
+        # A lone photo may be a cashier's slip, so until there are two the name must justify `sure`.
+        if self._counts[best] < 2 and not self.prompts.is_readable[best]:
+            confidence = 0
+        elif 0 < self._counts[best] < 2:
+            by_name = self._leads(best, scores.by_name_alone())
+            confidence = min(confidence, self.calibration.confidence_of(by_name))
         return replace(prediction, confidence=confidence)
 
     def contradicts_name(self, vector: Floats, item: int) -> bool:
@@ -147,7 +147,7 @@ class FusionClassifier:
 
     def _logits(self, scores: Scores) -> Floats:
         logits = self.calibration.weights.logits(scores)
-        logits[:-1][~self._is_known] = logits.min() - _UNKNOWABLE_LAG
+        logits[:-1][~self._is_scored] = logits.min() - _UNKNOWABLE_LAG
         return logits
 
     def _leads(self, item: int, scores: Scores) -> dict[str, float]:

@@ -16,6 +16,7 @@ from freshlane_vision.recipes.interface import TrainingSet
 
 _LISTS = tomllib.loads(Path(__file__).with_name("negative_prompts.toml").read_text("utf-8"))
 NEGATIVE_PROMPTS: list[str] = [*_LISTS["produce"], *_LISTS["other"]]
+PLACEHOLDER_NAMES: list[str] = _LISTS["placeholders"]
 
 _SYNONYM_COSINE = 0.93
 
@@ -31,13 +32,23 @@ _FEWEST_ITEMS = 60
 
 
 def fit_prompts(words: Sequence[str], embed: Callable[[Sequence[str]], Floats]) -> Prompts:
-    """Embed the items' names, and the negative prompts that are not another name for an item."""
+    """Embed the items' names, and the negative prompts that are not another name for an item.
+
+    A name is marked unreadable if it is nearer to a placeholder than to any negative prompt. Its
+    distance from the prompts alone cannot tell: "art 12" is nearer to them than "pink lady apple".
+    """
     items, negatives = embed(words), embed(NEGATIVE_PROMPTS)
     is_mentioned = [
         any(one.removesuffix("s") in item for item in words) for one in NEGATIVE_PROMPTS
     ]
-    is_synonym = (negatives @ items.T).max(axis=1) > _SYNONYM_COSINE
-    return Prompts(items, negatives[~(is_mentioned | is_synonym)])
+    cosines = items @ negatives.T
+    is_synonym = cosines.max(axis=0) > _SYNONYM_COSINE
+    is_unreadable = (items @ embed(PLACEHOLDER_NAMES).T).max(axis=1) > cosines.max(axis=1)
+    return Prompts(
+        items,
+        negatives[~(is_mentioned | is_synonym)],
+        unreadable=np.flatnonzero(is_unreadable).tolist(),
+    )
 
 
 def fit_prototypes(training: TrainingSet) -> dict[int, Prototypes]:

@@ -18,6 +18,7 @@ from freshlane_vision.recipes.fusion.calibration import Calibration
 from freshlane_vision.recipes.fusion.describer import HISTOGRAM_LENGTH, VERSION, FusionDescriber
 from freshlane_vision.recipes.fusion.fitting import (
     NEGATIVE_PROMPTS,
+    PLACEHOLDER_NAMES,
     fit_prompts,
     fit_prototypes,
     fit_whitening,
@@ -62,7 +63,7 @@ class Fusion:
     def prepare(self) -> None:
         _ = self._encoder_parts
         if self.reads_names:
-            self._embed(NEGATIVE_PROMPTS)
+            self._embed([*NEGATIVE_PROMPTS, *PLACEHOLDER_NAMES])
 
     def describe(self, view: View) -> Floats:
         return self._describer.describe(view)
