@@ -1,4 +1,4 @@
-"""A lane's credentials: its one-use invitation, and its tokens."""
+"""Lanes' invitations and tokens."""
 
 import functools
 from contextlib import suppress
@@ -20,7 +20,7 @@ def invite_lane(*, store: Store) -> str:
 
 
 def lane_with_token(token: str) -> Lane | None:
-    """The first use of a lane's next token ends its old one."""
+    """Return the lane that holds this token. The first use of a next token ends the old one."""
     digest, lanes = digest_of(token), _with_what_a_poll_needs()
     with suppress(Lane.DoesNotExist):
         return lanes.get(token_digest=digest)
@@ -42,7 +42,7 @@ def ask_for_rotation(lane: Lane) -> None:
 
 @functools.cache
 def _with_what_a_poll_needs() -> QuerySet[Lane]:
-    """Built once, since every lane's every request starts here."""
+    """Return the query for authenticating a lane. It is cached, since every request runs it."""
     return (
         Lane.objects.filter(revoked_at=None)
         .select_related("store")

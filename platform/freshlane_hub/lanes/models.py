@@ -11,6 +11,8 @@ OFFLINE_AFTER = timedelta(minutes=10)
 
 
 class Lane(models.Model):
+    """One checkout: its credentials, and what it last reported of itself."""
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     store = models.ForeignKey(Store, models.PROTECT, related_name="lanes")
     name = models.CharField(max_length=120)
@@ -33,6 +35,9 @@ class Lane(models.Model):
     version = models.CharField(max_length=64, blank=True)
     latency_ms = models.PositiveIntegerField(null=True)
     problem = models.TextField(blank=True, help_text="What the lane last reported as wrong.")
+    needs_upgrade = models.BooleanField(
+        default=False, help_text="Whether it is too old for the hub or for its store's model."
+    )
     drift = models.TextField(blank=True, help_text="How its pictures or accuracy have shifted.")
 
     released_model: str | None
@@ -46,7 +51,7 @@ class Lane(models.Model):
 
     @property
     def mode_in_force(self) -> str:
-        """A store that is off or closed has no exceptions."""
+        """The lane's own mode, or else its store's. In a store that is off or closed, it is off."""
         if self.store.closed_at or self.store.mode == Mode.OFF:
             return Mode.OFF
         return self.mode or self.store.mode
@@ -57,4 +62,6 @@ class Lane(models.Model):
 
 
 class Invitation(OneUseSecret):
+    """A one-use code with which a lane can enrol in a store."""
+
     store = models.ForeignKey(Store, models.CASCADE, related_name="+")
