@@ -77,6 +77,7 @@ def _concerns_of(store: StoreSummary) -> Iterator[tuple[str, Place, float]]:
         yield "It has no model yet, and needs items to sell", "assortment", 1.5
     for count, state, urgency in (
         (store.lanes_offline, "offline", 2),
+        (store.lanes_to_upgrade, "needing an upgrade", 2),
         (store.lanes_troubled, "showing a fault or a change", 1.9),
         (store.lanes_outdated, "on an old model", 1.5),
     ):

@@ -38,6 +38,7 @@ class StoreSummary:
     lanes_offline: int = 0
     lanes_outdated: int = 0
     lanes_troubled: int = 0
+    lanes_to_upgrade: int = 0
     to_review: int = 0
     training_failed: bool = False
 
@@ -75,8 +76,8 @@ def summarize_stores(stores: QuerySet[Store], *, now: datetime) -> list[StoreSum
 
     is_online = Q(seen_at__gte=now - OFFLINE_AFTER)
     is_new = Q(seen_at=None, enrolled_at__gte=now - OFFLINE_AFTER)
-    is_overdue = Q(store__release__released_at__lt=now - _OUTDATED_AFTER)
-    for store, lanes, online, outdated, troubled in (
+    is_overdue = Q(store__release__released_at__lt=now - _OUTDATED_AFTER, needs_upgrade=False)
+    for store, lanes, online, outdated, troubled, to_upgrade in (
         Lane.objects.filter(store__in=stores, revoked_at=None)
         .values_list("store")
         .annotate(
@@ -85,13 +86,15 @@ def summarize_stores(stores: QuerySet[Store], *, now: datetime) -> list[StoreSum
             outdated=Count(
                 "pk", filter=is_online & is_overdue & ~Q(model=F("store__release__model"))
             ),
-            troubled=Count("pk", filter=~Q(drift="", problem="")),
+            troubled=Count("pk", filter=~Q(drift="") | Q(~Q(problem=""), needs_upgrade=False)),
+            to_upgrade=Count("pk", filter=Q(needs_upgrade=True)),
         )
         .order_by()
     ):
         summary = summaries[store]
         summary.lanes, summary.lanes_offline = lanes, lanes - online
         summary.lanes_outdated, summary.lanes_troubled = outdated, troubled
+        summary.lanes_to_upgrade = to_upgrade
 
     to_review = (
         ReviewItem.objects.filter(store__in=stores).values_list("store").annotate(Count("pk"))
