@@ -196,6 +196,10 @@ class LoadLane:
             "follows": self.acknowledged,
             "model": self.model,
             "pending_events": 0,
+            "sent_at": datetime.now(UTC).isoformat(),
+            "version": "simulated",
+            "latency_ms": None,
+            "problem": None,
         }
         receipt = json.loads(self.request("POST", paths.UPLOADS, json.dumps(body)))
         self.acknowledged = receipt["watermark"]
@@ -204,9 +208,9 @@ class LoadLane:
 
     def poll(self) -> dict | None:
         """The manifest, if it is a new one."""
-        from freshlane_vision.models.manifest import FORMAT, SignedManifest
+        from freshlane_vision.models.manifest import SignedManifest
 
-        if content := self.request("GET", f"{paths.MODEL}?formats={FORMAT}"):
+        if content := self.request("GET", paths.MODEL):
             signed = SignedManifest.parse(content)
             self.model = signed.model_id
             return json.loads(signed.manifest)

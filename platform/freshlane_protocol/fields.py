@@ -35,3 +35,11 @@ def explain_invalid(error: ValidationError) -> str:
         f"{'.'.join(map(str, problem['loc'])) or 'message'}: {problem['msg']}"
         for problem in error.errors()[:5]
     )
+
+
+def missing_fields(error: ValidationError) -> list[str]:
+    """Return the fields that a message lacks, or none if it is malformed in any other way."""
+    problems = error.errors()
+    if any(problem["type"] != "missing" for problem in problems):
+        return []
+    return list(dict.fromkeys(str(problem["loc"][-1]) for problem in problems))

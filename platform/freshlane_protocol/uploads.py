@@ -9,6 +9,9 @@ from freshlane_protocol.fields import Count, Identifier, Message, Moment, Senten
 MAX_ENTRIES = 500
 MAX_UPLOAD_BYTES = 16_000_000
 
+NEEDS_UPGRADE = "needs a newer Freshlane"
+"""The words by which a lane's `problem` asks for an upgrade. Every released lane uses them."""
+
 Mode = Literal["active", "silent", "off"]
 
 
@@ -28,13 +31,18 @@ class Upload(Message):
     """The watermark as the lane knows it. The entries are the next ones that the lane holds."""
     model: Identifier | None
     pending_events: Count
-    sent_at: Moment | None = None
+    sent_at: Moment
     """By the lane's clock, so that the hub can tell how wrong that is."""
-    version: Identifier | None = None
-    latency_ms: Count | None = None
-    """The median of its recent recognitions."""
-    problem: Sentence | None = None
+    version: Identifier
+    latency_ms: Count | None
+    """The median of its recent recognitions, or null before the first."""
+    problem: Sentence | None
     """What a manager should know, such as why it refused a model."""
+
+    @property
+    def needs_upgrade(self) -> bool:
+        """Whether the lane reports that it cannot understand the hub or its model."""
+        return NEEDS_UPGRADE in (self.problem or "")
 
     @property
     def last_sequence(self) -> int:
@@ -56,7 +64,7 @@ class Receipt(Message):
     """The hub has every record of this lane up to here."""
     rejected: list[Rejection]
     """Records that the hub keeps but could not use. They count towards the watermark."""
-    mode: Mode = "active"
-    rotate_token: bool = False
-    model: str | None = None
+    mode: Mode
+    rotate_token: bool
+    model: str | None
     """The store's released model. A lane that runs it need not ask for another."""

@@ -16,6 +16,7 @@ from freshlane_lane.folder import Identity, LaneFolder
 from freshlane_lane.hub_client import HubClient
 from freshlane_lane.journal import MIN_FREE_BYTES
 from freshlane_lane.model_store import ModelStore
+from freshlane_lane.upgrade_notice import UpgradeNeededError, UpgradeNotice
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.files import replacing
 from freshlane_vision.imaging.photos import encode_jpeg
@@ -40,7 +41,7 @@ def run_checks(folder: LaneFolder, camera: Camera | None) -> Iterator[CheckResul
     identity = folder.read_identity()
     checks: dict[str, Callable[[], str]] = {
         "camera": lambda: _check_camera(camera),
-        "hub": lambda: _check_hub(identity),
+        "hub": lambda: _check_hub(folder, identity),
         "disk": lambda: _check_disk(folder),
         "speed": lambda: _check_speed(folder, identity),
     }
@@ -66,7 +67,9 @@ def _check_camera(camera: Camera | None) -> str:
     return f"It gives pictures of {picture.shape[1]} x {picture.shape[0]}."
 
 
-def _check_hub(identity: Identity) -> str:
+def _check_hub(folder: LaneFolder, identity: Identity) -> str:
+    if reason := UpgradeNotice(folder.upgrade_notice).text:
+        raise UpgradeNeededError(reason)
     with closing(HubClient(identity.hub, identity.authority)) as hub:
         hub.use_token(identity.enrollment.token)
         response = hub.poll(unless=None)
@@ -77,7 +80,7 @@ def _check_hub(identity: Identity) -> str:
         error = abs(datetime.now(UTC) - parsedate_to_datetime(response.headers["date"]))
         if error > _CLOCK_TOLERANCE:
             minutes = error // timedelta(minutes=1)
-            text += f" This machine's clock is {minutes} minutes out, which the hub allows for."
+            text += f" Their clocks differ by {minutes} minutes, which the hub allows for."
     return text
 
 

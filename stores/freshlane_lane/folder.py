@@ -46,6 +46,10 @@ class LaneFolder:
         return self.path / "pictures"
 
     @property
+    def upgrade_notice(self) -> Path:
+        return self.path / "upgrade-notice.json"
+
+    @property
     def lock(self) -> Path:
         return self.path / "lane.lock"
 

@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from freshlane_lane.upgrade_notice import UpgradeNeededError
 from freshlane_protocol import paths
 from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest, NewToken
-from freshlane_protocol.fields import Message
-from freshlane_protocol.uploads import Receipt, Upload
+from freshlane_protocol.fields import Message, explain_invalid
+from freshlane_protocol.uploads import NEEDS_UPGRADE, Receipt, Upload
 from freshlane_vision.encoders.downloads import download
 from freshlane_vision.errors import FreshlaneError
-from freshlane_vision.models.manifest import READABLE_FORMATS, PartReference, SignedManifest
+from freshlane_vision.models.manifest import PartReference, SignedManifest
 
-Reply = TypeVar("Reply", bound=Message)
+Reply = TypeVar("Reply", bound=BaseModel)
 
 
 class HubError(FreshlaneError):
@@ -35,7 +36,7 @@ def is_loopback(host: str) -> bool:
 
 
 class HubClient:
-    """The hub's lane endpoints, as methods that raise HubError."""
+    """The hub's lane endpoints, as methods that raise HubError or UpgradeNeededError."""
 
     def __init__(self, url: str, authority: str | None = None) -> None:
         """Connect to `url`. `authority` is the PEM certificate of the chain's own CA, if any."""
@@ -65,18 +66,13 @@ class HubClient:
     def poll(self, *, unless: str | None) -> httpx.Response:
         """Request the store's model. The hub replies 304 if its id is `unless`."""
         headers = {"If-None-Match": f'"{unless}"'} if unless else {}
-        return self._request(
-            "GET", paths.MODEL, params={"formats": READABLE_FORMATS}, headers=headers
-        )
+        return self._request("GET", paths.MODEL, headers=headers)
 
     def released_model(self, *, unless: str | None) -> SignedManifest | None:
         """Return the store's model, or None if it has none or its id is `unless`."""
         response = self.poll(unless=unless)
-        return (
-            SignedManifest.parse(response.content)
-            if response.status_code == httpx.codes.OK
-            else None
-        )
+        is_new = response.status_code == httpx.codes.OK
+        return self._parse(response, SignedManifest) if is_new else None
 
     def download_part(self, part: PartReference, target: Path) -> None:
         url = f"{paths.PARTS}/{part.sha256}"
@@ -95,10 +91,23 @@ class HubClient:
     def _post(self, path: str, message: Message, reply: type[Reply]) -> Reply:
         headers = {"Content-Type": "application/json"}
         response = self._request("POST", path, content=message.model_dump_json(), headers=headers)
+        return self._parse(response, reply)
+
+    def _parse(self, response: httpx.Response, reply: type[Reply]) -> Reply:
+        """Return the reply as a message.
+
+        JSON of another shape is taken for a newer hub's. Anything else, such as a proxy's sign-in
+        page, is no hub's at all.
+        """
         try:
             return reply.model_validate_json(response.content)
         except ValidationError as error:
-            raise HubError(f"{self._http.base_url} does not answer like a hub.") from error
+            if error.errors()[0]["type"] == "json_invalid":
+                raise HubError(f"{self._http.base_url} does not answer like a hub.") from error
+            raise UpgradeNeededError(
+                f"This lane {NEEDS_UPGRADE} to read the reply of {self._http.base_url} "
+                f"({explain_invalid(error)})."
+            ) from error
 
     def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
         try:
@@ -113,4 +122,6 @@ class HubClient:
             reason = response.json()["detail"]
         except (ValueError, KeyError, TypeError):
             reason = f"{response.status_code} {response.reason_phrase} from {response.url}"
+        if response.status_code == httpx.codes.UPGRADE_REQUIRED:
+            raise UpgradeNeededError(f"This lane {NEEDS_UPGRADE}. The hub refused: {reason}")
         raise HubError(f"The hub refused: {reason}", response.status_code)

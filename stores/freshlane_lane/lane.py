@@ -16,6 +16,7 @@ from freshlane_lane.journal import Journal
 from freshlane_lane.model_store import ModelStore
 from freshlane_lane.sync import Sync
 from freshlane_lane.till_messages import Status
+from freshlane_lane.upgrade_notice import UpgradeNotice
 from freshlane_protocol.enrollment import Enrollment
 from freshlane_vision.errors import FreshlaneError
 
@@ -32,6 +33,7 @@ class Lane:
 
     def status(self) -> Status:
         model, camera = self.checkout.model, self.checkout.environment.camera
+        upgrade_reason = self.sync.upgrade_notice.text
         return Status(
             lane=self.enrollment.name,
             store=self.enrollment.store,
@@ -39,7 +41,8 @@ class Lane:
             mode=self.journal.mode,
             camera=camera.is_connected if camera else None,
             pending_events=self.journal.pending_events,
-            sync_problem=self.sync.problem,
+            sync_problem=self.sync.problem or upgrade_reason,
+            needs_upgrade=upgrade_reason is not None,
         )
 
 
@@ -73,6 +76,12 @@ def open_lane(
             checkout.use_model(model)
         pictures = ItemPictures(folder.pictures)
         sync = Sync(
-            hub, Credentials(folder, identity, hub), journal, model_store, checkout, pictures
+            hub,
+            Credentials(folder, identity, hub),
+            journal,
+            model_store,
+            checkout,
+            pictures,
+            UpgradeNotice(folder.upgrade_notice),
         )
         yield Lane(enrollment, journal, checkout, sync, pictures)

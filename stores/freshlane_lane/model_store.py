@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from pydantic import ValidationError
 
 from freshlane_protocol.enrollment import Enrollment
+from freshlane_protocol.uploads import NEEDS_UPGRADE
 from freshlane_vision.encoders.golden import FLOAT_GRAPH
 from freshlane_vision.errors import ModelError
 from freshlane_vision.files import replacing
@@ -85,7 +87,13 @@ class ModelStore:
         return installed
 
     def _verify(self, signed: SignedManifest) -> Manifest:
-        manifest = signed.verify(self._enrollment.public_key)
+        try:
+            manifest = signed.verify(self._enrollment.public_key)
+        except ModelError as error:
+            # The signature is checked first, so a manifest that does not parse is as it was sent.
+            if isinstance(error.__cause__, ValidationError):
+                raise ModelError(f"its manifest {NEEDS_UPGRADE}") from error
+            raise
         if manifest.store != self._enrollment.store:
             raise ModelError("it was trained for another store")
         return manifest

@@ -6,10 +6,8 @@ import random
 import threading
 import time
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
-from importlib.metadata import version
 
 from freshlane_lane.checkout import Checkout
 from freshlane_lane.credentials import Credentials
@@ -17,14 +15,14 @@ from freshlane_lane.hub_client import HubClient, HubError
 from freshlane_lane.item_pictures import ItemPictures
 from freshlane_lane.journal import Journal
 from freshlane_lane.model_store import ModelStore
-from freshlane_protocol.uploads import MAX_UPLOAD_BYTES, Upload
+from freshlane_lane.upgrade_notice import VERSION, UpgradeNeededError, UpgradeNotice
+from freshlane_protocol.uploads import MAX_UPLOAD_BYTES, NEEDS_UPGRADE, Upload
 from freshlane_vision.errors import DownloadError, FreshlaneError, ModelError
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 15.0
 
-_VERSION = version("freshlane")
 _POLL_SECONDS_WITHOUT_MODEL = 3.0
 _MAX_BACK_OFF_SECONDS = 60.0
 _DEBOUNCE_SECONDS = 0.25
@@ -49,6 +47,7 @@ class Sync:
     model_store: ModelStore
     checkout: Checkout
     pictures: ItemPictures
+    upgrade_notice: UpgradeNotice
     problem: str | None = None
     """Why the last exchange failed."""
 
@@ -101,37 +100,38 @@ class Sync:
                     return  # The journal or the connection was closed under it.
                 logger.exception("Sync failed.")
                 problem = problem or repr(error)
-        problem = problem or self._refusal
+        problem = problem or self.upgrade_notice.text or self._refusal
         if problem and problem != self.problem:
             logger.warning("%s", problem)
         self.problem = problem
 
     def _upload(self) -> None:
         self._failures, self._released_model = self._failures + 1, None
-        while self._send_batch():
-            pass
+        try:
+            while self._send_batch():
+                pass
+        except UpgradeNeededError as error:
+            self.upgrade_notice.set("hub", str(error))
+            raise
+        self.upgrade_notice.set("hub", None)
         self._failures = 0
 
     def _send_batch(self) -> bool:
         """Upload one batch and apply the receipt. Return whether there is more to send."""
         model, journal = self.checkout.model, self.journal
+        follows, entries = journal.acknowledged, journal.unacknowledged(self._batch_bytes)
         upload = Upload(
-            follows=journal.acknowledged,
-            entries=journal.unacknowledged(self._batch_bytes),
+            follows=follows,
+            entries=entries,
             model=model.id if model else None,
-            pending_events=0,
-            version=_VERSION,
+            pending_events=journal.pending_after(entries[-1].sequence if entries else follows),
+            sent_at=self.checkout.environment.clock(),
+            version=VERSION,
             latency_ms=self.checkout.latency_ms,
             problem=self._problem_to_report(),
         )
-        latest = {
-            "pending_events": journal.pending_after(upload.last_sequence),
-            "sent_at": datetime.now(UTC),
-        }
         try:
-            receipt = self.credentials.call_with_fallback(
-                partial(self.hub.upload, upload.model_copy(update=latest))
-            )
+            receipt = self.credentials.call_with_fallback(partial(self.hub.upload, upload))
         except HubError as error:
             # A proxy on the way may take less than the hub does.
             if error.status != HTTPStatus.REQUEST_ENTITY_TOO_LARGE or len(upload.entries) < 2:
@@ -150,13 +150,13 @@ class Sync:
             self.credentials.rotate()
         if upload.entries and acknowledged == upload.follows:
             raise HubError("The hub did not acknowledge the upload.")
-        return acknowledged < upload.last_sequence or bool(latest["pending_events"])
+        return acknowledged < upload.last_sequence or upload.pending_events > 0
 
     def _update_model(self) -> None:
         """Install the released model if it is new, and tell the hub how that went."""
         running = self.checkout.model
         if running and running.id == self._released_model:
-            self._refusal = None
+            self._set_refusal(None)
             return
         refused, when = self._refused
         if self._released_model == refused and time.monotonic() - when < _RETRY_REFUSED_SECONDS:
@@ -164,18 +164,25 @@ class Sync:
         try:
             signed = self.hub.released_model(unless=running.id if running else None)
             if signed is None:
+                self._set_refusal(None)
                 return
             installed = self.model_store.install(signed, self.hub.download_part, running=running)
-        except (ModelError, DownloadError) as error:
-            self._refusal = f"The hub's model was refused: {error}."
+        except (ModelError, DownloadError, UpgradeNeededError) as error:
+            self._set_refusal(f"The hub's model was refused: {str(error).rstrip('.')}.")
             # A download may well go through at the next try, and resumes where it stopped.
-            if isinstance(error, ModelError):
+            if not isinstance(error, DownloadError):
                 self._refused = self._released_model, time.monotonic()
         else:
             self.checkout.use_model(installed)
-            self._refusal = None
+            self._set_refusal(None)
             logger.info("Installed model %s.", installed.id)
         self._upload()
+
+    def _set_refusal(self, reason: str | None) -> None:
+        """Record why the released model is not installed. None means that nothing is refused."""
+        needs_upgrade = NEEDS_UPGRADE in (reason or "")
+        self.upgrade_notice.set("model", reason if needs_upgrade else None)
+        self._refusal = None if needs_upgrade else reason
 
     def _fetch_pictures(self) -> None:
         if self.checkout.model and not self._failures:
@@ -187,6 +194,7 @@ class Sync:
         """Return what the dashboard should show as wrong with this lane, or None."""
         camera = self.checkout.environment.camera
         problems = [
+            self.upgrade_notice.text,
             self._refusal,
             "Its camera gives no picture." if camera and not camera.is_connected else None,
             "Its disk is nearly full, so it keeps no photos."

@@ -84,6 +84,7 @@ class Status(BaseModel):
     camera: bool | None = Field(description="Whether it gives pictures. Null if the lane has none.")
     pending_events: int = Field(description="Weighings that the hub has not acknowledged.")
     sync_problem: str | None = Field(description="Why the last exchange with the hub failed.")
+    needs_upgrade: bool = Field(description="Whether it cannot understand its hub or a model.")
 
 
 class Problem(BaseModel):

@@ -5,11 +5,11 @@ from rest_framework.test import APIClient
 from freshlane_hub.lanes.enrollment import invite_lane
 from freshlane_hub.lanes.models import Invitation, Lane
 from freshlane_protocol import paths
-from freshlane_vision.models.manifest import FORMAT, SignedManifest
+from freshlane_vision.models.manifest import SignedManifest
 from tests.support.cast import api_as
 from tests.support.lanes import FakeLane
 
-MODEL = f"/{paths.MODEL}?formats={FORMAT}"
+MODEL = f"/{paths.MODEL}"
 
 
 def enroll(code):
@@ -45,9 +45,8 @@ def test_the_model_is_signed_and_polled_by_etag(lane):
     assert lane.client.get(MODEL, headers={"If-None-Match": response["ETag"]}).status_code == 304
 
 
-def test_only_formats_that_the_lane_reads_are_offered(lane):
-    assert lane.client.get(f"/{paths.MODEL}?formats=99").status_code == 204
-    assert lane.client.get(f"/{paths.MODEL}?formats=99&formats={FORMAT}").status_code == 200
+def test_a_store_with_no_release_has_no_model_to_serve(south):
+    assert FakeLane(south).client.get(MODEL).status_code == 204
 
 
 def test_a_part_can_be_resumed_and_is_for_its_own_store_only(lane, trained, south):
@@ -71,3 +70,22 @@ def test_a_malformed_upload_is_explained(body, lane):
 
     assert response.status_code == 400
     assert response.json()["detail"]
+    assert not lane.row.needs_upgrade
+
+
+def test_an_upload_without_the_heartbeat_fields_is_not_stored_and_marks_the_lane(lane, trained):
+    as_in_0_1_0 = {"entries": [lane.entry()], "follows": 0, "model": None, "pending_events": 1}
+    response = lane.client.post(f"/{paths.UPLOADS}", as_in_0_1_0, format="json")
+
+    assert (response.status_code, "sent_at" in response.json()["detail"]) == (426, True)
+    assert (trained.events.count(), lane.row.watermark) == (0, 0)
+    assert (lane.row.needs_upgrade, lane.row.is_offline) == (True, False)
+
+
+def test_a_released_lane_that_refuses_a_newer_model_needs_an_upgrade_until_it_has_one(lane):
+    as_in_0_2_0 = "The hub's model was refused: it has format 4, which needs a newer Freshlane."
+    assert lane.upload(lane.entry(), problem=as_in_0_2_0)["watermark"] == 1
+    assert lane.row.needs_upgrade
+
+    lane.upload(problem="Its camera gives no picture.")
+    assert not lane.row.needs_upgrade

@@ -80,7 +80,16 @@ class FakeLane:
 
     def upload(self, *entries, follows=None, **heartbeat):
         follows = self.row.watermark if follows is None else follows
-        body = {"entries": entries, "follows": follows, "model": None, "pending_events": 0}
+        body = {
+            "entries": entries,
+            "follows": follows,
+            "model": None,
+            "pending_events": 0,
+            "sent_at": timezone.now().isoformat(),
+            "version": "simulated",
+            "latency_ms": None,
+            "problem": None,
+        }
         response = self.client.post(f"/{paths.UPLOADS}", body | heartbeat, format="json")
         assert response.status_code == 200, response.content
         return response.json()

@@ -1,14 +1,13 @@
 """The endpoints that lanes call."""
 
 import re
-from typing import Any
+from http import HTTPStatus
 
 from django.db.models import Exists
-from django.http import FileResponse, Http404, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel
-from rest_framework import serializers
+from pydantic import BaseModel, ValidationError
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -20,9 +19,11 @@ from freshlane_hub.learning.models import Example
 from freshlane_hub.learning.pictures import pictures_of
 from freshlane_hub.learning.vectors import read_crop
 from freshlane_hub.releases.models import StoredPart, TrainedModel
+from freshlane_hub.use_cases.heartbeats import record_outdated_upload
 from freshlane_hub.use_cases.lanes import enroll_lane
 from freshlane_hub.use_cases.uploads import receive_upload
 from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest, NewToken
+from freshlane_protocol.fields import missing_fields
 from freshlane_protocol.uploads import Receipt, Upload
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.models.manifest import SignedManifest
@@ -46,44 +47,41 @@ class EnrollmentView(APIView):
 class UploadView(LaneView):
     @extend_schema(request=Upload, responses=Receipt)
     def post(self, request: Request) -> HttpResponse:
-        """Send records from the outbox. Sending one twice is harmless."""
-        upload = Upload.model_validate_json(request.body)
-        return _reply(receive_upload(lane=lane_of(request), upload=upload))
+        """Send records from the outbox. Sending one twice is harmless.
 
-
-class ModelQuery(serializers.Serializer[Any]):
-    formats = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=1000),
-        help_text="The model formats that the lane can read.",
-    )
+        An upload that lacks required fields gets 426, and none of its records is stored.
+        """
+        lane = lane_of(request)
+        try:
+            upload = Upload.model_validate_json(request.body)
+        except ValidationError as error:
+            if missing := missing_fields(error):
+                reason = record_outdated_upload(lane, missing=missing)
+                return JsonResponse({"detail": reason}, status=HTTPStatus.UPGRADE_REQUIRED)
+            raise
+        return _reply(receive_upload(lane=lane, upload=upload))
 
 
 class ModelView(LaneView):
-    @extend_schema(parameters=[ModelQuery], responses={200: SignedManifest, 204: None, 304: None})
+    @extend_schema(responses={200: SignedManifest, 204: None, 304: None})
     def get(self, request: Request) -> HttpResponse:
-        """The store's latest release in a format that the lane reads. Its id is the ETag."""
-        lane, held = lane_of(request), request.headers.get("If-None-Match")
-        if held == f'"{lane.released_model}"':
-            return HttpResponse(status=304, headers={"ETag": held})
-        query = ModelQuery(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        releases = lane.store.releases.exclude(model__manifest="").order_by("-number")
-        readable = releases.filter(model__format__in=query.validated_data["formats"])
-        model_id = readable.values_list("model", flat=True).first()
+        """Get the store's released model, or 204 if it has none. Its id is the ETag."""
+        model_id = lane_of(request).released_model
         if model_id is None:
             return HttpResponse(status=204)
-        if held == f'"{model_id}"':
+        etag = f'"{model_id}"'
+        if request.headers.get("If-None-Match") == etag:
             response = HttpResponse(status=304)
         else:
             response = _reply(TrainedModel.objects.get(pk=model_id).signed)
-        response["ETag"] = f'"{model_id}"'
+        response["ETag"] = etag
         return response
 
 
 class PartView(LaneView):
     @extend_schema(responses={(status, "application/octet-stream"): bytes for status in (200, 206)})
     def get(self, request: Request, sha256: str) -> FileResponse:
-        """A part of one of the store's models. `Range: bytes=N-` resumes a download."""
+        """Get a part of one of the store's models. `Range: bytes=N-` resumes a download."""
         own = lane_of(request).store.trained_models.exclude(manifest="").filter(parts=sha256)
         part = get_object_or_404(StoredPart.objects.filter(Exists(own)), pk=sha256)
         asked = re.fullmatch(r"bytes=([0-9]{1,18})-", request.headers.get("Range", ""))
@@ -108,7 +106,7 @@ class TokenView(LaneView):
 class PictureView(LaneView):
     @extend_schema(responses={(200, "image/jpeg"): bytes})
     def get(self, request: Request, item: str) -> HttpResponse:
-        """A photo of an item, for the cashier's screen: the store's own, or one from its region."""
+        """Get an item's photo for the cashier's screen: the store's own, or else its region's."""
         store = lane_of(request).store
         region = Store.objects.filter(region=store.region_id)
         found = pictures_of([int(item)], [store]) or pictures_of(

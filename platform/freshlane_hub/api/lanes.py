@@ -22,7 +22,7 @@ class LaneSerializer(serializers.ModelSerializer[Lane]):
         model = Lane
         read_only_fields = [
             *("id", "store", "model", "version", "pending_events", "latency_ms", "watermark"),
-            *("problem", "drift", "seen_at", "enrolled_at", "revoked_at"),
+            *("problem", "needs_upgrade", "drift", "seen_at", "enrolled_at", "revoked_at"),
         ]
         fields = ["name", "mode", *read_only_fields]
 

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from django.utils import timezone
+
 from freshlane_hub.lanes.models import Lane
 from freshlane_protocol.uploads import Receipt, Rejection, Upload
 
@@ -15,9 +17,10 @@ def record_heartbeat(
         seen_at=now,
         model=upload.model or "",
         pending_events=upload.pending_events,
-        version=upload.version or "",
+        version=upload.version,
         latency_ms=upload.latency_ms,
         problem=upload.problem or "",
+        needs_upgrade=upload.needs_upgrade,
     )
     if upload.last_sequence > lane.watermark:
         row.filter(watermark__range=(upload.follows, upload.last_sequence)).update(
@@ -33,3 +36,18 @@ def record_heartbeat(
             "model": lane.released_model,
         }
     )
+
+
+def record_outdated_upload(lane: Lane, *, missing: list[str]) -> str:
+    """Mark a lane whose upload lacks these fields as needing an upgrade, and return the reason.
+
+    Its watermark stays, so the lane keeps its weighings and sends them once it is upgraded.
+    """
+    reason = (
+        f"Its uploads lack {', '.join(missing)}. "
+        "It keeps its weighings, and sends them once Freshlane is upgraded on it."
+    )
+    Lane.objects.filter(pk=lane.pk).update(
+        seen_at=timezone.now(), needs_upgrade=True, problem=reason
+    )
+    return reason

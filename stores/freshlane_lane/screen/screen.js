@@ -154,7 +154,8 @@ async function followStatus() {
   const [status, listed] = await Promise.all([call("/v1/status"), call("/v1/items")]);
   hasCamera = status.camera !== null;
   $("weigh").hidden = !hasCamera;
-  const states = [status.mode !== "active" && status.mode, status.camera === false && "no camera", status.sync_problem && "working offline"];
+  const link = status.needs_upgrade ? "needs an upgrade" : status.sync_problem && "working offline";
+  const states = [status.mode !== "active" && status.mode, status.camera === false && "no camera", link];
   $("lane").textContent = [status.lane, status.store, ...states].filter(Boolean).join(" · ");
   if (JSON.stringify(listed) !== JSON.stringify(items)) {
     items = listed;
