@@ -122,6 +122,7 @@ def test_a_bad_model_is_refused_while_answers_go_on(fault, cause, till, trained)
     assert (status["model"], cause in status["sync_problem"]) == (good.pk, True)
     assert till.first_choice(photo("Lime", 9)) == "Lime"
     assert cause in trained.lanes.get().problem
+    assert (status["needs_upgrade"], trained.lanes.get().needs_upgrade) == (False, False)
 
 
 def test_a_model_damaged_on_disk_gives_way_to_the_last_good_one_and_heals(till, trained):
