@@ -1,6 +1,7 @@
 import pytest
 from django.utils import timezone
 
+from freshlane_hub.accounts.links import sign_in_link
 from freshlane_hub.accounts.people import invite_user
 from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.catalog.assortments import list_item
@@ -10,6 +11,32 @@ from freshlane_hub.use_cases.stores import change_store
 from freshlane_workers.embedded import run_due_jobs
 from tests.support.cast import api_as, retrain
 from tests.support.pictures import MARKUP
+
+
+@pytest.fixture
+def sign_in(live_server, page):
+    """Return a function that signs someone in, opens a path, and returns the browser's tab."""
+
+    def sign_in(user, path=None):
+        page.goto(sign_in_link(user, live_server.url))
+        if path:
+            page.goto(live_server.url + path)
+        return page
+
+    return sign_in
+
+
+@pytest.fixture
+def queue_picks(lane):
+    """Return a function that queues photos for review: limes, which a cashier sold as Tomato."""
+
+    def queue_picks(count, said="Lime"):
+        pick = {"said": said, "sold": "Tomato", "shows": "Lime", "outcome": {"plausible": False}}
+        lane.upload(*(lane.entry(seed=seed, **pick) for seed in range(50, 50 + count)))
+        retrain(lane.store)
+        assert lane.store.review_items.count() == count
+
+    return queue_picks
 
 
 @pytest.fixture

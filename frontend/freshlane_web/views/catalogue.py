@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -48,6 +48,7 @@ def assortment(request: SignedInRequest, code: str) -> HttpResponse:
         and not ("uncoded" in request.GET and codes[one.item_id])
     ]
     page = page_of(request, listings)
+    prefetch_related_objects(page.object_list, "item")
     ids = [one.item_id for one in page]
     pictures = pictures_of(ids, [store])
     photos = dict(store.prototypes.filter(item__in=ids).values_list("item").annotate(Count("pk")))

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from freshlane_hub.catalog.assortments import codes_in
-from freshlane_hub.catalog.items import items_seen_from, items_sold_in
+from freshlane_hub.catalog.items import items_seen_from
 from freshlane_hub.learning.models import Prototype
 from freshlane_hub.releases.progress import progress_of
 from freshlane_vision.learning.prototypes import decay
@@ -49,8 +49,6 @@ def item_page(request: SignedInRequest, pk: int) -> HttpResponse:
             for one in shown.order_by("-mislabel_score")
         ],
         "by_store": [(names[row["store"]], row) for row in by_store],
-        "items": items_sold_in(store).options(),
-        "shared_items": items_sold_in(None).exclude(pk=pk).options(),
         "months": range(1, 13),
     }
     return render(request, "freshlane/item.html", context)

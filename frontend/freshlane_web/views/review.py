@@ -2,8 +2,6 @@ from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from freshlane_hub.catalog.items import items_sold_in
-from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import Event
 from freshlane_hub.learning.models import Example, ReviewItem, Trust
 from freshlane_web.requests import (
@@ -30,7 +28,7 @@ def review_queue(request: SignedInRequest, *, shoppers_only: bool = False) -> Ht
         .order_by("-pk")
     )
     context = {"store": store, "page": page, "queued": shown, "shoppers_only": shoppers_only}
-    return render(request, "freshlane/review.html", context | _choices(request, store))
+    return render(request, "freshlane/review.html", context | {"stores": store_options(request)})
 
 
 def recent_corrections(request: SignedInRequest) -> HttpResponse:
@@ -48,8 +46,6 @@ def recent_corrections(request: SignedInRequest) -> HttpResponse:
         .order_by("-pk")
     )
     context = {"store": store, "corrections": shown}
-    return render(request, "freshlane/corrections.html", context | _choices(request, store))
-
-
-def _choices(request: SignedInRequest, store: Store | None) -> dict[str, object]:
-    return {"stores": store_options(request), "items": items_sold_in(store).options()}
+    return render(
+        request, "freshlane/corrections.html", context | {"stores": store_options(request)}
+    )

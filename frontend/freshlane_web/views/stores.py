@@ -3,7 +3,6 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from freshlane_hub.catalog.items import items_seen_from
 from freshlane_hub.chain.models import TIME_ZONES, Mode, Store
 from freshlane_hub.figures.reports import report_on_store
 from freshlane_hub.learning.interventions import interventions_for
@@ -62,6 +61,5 @@ def change_many(request: SignedInRequest) -> HttpResponse:
         "stores": stores.order_by("region__name", "name").values_list(
             "code", "name", "region__name", named=True
         ),
-        "items": items_seen_from(Store.objects.none()).options(),
     }
     return render(request, "freshlane/change_many.html", context)

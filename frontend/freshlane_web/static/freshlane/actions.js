@@ -1,69 +1,59 @@
-// Sends the pages' forms and buttons to the REST API, so that the two cannot differ.
-//   data-api="POST /path"   what to call          data-confirm   a question to ask first
-//   data-then="/to/{id}"    where to go after     data-reveal    a one-time secret to show
-// A form's fields are sent as they are, but for those marked:
-//   data-list   one of a list        data-words     split at commas and spaces
-//   data-optional   left out if blank   data-percent   sent as a share
-//   data-if-changed   left out if untouched   data-only-with   sent with that button's value alone
-const dialog = document.getElementById("reply");
-
-function show(title, text, secret) {
-  dialog.querySelector("h2").textContent = title;
-  dialog.querySelector("p").textContent = text;
-  const copy = dialog.querySelector("textarea");
-  copy.value = secret ?? "";
-  copy.hidden = !secret;
-  dialog.showModal();
-  copy.select();
-  return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
-}
-
-function valuesOf(form, button) {
-  const values = button?.name ? { [button.name]: button.value } : {};
-  for (const field of form.querySelectorAll("input[name], select[name]")) {
-    const { name, value, type, dataset } = field;
-    if ("optional" in dataset && !value) continue;
-    if ("ifChanged" in dataset && value === field.defaultValue) continue;
-    if (dataset.onlyWith && dataset.onlyWith !== button?.value) continue;
-    if ("list" in dataset) (values[name] ??= []).push(...(type !== "checkbox" || field.checked ? [value] : []));
-    else if ("words" in dataset) values[name] = value.split(/[\s,;]+/).filter(Boolean);
-    else if ("percent" in dataset) values[name] = value / 100;
-    else if (type === "file") values[name] = [...field.files];
-    else values[name] = type === "checkbox" ? field.checked : value;
-  }
-  return values;
-}
-
-function encoded(values, isMultipart) {
-  if (!isMultipart) return new Blob([JSON.stringify(values)], { type: "application/json" });
-  const data = new FormData();
-  for (const [name, value] of Object.entries(values)) [value].flat().forEach((one) => data.append(name, one));
-  return data;
-}
-
-function explanationOf(reply, status) {
-  if (status === 401) return "Your session has ended. Reload the page to sign in again.";
-  if (reply?.detail) return reply.detail;
-  if (reply?.rejected) return reply.rejected.filter((row) => row.stops_the_import).map((row) => `Row ${row.row}: ${row.reason}`).join(" ");
-  if (reply?.examples || reply?.stores) return "Select at least one first, or reload the page if you did.";
-  const flat = (value) => (typeof value === "string" ? value : Object.values(value).map(flat).join(" "));
-  const problems = Object.entries(reply ?? {}).map(([name, value]) => `${name.replaceAll("_", " ")}: ${flat(value)}`);
-  return problems.join(" ") || "The hub did not answer. Try again in a moment.";
-}
+// Connects the pages' forms and buttons to the REST API, so that the two cannot differ.
+//   data-api="POST /path"  what to call; a PATCH sends only the fields that were edited
+//   data-confirm           a question to ask first
+//   data-preview           a call whose `summary` is shown, to be agreed to first
+//   data-then="/to/{id}"   where to go afterwards, instead of refreshing the page in place
+//   data-reveal="{token}"  a one-time secret to show, with data-explain
+//   data-with-form         on a button: send its form's fields too
+//   data-at-once           on a form: send it whenever a field changes
+import { call, explain, multipart } from "./api.js";
+import { sendChange } from "./changes.js";
+import { ask } from "./dialog.js";
+import { checkpoint, isSentBy, valuesOf } from "./fields.js";
+import { showMessage } from "./messages.js";
+import { pickersIn, requireItem } from "./picker.js";
 
 async function act(source, form, button) {
-  const { api, confirm: question, then, reveal, explain } = source.dataset;
-  if (source.ariaBusy === "true" || (question && !confirm(question))) return;
-  const [method, url] = api.split(" ");
-  const body = form && encoded(valuesOf(form, button), form.enctype === "multipart/form-data");
+  if (source.ariaBusy === "true") return;
   source.ariaBusy = "true";
-  const response = await fetch(url, { method, body, headers: { "X-CSRFToken": document.body.dataset.csrf } }).catch(() => null);
-  const reply = await response?.json().catch(() => null);
-  source.ariaBusy = null;
-  if (!response?.ok) return show("Nothing was changed", explanationOf(reply, response?.status));
-  const filled = (text, encode) => text.replace(/{(\w+)}/g, (_, name) => encode(reply[name]));
-  if (reveal) await show("Copy this now", explain, filled(reveal, String));
-  then ? location.assign(filled(then, encodeURIComponent)) : location.reload();
+  try {
+    for (const picker of form ? pickersIn(form) : []) {
+      if (isSentBy(picker.field, button) && !(await requireItem(picker))) return;
+    }
+    const editedOnly = source.dataset.api.startsWith("PATCH");
+    const values = form && valuesOf(form, button, { editedOnly });
+    if (editedOnly && !Object.keys(values).length) return showMessage("There is nothing to save: no field was edited.");
+    if (await isAgreed(source, values, button)) await send(source, form, values);
+  } finally {
+    source.ariaBusy = null;
+  }
+}
+
+async function isAgreed(source, values, button) {
+  const { confirm: question, preview } = source.dataset;
+  if (!preview) return !question || confirm(question);
+  const reply = await call(preview, values);
+  if (!reply.ok) return ask("Nothing was changed", explain(reply));
+  return ask("Go ahead?", reply.data.summary, { choices: { yes: button.textContent } });
+}
+
+function send(source, form, values) {
+  const { api, then, reveal, explain: explanation } = source.dataset;
+  const markSaved = form && checkpoint(form);
+  return sendChange(api, form?.enctype === "multipart/form-data" ? multipart(values) : values, {
+    ifReplyLost: reveal ? "What you were to copy was lost with the reply, so make a new one." : "",
+    // A field that sends itself must not go on showing a choice that the hub may not hold.
+    onFailed: () => "atOnce" in source.dataset && form.reset(),
+    async onMade(data) {
+      markSaved?.();
+      if (form) pickersIn(form).forEach((picker) => picker.clear());
+      if (data === undefined) return false;
+      const fill = (text, encode) => text.replace(/{(\w+)}/g, (_, name) => encode(data[name]));
+      if (reveal) await ask("Copy this now", explanation, { secret: fill(reveal, String) });
+      if (then) location.assign(fill(then, encodeURIComponent));
+      return Boolean(then);
+    },
+  });
 }
 
 document.addEventListener("submit", (event) => {
@@ -76,24 +66,7 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("button[data-api]");
   if (!button) return;
   event.preventDefault();
-  act(button, "withForm" in button.dataset ? button.form : null);
+  act(button, "withForm" in button.dataset ? button.form : null, button);
 });
 
 document.addEventListener("change", (event) => event.target.closest("[data-filter], [data-at-once]")?.requestSubmit());
-
-// htmx leaves the page as it was when a request fails, which would pass an old answer off as new.
-for (const failure of ["htmx:responseError", "htmx:sendError"]) {
-  document.addEventListener(failure, ({ detail }) => {
-    const problem = Object.assign(document.createElement("article"), { className: "blank problem", role: "alert" });
-    problem.textContent = detail.xhr.status === 413 ? "That file is too large." : "The hub did not answer. Reload the page and try again.";
-    detail.target.replaceChildren(problem);
-  });
-}
-
-// A redirect means that the session has ended, so the sign-in page takes over the window.
-document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (new URL(detail.xhr.responseURL).pathname !== new URL(detail.requestConfig.path, location).pathname) {
-    detail.shouldSwap = false;
-    location.reload();
-  }
-});

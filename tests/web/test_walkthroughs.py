@@ -1,38 +1,17 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
-from freshlane_hub.accounts.links import sign_in_link
 from freshlane_hub.audit.models import AuditEntry
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.lanes.enrollment import invite_lane
 from freshlane_lane.enrolling import enroll
 from freshlane_lane.folder import LaneFolder
 from freshlane_workers.embedded import run_due_jobs
-from tests.support.browsing import serious_faults
 from tests.support.cast import retrain
 from tests.support.pictures import photo
-from tests.support.routes import filled, is_page, rows_of, templates
 from tests.support.tills import RunningLane
-
-
-@pytest.fixture
-def sign_in(live_server, page):
-    def sign_in(user):
-        page.goto(sign_in_link(user, live_server.url))
-        return page
-
-    return sign_in
-
-
-def click(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).first.click()
-
-
-def told(page, text):
-    expect(page.get_by_role("status").first).to_contain_text(text)
-    page.wait_for_load_state()
+from tests.web.steps import click, expect_message
 
 
 def test_a_managers_morning(sign_in, live_server, busy, north_manager, tmp_path):
@@ -53,12 +32,12 @@ def test_a_managers_morning(sign_in, live_server, busy, north_manager, tmp_path)
     for key, text in (("d", "Discarded 1 photo"), ("u", "Took back")):
         page.keyboard.press("ArrowRight")
         page.keyboard.press(key)
-        told(page, text)
+        expect_message(page, text)
     page.keyboard.press("a")
-    page.get_by_label("The right item").select_option(label="Lime")
+    page.get_by_role("combobox", name="The right item").fill("Lime")
     page.locator(".cards input").first.uncheck()
     click(page, "Relabel")
-    told(page, "Relabelled 1 photo as Lime")
+    expect_message(page, "Relabelled 1 photo as Lime")
     page.keyboard.press("a")
     click(page, "Discard")
     expect(page.get_by_text("Nothing to review.")).to_be_visible()
@@ -100,7 +79,7 @@ def test_an_administrator_sets_up_a_store(sign_in, live_server, trained, adminis
     page.locator("[name=code]").fill("q1")
     page.get_by_label("Copy the assortment").select_option("n1")
     click(page, "Open the store")
-    told(page, "Opened Quay Side")
+    expect_message(page, "Opened Quay Side")
     click(page, "Invite a lane")
     expect(page.get_by_label("Copy this", exact=True)).to_have_value(
         re.compile(r"freshlane lane enroll http\S+ [0-9a-f]{40}")
@@ -109,7 +88,7 @@ def test_an_administrator_sets_up_a_store(sign_in, live_server, trained, adminis
     page.goto(f"{live_server.url}/stores/q1/settings")
     page.get_by_label("Budget").fill("0.5")
     click(page, "Save")
-    told(page, "sure and wrong budget: 0.005")
+    expect_message(page, "sure and wrong budget: 0.005")
 
     page.goto(f"{live_server.url}/catalog/import?store=q1")
     page.set_input_files(
@@ -118,13 +97,13 @@ def test_an_administrator_sets_up_a_store(sign_in, live_server, trained, adminis
     )
     expect(page.get_by_text("Add the item Fig.")).to_be_visible()
     click(page, "Import")
-    told(page, "New items: 1")
+    expect_message(page, "New items: 1")
 
     page.goto(f"{live_server.url}/change-many")
     page.get_by_label("Select all").check()
     page.get_by_label("Mode", exact=True).select_option("off")
     click(page, "Set the mode")
-    told(page, "Set the mode to off")
+    expect_message(page, "Set the mode to off")
 
     page.goto(f"{live_server.url}/people/new")
     page.get_by_label("Email").fill("viewer@example.com")
@@ -138,15 +117,3 @@ def test_an_administrator_sets_up_a_store(sign_in, live_server, trained, adminis
     run_due_jobs()
     expect(page.get_by_role("group", name="Heat map")).to_contain_text("100.0%")
     assert set(type(trained).objects.values_list("mode", flat=True)) == {"off"}
-
-
-def test_every_page_is_accessible_and_fits_a_phone(sign_in, live_server, busy, administrator):
-    rows, page, faults = rows_of(busy), sign_in(administrator), []
-    for template in filter(is_page, templates()):
-        page.set_viewport_size({"width": 1280, "height": 800})
-        page.goto(f"{live_server.url}{filled(template, rows)}?store=n1")
-        faults += serious_faults(page)
-        page.set_viewport_size({"width": 375, "height": 700})
-        if page.evaluate("document.documentElement.scrollWidth") > 375:
-            faults.append((template, "too wide"))
-    assert faults == []

@@ -1,0 +1,39 @@
+"""The matches that the item picker lists."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from freshlane_hub.catalog.items import items_seen_from
+from freshlane_hub.catalog.search import certain_match, search_items
+from freshlane_web.requests import SignedInRequest, chosen_store, chosen_stores, searched
+
+_MAX_OPTIONS = 30
+_MAX_QUERY_LENGTH = 250
+
+
+def item_matches(request: SignedInRequest) -> HttpResponse:
+    """Render the best matches for `q`, by the names and codes of `store` or of all one's stores.
+
+    `shared` leaves out stores' own items, and `without` leaves out the item with that id.
+    """
+    store = chosen_store(request)
+    stores = chosen_stores(request, store)
+    items = items_seen_from(stores.none() if "shared" in request.GET else stores)
+    query = searched(request)[:_MAX_QUERY_LENGTH]
+    matches = [
+        match
+        for match in search_items(query, items=items, stores=stores)
+        if str(match.item_id) != request.GET.get("without")
+    ]
+    listed = set(store.listings.values_list("item", flat=True)) if store else set()
+    matches.sort(key=lambda match: (match.rank, match.item_id not in listed))
+    shown = matches[:_MAX_OPTIONS]
+    by_id = items.select_related("store").in_bulk([match.item_id for match in shown])
+    context = {
+        "options": [(by_id[match.item_id], match) for match in shown if match.item_id in by_id],
+        "certain": certain_match(matches),
+        "count": len(matches),
+        "store": store,
+        "listed": listed,
+    }
+    return render(request, "freshlane/parts/item_matches.html", context)
