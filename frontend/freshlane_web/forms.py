@@ -14,7 +14,7 @@ class StoreField(forms.ModelChoiceField[Store]):
         return obj.name
 
 
-class TrialForm(forms.Form):
+class TryPhotoForm(forms.Form):
     image = forms.FileField(error_messages={"required": "Choose a photo."})
 
     def __init__(self, stores: QuerySet[Store], *data: Any, **options: Any) -> None:

@@ -20,23 +20,23 @@ class SignedInRequest(HttpRequest):
     htmx: HtmxDetails
 
 
-def store_coded(request: SignedInRequest, code: str) -> Store:
+def get_store_or_404(request: SignedInRequest, code: str) -> Store:
     if not code.isprintable():
         raise Http404
     stores = request.user.visible_stores().select_related("region", "release")
     return get_object_or_404(stores, code=code)
 
 
-def chosen_store(request: SignedInRequest) -> Store | None:
+def selected_store(request: SignedInRequest) -> Store | None:
     code = request.GET.get("store")
-    return store_coded(request, code) if code else None
+    return get_store_or_404(request, code) if code else None
 
 
-def chosen_stores(request: SignedInRequest, store: Store | None) -> QuerySet[Store]:
+def stores_in_scope(request: SignedInRequest, store: Store | None) -> QuerySet[Store]:
     return Store.objects.filter(pk=store.pk) if store else request.user.visible_stores()
 
 
-def store_options(request: SignedInRequest) -> list[tuple[str, str]]:
+def store_choices(request: SignedInRequest) -> list[tuple[str, str]]:
     return list(
         request.user.visible_stores()
         .filter(closed_at=None)
@@ -45,11 +45,11 @@ def store_options(request: SignedInRequest) -> list[tuple[str, str]]:
     )
 
 
-def searched(request: SignedInRequest) -> str:
+def search_query(request: SignedInRequest) -> str:
     return "".join(filter(str.isprintable, request.GET.get("q", ""))).strip()
 
 
-def page_of(
+def paginate(
     request: SignedInRequest, rows: Sequence[Any] | QuerySet[Any], size: int = 50
 ) -> Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get("page"))

@@ -12,7 +12,7 @@ from freshlane_web.views import (
     people,
     review,
     stores,
-    trial,
+    try_photo,
 )
 
 urlpatterns = [
@@ -31,7 +31,7 @@ urlpatterns = [
     path("catalog/matches", item_search.item_matches, name="item-search"),
     path("items/<int:pk>", items.item_page, name="item"),
     path("teach", items.teach, name="teach"),
-    path("try", trial.try_a_photo, name="try"),
+    path("try", try_photo.try_a_photo, name="try"),
     path("models", models.chain_models, name="models"),
     path("evaluations", evaluations.evaluation_list, name="evaluations"),
     path("evaluations/<int:pk>", evaluations.evaluation_page, name="evaluation"),

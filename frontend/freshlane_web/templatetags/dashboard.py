@@ -24,7 +24,7 @@ def percent(share: float) -> str:
 
 
 @register.filter
-def hundredfold(share: float) -> str:
+def percent_value(share: float) -> str:
     return f"{100 * share:g}"
 
 

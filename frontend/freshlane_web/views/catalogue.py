@@ -14,16 +14,16 @@ from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.items import code_key, name_key
 from freshlane_web.requests import (
     SignedInRequest,
-    chosen_store,
-    page_of,
-    searched,
-    store_coded,
-    store_options,
+    get_store_or_404,
+    paginate,
+    search_query,
+    selected_store,
+    store_choices,
 )
 
 
 def catalogue(request: SignedInRequest) -> HttpResponse:
-    stores, query = request.user.visible_stores(), searched(request)
+    stores, query = request.user.visible_stores(), search_query(request)
     codes = Code.objects.filter(Q(store=None) | Q(store__in=stores), item=OuterRef("pk"))
     items = items_seen_from(stores).annotate(has_code=Exists(codes))
     if query:
@@ -32,14 +32,14 @@ def catalogue(request: SignedInRequest) -> HttpResponse:
         )
     if "uncoded" in request.GET:
         items = items.filter(has_code=False)
-    page = page_of(request, items.select_related("store").with_codes())
+    page = paginate(request, items.select_related("store").with_codes())
     pictures = pictures_of([item.pk for item in page], stores)
     rows = [(item, pictures.get(item.pk)) for item in page]
     return render(request, "freshlane/catalogue.html", {"page": page, "rows": rows})
 
 
 def assortment(request: SignedInRequest, code: str) -> HttpResponse:
-    store, query = store_coded(request, code), searched(request)
+    store, query = get_store_or_404(request, code), search_query(request)
     codes = codes_in(store)
     listings = [
         one
@@ -47,7 +47,7 @@ def assortment(request: SignedInRequest, code: str) -> HttpResponse:
         if (name_key(query) in one.key or code_key(query) in map(code_key, codes[one.item_id]))
         and not ("uncoded" in request.GET and codes[one.item_id])
     ]
-    page = page_of(request, listings)
+    page = paginate(request, listings)
     prefetch_related_objects(page.object_list, "item")
     ids = [one.item_id for one in page]
     pictures = pictures_of(ids, [store])
@@ -67,13 +67,13 @@ def import_file(request: SignedInRequest) -> HttpResponse:
     if not user.may_write:
         raise PermissionDenied
     if request.method != "POST":
-        context = {"store": chosen_store(request), "stores": store_options(request)}
+        context = {"store": selected_store(request), "stores": store_choices(request)}
         return render(request, "freshlane/import.html", context)
     code, preview = request.POST.get("store"), dict[str, Any]()
     if not (code or user.is_administrator):
         raise PermissionDenied
     if file := request.FILES.get("file"):
-        store = store_coded(request, code) if code else None
+        store = get_store_or_404(request, code) if code else None
         try:
             preview["result"] = preview_file(file.read(), store=store, share=user.is_administrator)
         except FreshlaneError as error:

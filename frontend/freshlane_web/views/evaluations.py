@@ -7,15 +7,15 @@ from freshlane_vision.evaluation.plan import MAX_STORES
 from freshlane_vision.evaluation.report import Report
 from freshlane_vision.recipes import RECIPES
 from freshlane_vision.reporting.pages import as_fragment
-from freshlane_web.requests import SignedInRequest, page_of
+from freshlane_web.requests import SignedInRequest, paginate
 
 
 def evaluation_list(request: SignedInRequest) -> HttpResponse:
-    page = page_of(request, evaluations_for(request.user), 20)
+    page = paginate(request, evaluations_for(request.user), 20)
     return render(
         request,
         "freshlane/evaluations.html",
-        {"page": page, "recipes": list(RECIPES), "most": MAX_STORES},
+        {"page": page, "recipes": list(RECIPES), "max_stores": MAX_STORES},
     )
 
 

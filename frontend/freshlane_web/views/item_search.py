@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from freshlane_hub.catalog.items import items_seen_from
 from freshlane_hub.catalog.search import certain_match, search_items
-from freshlane_web.requests import SignedInRequest, chosen_store, chosen_stores, searched
+from freshlane_web.requests import SignedInRequest, search_query, selected_store, stores_in_scope
 
 _MAX_OPTIONS = 30
 _MAX_QUERY_LENGTH = 250
@@ -16,10 +16,10 @@ def item_matches(request: SignedInRequest) -> HttpResponse:
 
     `shared` leaves out stores' own items, and `without` leaves out the item with that id.
     """
-    store = chosen_store(request)
-    stores = chosen_stores(request, store)
+    store = selected_store(request)
+    stores = stores_in_scope(request, store)
     items = items_seen_from(stores.none() if "shared" in request.GET else stores)
-    query = searched(request)[:_MAX_QUERY_LENGTH]
+    query = search_query(request)[:_MAX_QUERY_LENGTH]
     matches = [
         match
         for match in search_items(query, items=items, stores=stores)

@@ -11,35 +11,35 @@ from freshlane_hub.releases.progress import progress_of
 from freshlane_vision.learning.prototypes import decay
 from freshlane_web.requests import (
     SignedInRequest,
-    chosen_store,
-    chosen_stores,
-    page_of,
-    store_options,
+    paginate,
+    selected_store,
+    store_choices,
+    stores_in_scope,
 )
 
-_SHOWN = 48
-_MOST_STORES = 12
+_PAGE_SIZE = 48
+_MAX_STORES = 12
 
 
 def item_page(request: SignedInRequest, pk: int) -> HttpResponse:
-    visible, store = request.user.visible_stores(), chosen_store(request)
+    visible, store = request.user.visible_stores(), selected_store(request)
     item = get_object_or_404(items_seen_from(visible).select_related("store").with_codes(), pk=pk)
     listing = store and store.listings.filter(item=item).first()
-    prototypes = Prototype.objects.filter(item=item, store__in=chosen_stores(request, store))
-    page = page_of(request, prototypes.order_by("-mislabel_score").only("pk"), _SHOWN)
+    prototypes = Prototype.objects.filter(item=item, store__in=stores_in_scope(request, store))
+    page = paginate(request, prototypes.order_by("-mislabel_score").only("pk"), _PAGE_SIZE)
     shown = Prototype.objects.filter(pk__in=[one.pk for one in page]).select_related(
         "example", "store", "resembles"
     )
     now = timezone.now()
-    counts = {"photos": Count("pk"), "odd": Count("pk", filter=Q(mislabel_score__gt=0))}
+    counts = {"photos": Count("pk"), "doubtful": Count("pk", filter=Q(mislabel_score__gt=0))}
     by_store = (
-        prototypes.values("store").annotate(**counts).order_by("-odd", "-photos")[:_MOST_STORES]
+        prototypes.values("store").annotate(**counts).order_by("-doubtful", "-photos")[:_MAX_STORES]
     )
     names = visible.in_bulk([row["store"] for row in by_store])
     context = {
         "item": item,
         "store": store,
-        "stores": store_options(request),
+        "stores": store_choices(request),
         "listing": listing,
         "codes": codes_in(store)[item.pk] if store else [],
         "progress": listing and progress_of(listing),
@@ -60,5 +60,5 @@ def teach(request: SignedInRequest) -> HttpResponse:
     return render(
         request,
         "freshlane/teach.html",
-        {"store": chosen_store(request), "stores": store_options(request)},
+        {"store": selected_store(request), "stores": store_choices(request)},
     )

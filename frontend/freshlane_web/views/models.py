@@ -6,16 +6,16 @@ from django.shortcuts import render
 
 from freshlane_hub.jobs.models import OPEN, Job, State
 from freshlane_hub.releases.visibility import rollouts_for
-from freshlane_web.requests import SignedInRequest, page_of, store_coded
+from freshlane_web.requests import SignedInRequest, get_store_or_404, paginate
 
-_SHOWN = 25
+_PAGE_SIZE = 25
 
 
 def store_models(request: SignedInRequest, code: str) -> HttpResponse:
-    store = store_coded(request, code)
+    store = get_store_or_404(request, code)
     is_whole = ExpressionWrapper(~Q(model__manifest=""), BooleanField())
     releases = store.releases.select_related("model").defer("model__manifest").order_by("-number")
-    page = page_of(request, releases.annotate(is_whole=is_whole), _SHOWN)
+    page = paginate(request, releases.annotate(is_whole=is_whole), _PAGE_SIZE)
     lanes = defaultdict(list)
     for lane in store.lanes.filter(revoked_at=None):
         lanes[lane.model].append(lane.name)
@@ -36,11 +36,11 @@ def chain_models(request: SignedInRequest) -> HttpResponse:
     stores = request.user.visible_stores()
     jobs = Job.objects.filter(store__in=stores).select_related("store")
     context = {
-        "running": jobs.filter(OPEN).order_by("due_at")[:_SHOWN],
+        "running": jobs.filter(OPEN).order_by("due_at")[:_PAGE_SIZE],
         "waiting": jobs.filter(OPEN).count(),
-        "failed": jobs.filter(state=State.FAILED).order_by("-pk")[:_SHOWN],
+        "failed": jobs.filter(state=State.FAILED).order_by("-pk")[:_PAGE_SIZE],
         "rollouts": rollouts_for(request.user).annotate(store_count=Count("stores"))[:10],
-        "page": page_of(
+        "page": paginate(
             request,
             stores.filter(closed_at=None)
             .select_related("release__model")

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from freshlane_hub.figures.overview import StoreSummary
 from freshlane_hub.figures.reports import overview_of
-from freshlane_web.requests import SignedInRequest, page_of, searched
+from freshlane_web.requests import SignedInRequest, paginate, search_query
 
 _CONCERNS_SHOWN = 7
-_MOST_CONCERNS = 100
+_MAX_CONCERNS = 100
 _COLUMNS: dict[str, tuple[str, Callable[[StoreSummary], Any]]] = {
     "name": ("Store", lambda one: one.name.casefold()),
     "first_choice": (
@@ -36,7 +36,7 @@ def overview(request: SignedInRequest) -> HttpResponse:
 
     sort = request.GET.get("sort", "first_choice")
     value_of = _COLUMNS.get(sort.lstrip("-"), _COLUMNS["name"])[1]
-    query = searched(request).casefold()
+    query = search_query(request).casefold()
     found = [one for one in report.stores if query in f"{one.name} {one.code}".casefold()]
     # Whichever way it is sorted, stores with nothing to show come last.
     rows = sorted(
@@ -49,14 +49,14 @@ def overview(request: SignedInRequest) -> HttpResponse:
         "regions": regions,
         "region": region,
         "concerns": report.needs_attention[:_CONCERNS_SHOWN],
-        "more_concerns": report.needs_attention[_CONCERNS_SHOWN:_MOST_CONCERNS],
+        "more_concerns": report.needs_attention[_CONCERNS_SHOWN:_MAX_CONCERNS],
         "lanes": {
             name: sum(getattr(one, name) for one in report.stores)
             for name in ("lanes", "lanes_offline", "lanes_outdated")
         },
         "columns": [(name, f"-{name}", title) for name, (title, _) in _COLUMNS.items()],
         "sort": sort,
-        "page": page_of(request, rows + [one for one in found if value_of(one) is None]),
+        "page": paginate(request, rows + [one for one in found if value_of(one) is None]),
         "closed": stores.exclude(closed_at=None).values_list("code", "name"),
     }
     return render(request, "freshlane/overview.html", context)

@@ -4,16 +4,22 @@ from django.shortcuts import get_object_or_404, render
 
 from freshlane_hub.accounts.models import Role, User
 from freshlane_hub.audit.log import entries_for
-from freshlane_web.requests import SignedInRequest, chosen_store, page_of, searched, store_options
+from freshlane_web.requests import (
+    SignedInRequest,
+    paginate,
+    search_query,
+    selected_store,
+    store_choices,
+)
 
-_ENTRIES_SHOWN = 100
+_AUDIT_PAGE_SIZE = 100
 
 
 def people(request: SignedInRequest) -> HttpResponse:
     if not request.user.is_senior:
         raise PermissionDenied
-    users = request.user.manageable_users().filter(email__contains=searched(request).lower())
-    page = page_of(request, users.order_by("email").prefetch_related("regions", "stores"))
+    users = request.user.manageable_users().filter(email__contains=search_query(request).lower())
+    page = paginate(request, users.order_by("email").prefetch_related("regions", "stores"))
     return render(request, "freshlane/people.html", {"page": page})
 
 
@@ -37,17 +43,17 @@ def person(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
 
 def audit_log(request: SignedInRequest) -> HttpResponse:
     """Paged by id, since counting years of entries is slow."""
-    store, before = chosen_store(request), request.GET.get("before", "")
+    store, before = selected_store(request), request.GET.get("before", "")
     entries = entries_for(request.user)
     entries = entries.filter(store=store) if store else entries
     entries = (
         entries.filter(pk__lt=int(before)) if before.isdecimal() and len(before) < 19 else entries
     )
-    shown = list(entries[: _ENTRIES_SHOWN + 1])
+    shown = list(entries[: _AUDIT_PAGE_SIZE + 1])
     context = {
-        "entries": shown[:_ENTRIES_SHOWN],
-        "older": shown[-2].pk if len(shown) > _ENTRIES_SHOWN else None,
+        "entries": shown[:_AUDIT_PAGE_SIZE],
+        "older": shown[-2].pk if len(shown) > _AUDIT_PAGE_SIZE else None,
         "store": store,
-        "stores": store_options(request),
+        "stores": store_choices(request),
     }
     return render(request, "freshlane/audit.html", context)

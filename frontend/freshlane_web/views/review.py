@@ -6,21 +6,21 @@ from freshlane_hub.events.models import Event
 from freshlane_hub.learning.models import Example, ReviewItem, Trust
 from freshlane_web.requests import (
     SignedInRequest,
-    chosen_store,
-    chosen_stores,
-    page_of,
-    store_options,
+    paginate,
+    selected_store,
+    store_choices,
+    stores_in_scope,
 )
 
-_SHOWN = 48
+_PAGE_SIZE = 48
 
 
 def review_queue(request: SignedInRequest, *, shoppers_only: bool = False) -> HttpResponse:
-    store = chosen_store(request)
-    queued = ReviewItem.objects.filter(store__in=chosen_stores(request, store))
+    store = selected_store(request)
+    queued = ReviewItem.objects.filter(store__in=stores_in_scope(request, store))
     if shoppers_only:
         queued = queued.filter(example__trust=Trust.SHOPPER)
-    page = page_of(request, queued.order_by("-pk").only("pk"), _SHOWN)
+    page = paginate(request, queued.order_by("-pk").only("pk"), _PAGE_SIZE)
     related = ("store", "example__item", "example__event", "example__lane")
     shown = (
         ReviewItem.objects.filter(pk__in=[one.pk for one in page])
@@ -28,18 +28,20 @@ def review_queue(request: SignedInRequest, *, shoppers_only: bool = False) -> Ht
         .order_by("-pk")
     )
     context = {"store": store, "page": page, "queued": shown, "shoppers_only": shoppers_only}
-    return render(request, "freshlane/review.html", context | {"stores": store_options(request)})
+    return render(request, "freshlane/review.html", context | {"stores": store_choices(request)})
 
 
 def recent_corrections(request: SignedInRequest) -> HttpResponse:
-    store = chosen_store(request)
+    store = selected_store(request)
     labels = Example.objects.filter(withdrawn_at=None).select_related(
         "prototype", "review_item", "item"
     )
-    corrections = Event.objects.filter(store__in=chosen_stores(request, store), is_correction=True)
+    corrections = Event.objects.filter(
+        store__in=stores_in_scope(request, store), is_correction=True
+    )
     shown = (
         Event.objects.filter(
-            pk__in=list(corrections.order_by("-pk").values_list("pk", flat=True)[:_SHOWN])
+            pk__in=list(corrections.order_by("-pk").values_list("pk", flat=True)[:_PAGE_SIZE])
         )
         .select_related("store", "lane")
         .prefetch_related(Prefetch("examples", labels, to_attr="labels"))
@@ -47,5 +49,5 @@ def recent_corrections(request: SignedInRequest) -> HttpResponse:
     )
     context = {"store": store, "corrections": shown}
     return render(
-        request, "freshlane/corrections.html", context | {"stores": store_options(request)}
+        request, "freshlane/corrections.html", context | {"stores": store_choices(request)}
     )

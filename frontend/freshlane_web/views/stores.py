@@ -8,19 +8,19 @@ from freshlane_hub.figures.reports import report_on_store
 from freshlane_hub.learning.interventions import interventions_for
 from freshlane_hub.learning.models import UNDO_WINDOW
 from freshlane_vision.recipes import RECIPES
-from freshlane_web.requests import SignedInRequest, store_coded, store_options
+from freshlane_web.requests import SignedInRequest, get_store_or_404, store_choices
 
-_SETTINGS = {
+_FORM_CHOICES = {
     "zones": sorted(TIME_ZONES),
     "modes": Mode.choices,
     "recipes": list(RECIPES),
     "months": range(1, 13),
 }
-_MOST_INTERVENTIONS = 30
+_MAX_INTERVENTIONS = 30
 
 
 def store_summary(request: SignedInRequest, code: str) -> HttpResponse:
-    store = store_coded(request, code)
+    store = get_store_or_404(request, code)
     report = report_on_store(store, now=timezone.now())
     lanes = store.lanes.filter(revoked_at=None)
     context = {"store": store, "report": report, "lanes": lanes, "modes": Mode.choices}
@@ -28,14 +28,14 @@ def store_summary(request: SignedInRequest, code: str) -> HttpResponse:
 
 
 def store_settings(request: SignedInRequest, code: str) -> HttpResponse:
-    store = store_coded(request, code)
+    store = get_store_or_404(request, code)
     recent = interventions_for(request.user).filter(
         stores=store, made_at__gt=timezone.now() - UNDO_WINDOW
     )
-    context = _SETTINGS | {
+    context = _FORM_CHOICES | {
         "store": store,
         "lanes": store.lanes.all(),
-        "interventions": recent[:_MOST_INTERVENTIONS],
+        "interventions": recent[:_MAX_INTERVENTIONS],
         "may_close": request.user.manages_region(store.region.name),
     }
     return render(request, "freshlane/store_settings.html", context)
@@ -45,9 +45,9 @@ def open_store(request: SignedInRequest) -> HttpResponse:
     if not request.user.is_senior:
         raise PermissionDenied
     regions = request.user.visible_regions()
-    context = _SETTINGS | {
+    context = _FORM_CHOICES | {
         "regions": regions,
-        "stores": store_options(request),
+        "stores": store_choices(request),
         "store": Store(mode=Mode.SILENT),
     }
     return render(request, "freshlane/open_store.html", context)
@@ -57,7 +57,7 @@ def change_many(request: SignedInRequest) -> HttpResponse:
     if not request.user.may_write:
         raise PermissionDenied
     stores = request.user.visible_stores().filter(closed_at=None)
-    context = _SETTINGS | {
+    context = _FORM_CHOICES | {
         "stores": stores.order_by("region__name", "name").values_list(
             "code", "name", "region__name", named=True
         ),

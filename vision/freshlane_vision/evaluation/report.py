@@ -1,4 +1,4 @@
-"""An evaluation's findings, summed up from its trials. Shares run from 0 to 1."""
+"""An evaluation's results, summed up from its trials. Shares run from 0 to 1."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -70,7 +70,7 @@ class Confusion(BaseModel):
     count: int
 
 
-class Findings(BaseModel):
+class RecipeResults(BaseModel):
     recipe: str
     matrix: list[Cell]
     same_store: Summary | None
@@ -86,47 +86,48 @@ class Report(BaseModel):
     stores: list[str]
     stores_given: int
     """More than there are `stores`, if they were sampled."""
-    recipes: list[Findings]
+    recipes: list[RecipeResults]
 
 
 def report_of(plan: Plan, trials: Sequence[Trial], *, stores_given: int) -> Report:
-    findings = [
-        _findings(recipe, [trial for trial in trials if trial.task.recipe == recipe])
+    results = [
+        _recipe_results(recipe, [trial for trial in trials if trial.task.recipe == recipe])
         for recipe in plan.recipes
     ]
-    return Report(stores=plan.stores, stores_given=stores_given, recipes=findings)
+    return Report(stores=plan.stores, stores_given=stores_given, recipes=results)
 
 
-def _findings(recipe: str, trials: list[Trial]) -> Findings:
+def _recipe_results(recipe: str, trials: list[Trial]) -> RecipeResults:
     matrix, new_store, few_photos = (
         [trial for trial in trials if trial.task.protocol == protocol]
         for protocol in ("matrix", "new-store", "few-photos")
     )
     same = [trial for trial in matrix if trial.shown_in == trial.task.store]
     cross = [trial for trial in matrix if trial.shown_in != trial.task.store]
-    telling = cross or same or new_store or few_photos
-    return Findings(
+    most_informative = cross or same or new_store or few_photos
+    return RecipeResults(
         recipe=recipe,
         matrix=[
             Cell(
                 trained_in=one.task.store,
                 shown_in=one.shown_in,
                 items=len(one.by_item),
-                **_tops(one),
+                **_top_k_rates(one),
             )
             for one in matrix
         ],
         same_store=_summary(same),
         cross_store=_summary(cross),
         new_store=[
-            Recovery(store=one.shown_in, corrections=one.step, **_tops(one)) for one in new_store
+            Recovery(store=one.shown_in, corrections=one.step, **_top_k_rates(one))
+            for one in new_store
         ],
         few_photos=[
             _few_photos([trial for trial in few_photos if trial.step == step])
             for step in sorted({trial.step for trial in few_photos})
         ],
-        errors=_errors(telling),
-        confusions=_confusions(telling),
+        errors=_errors(most_informative),
+        confusions=_confusions(most_informative),
     )
 
 
@@ -134,7 +135,7 @@ def _rate(count: int, tally: Tally) -> Rate:
     return Rate(count / tally.shown, *wilson(count, tally.shown), tally.shown)
 
 
-def _tops(trial: Trial) -> dict[str, Rate]:
+def _top_k_rates(trial: Trial) -> dict[str, Rate]:
     tally = trial.tally
     return {"top_1": _rate(tally.top_1, tally), "top_4": _rate(tally.top_4, tally)}
 

@@ -1,6 +1,6 @@
 """A report as HTML that needs no other file, script or network."""
 
-from freshlane_vision.evaluation.report import Findings, Report
+from freshlane_vision.evaluation.report import RecipeResults, Report
 from freshlane_vision.reporting import tables
 from freshlane_vision.reporting.charts import TEMPLATES, Line, line_chart
 
@@ -24,9 +24,9 @@ def as_fragment(report: Report) -> str:
     )
 
 
-def _recovery_chart(findings: Findings) -> str:
+def _recovery_chart(results: RecipeResults) -> str:
     lines: dict[str, Line] = {}
-    for point in findings.new_store:
+    for point in results.new_store:
         line = lines.setdefault(point.store, Line(point.store, {}))
         line.points[point.corrections] = point.top_1.value
     return line_chart(list(lines.values()), title="First choice right", across="corrections")

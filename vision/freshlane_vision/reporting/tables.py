@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from freshlane_vision.evaluation.report import Findings, Report, Spread, Summary
+from freshlane_vision.evaluation.report import RecipeResults, Report, Spread, Summary
 from freshlane_vision.rates import Rate
 from freshlane_vision.reporting.spreadsheets import as_csv
 
@@ -17,15 +17,15 @@ Table = tuple[str, list[str], list[list[object]]]
 
 def in_words(report: Report) -> str:
     tables = [summary_table(report)]
-    for findings in report.recipes:
+    for results in report.recipes:
         tables += [
-            (f"{findings.recipe}: {title}", header, rows[:_WORST_SHOWN] if is_long else rows)
+            (f"{results.recipe}: {title}", header, rows[:_WORST_SHOWN] if is_long else rows)
             for (title, header, rows), is_long in (
-                (_matrix_table(report, findings), False),
-                (recovery_table(findings), False),
-                (few_photos_table(findings), False),
-                (errors_table(findings), True),
-                (confusions_table(findings), True),
+                (_matrix_table(report, results), False),
+                (recovery_table(results), False),
+                (few_photos_table(results), False),
+                (errors_table(results), True),
+                (confusions_table(results), True),
             )
         ]
     parts = [
@@ -43,49 +43,49 @@ def summary_table(report: Report) -> Table:
         "Percentages. ± is the deviation over stores or draws; brackets hold a 95% interval.",
         ["recipe", "tested in", "top-1", "top-4", *(name.replace("_", " ") for name in _SPLIT)],
         [
-            [findings.recipe, where, *(_text(value) for _, value in summary)]
-            for findings in report.recipes
-            for where, summary in _summaries(findings)
+            [results.recipe, where, *(_text(value) for _, value in summary)]
+            for results in report.recipes
+            for where, summary in _summaries(results)
         ],
     )
 
 
-def recovery_table(findings: Findings) -> Table:
+def recovery_table(results: RecipeResults) -> Table:
     return (
         "a new store that starts from the others",
         ["store", "corrections", "top-1", "top-4"],
         [
             [one.store, one.corrections, _text(one.top_1), _text(one.top_4)]
-            for one in findings.new_store
+            for one in results.new_store
         ],
     )
 
 
-def few_photos_table(findings: Findings) -> Table:
+def few_photos_table(results: RecipeResults) -> Table:
     return (
         "with few photos",
         ["photos an item", "top-1", "top-2"],
-        [[one.photos_per_item, _text(one.top_1), _text(one.top_2)] for one in findings.few_photos],
+        [[one.photos_per_item, _text(one.top_1), _text(one.top_2)] for one in results.few_photos],
     )
 
 
-def errors_table(findings: Findings) -> Table:
+def errors_table(results: RecipeResults) -> Table:
     return (
         "items most often wrong",
         ["item", "wrong", "answers"],
         [
             [one.item, _text(one.wrong), one.wrong.count]
-            for one in findings.errors
+            for one in results.errors
             if one.wrong.value
         ],
     )
 
 
-def confusions_table(findings: Findings) -> Table:
+def confusions_table(results: RecipeResults) -> Table:
     return (
         "confused pairs",
         ["item", "taken for", "times"],
-        [[one.item, one.taken_for, one.count] for one in findings.confusions],
+        [[one.item, one.taken_for, one.count] for one in results.confusions],
     )
 
 
@@ -97,13 +97,13 @@ def as_spreadsheet(report: Report) -> bytes:
     return as_csv(header, rows)
 
 
-def _matrix_table(report: Report, findings: Findings) -> Table:
+def _matrix_table(report: Report, results: RecipeResults) -> Table:
     cells = {
         (
             one.trained_in,
             one.shown_in,
         ): f"{_percent(one.top_1.value)} / {_percent(one.top_4.value)} ({one.items})"
-        for one in findings.matrix
+        for one in results.matrix
     }
     rows: list[list[object]] = [
         [shown, *(cells.get((trained, shown), "") for trained in report.stores)]
@@ -113,12 +113,12 @@ def _matrix_table(report: Report, findings: Findings) -> Table:
     return "top-1 / top-4 (items in common)", header, rows if cells else []
 
 
-def _summaries(findings: Findings) -> list[tuple[str, Summary]]:
-    both = {"same store": findings.same_store, "other stores": findings.cross_store}
+def _summaries(results: RecipeResults) -> list[tuple[str, Summary]]:
+    both = {"same store": results.same_store, "other stores": results.cross_store}
     return [(where, summary) for where, summary in both.items() if summary]
 
 
-def _figures(findings: Findings) -> Iterator[list[object]]:
+def _figures(results: RecipeResults) -> Iterator[list[object]]:
     def rows(table: str, figures: object, *place: object) -> Iterator[list[object]]:
         start = [table, *place, *[""] * (5 - len(place))]
         for name, value in vars(figures).items():
@@ -129,17 +129,17 @@ def _figures(findings: Findings) -> Iterator[list[object]]:
             elif name in ("items", "count"):
                 yield [*start, name, value, "", "", "", ""]
 
-    for where, summary in _summaries(findings):
+    for where, summary in _summaries(results):
         yield from rows(where, summary)
-    for cell in findings.matrix:
+    for cell in results.matrix:
         yield from rows("matrix", cell, cell.trained_in, cell.shown_in)
-    for point in findings.new_store:
+    for point in results.new_store:
         yield from rows("new store", point, "", point.store, point.corrections)
-    for few in findings.few_photos:
+    for few in results.few_photos:
         yield from rows("few photos", few, "", "", few.photos_per_item)
-    for errors in findings.errors:
+    for errors in results.errors:
         yield from rows("errors", errors, "", "", "", errors.item)
-    for pair in findings.confusions:
+    for pair in results.confusions:
         yield from rows("confusions", pair, "", "", "", pair.item, pair.taken_for)
 
 

@@ -7,17 +7,17 @@ from django.shortcuts import render
 from freshlane_hub.releases.trying import try_photo
 from freshlane_vision.errors import FreshlaneError, PhotoError
 from freshlane_vision.imaging.photos import decode_photo, encode_jpeg
-from freshlane_web.forms import TrialForm
+from freshlane_web.forms import TryPhotoForm
 from freshlane_web.requests import SignedInRequest
 
 
 def try_a_photo(request: SignedInRequest) -> HttpResponse:
     stores = request.user.visible_stores().exclude(release=None)
     if request.method != "POST":
-        form = TrialForm(stores, initial={"store": request.GET.get("store")})
+        form = TryPhotoForm(stores, initial={"store": request.GET.get("store")})
         return render(request, "freshlane/try.html", {"form": form, "has_stores": stores.exists()})
 
-    form = TrialForm(stores, request.POST, request.FILES)
+    form = TryPhotoForm(stores, request.POST, request.FILES)
     context: dict[str, Any] = {"form": form, "has_stores": True}
     if form.is_valid():
         photo = form.cleaned_data["image"].read()
