@@ -1,4 +1,4 @@
-"""What pages read from a request. Another region's store reads as one that does not exist."""
+"""Reads the store, the search and the page number from a request."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,13 +14,14 @@ from freshlane_hub.chain.models import Store
 
 
 class SignedInRequest(HttpRequest):
-    """What a view gets once the middleware has run."""
+    """A request after the sign-in and htmx middleware have run."""
 
     user: User
     htmx: HtmxDetails
 
 
 def get_store_or_404(request: SignedInRequest, code: str) -> Store:
+    """Return the store with this code. One that the user may not see is a 404 too."""
     if not code.isprintable():
         raise Http404
     stores = request.user.visible_stores().select_related("region", "release")
@@ -28,15 +29,18 @@ def get_store_or_404(request: SignedInRequest, code: str) -> Store:
 
 
 def selected_store(request: SignedInRequest) -> Store | None:
+    """Return the store named by the `store` query parameter, if there is one."""
     code = request.GET.get("store")
     return get_store_or_404(request, code) if code else None
 
 
 def stores_in_scope(request: SignedInRequest, store: Store | None) -> QuerySet[Store]:
+    """Return the given store alone or, with none, every store that the user may see."""
     return Store.objects.filter(pk=store.pk) if store else request.user.visible_stores()
 
 
 def store_choices(request: SignedInRequest) -> list[tuple[str, str]]:
+    """Return the code and name of each open store that the user may see."""
     return list(
         request.user.visible_stores()
         .filter(closed_at=None)
@@ -46,10 +50,12 @@ def store_choices(request: SignedInRequest) -> list[tuple[str, str]]:
 
 
 def search_query(request: SignedInRequest) -> str:
+    """Return the `q` query parameter, without control characters or outer spaces."""
     return "".join(filter(str.isprintable, request.GET.get("q", ""))).strip()
 
 
 def paginate(
-    request: SignedInRequest, rows: Sequence[Any] | QuerySet[Any], size: int = 50
+    request: SignedInRequest, rows: Sequence[Any] | QuerySet[Any], size: int = 50, key: str = "page"
 ) -> Page[Any]:
-    return Paginator(rows, size).get_page(request.GET.get("page"))
+    """Return the page of rows that a query parameter asks for, or the last if there are fewer."""
+    return Paginator(rows, size).get_page(request.GET.get(key))

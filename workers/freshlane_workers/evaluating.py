@@ -26,6 +26,7 @@ _TRIALS = TypeAdapter(list[Trial])
 
 
 def evaluate(lease: Lease) -> None:
+    """Run the evaluation's next tasks for one slice, and write its report after the last."""
     running = Evaluation.objects.filter(pk=lease.job.evaluation_id or 0, state="running")
     evaluation = running.first()
     if evaluation is None:
@@ -53,6 +54,7 @@ def evaluate(lease: Lease) -> None:
 
 
 def _samples(ids: list[int], recipe: str, store: str) -> Samples:
+    """Load a store's examples as the recipe describes them, skipping any whose photo is gone."""
     examples = Example.objects.filter(pk__in=ids).select_related("item").order_by("pk")
     vectors = vectors_of(ids, get_recipe(recipe))
     photos = []

@@ -1,4 +1,4 @@
-"""Figures, in the form that managers read."""
+"""Template filters and tags for figures, charts and links."""
 
 import calendar
 from collections.abc import Mapping
@@ -20,21 +20,25 @@ _PAGES = {"store": "store", "lanes": "store", "models": "store-models", "assortm
 
 @register.filter
 def percent(share: float) -> str:
+    """Format a share from 0 to 1 as a percentage, such as "16.3%"."""
     return f"{share:.1%}"
 
 
 @register.filter
 def percent_value(share: float) -> str:
+    """Format a share from 0 to 1 as the bare number for a field that is in percent."""
     return f"{100 * share:g}"
 
 
 @register.filter
 def month(number: int) -> str:
+    """Return the short name of a month, from 1 to 12."""
     return calendar.month_abbr[number]
 
 
 @register.filter
 def fix_link(concern: Concern) -> str:
+    """Return the URL of the place where an attention line is put right."""
     if concern.fix_in == "review":
         return reverse("review", query={"store": concern.store})
     fragment = "lanes" if concern.fix_in == "lanes" else None
@@ -43,6 +47,7 @@ def fix_link(concern: Concern) -> str:
 
 @register.simple_tag
 def trend_chart(by_day: Mapping[date, Rates], *names: str) -> SafeString:
+    """Draw the named rates by day, leaving out days with too few checked weighings."""
     titles = {
         "first_choice": "First choice right",
         "rung_up": "Rung up automatically",

@@ -1,3 +1,5 @@
+"""The chain's catalogue, a store's assortment, and importing a file into them."""
+
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -23,6 +25,7 @@ from freshlane_web.requests import (
 
 
 def catalogue(request: SignedInRequest) -> HttpResponse:
+    """List the shared items and the user's stores' own, with a search by name or code."""
     stores, query = request.user.visible_stores(), search_query(request)
     codes = Code.objects.filter(Q(store=None) | Q(store__in=stores), item=OuterRef("pk"))
     items = items_seen_from(stores).annotate(has_code=Exists(codes))
@@ -39,6 +42,7 @@ def catalogue(request: SignedInRequest) -> HttpResponse:
 
 
 def assortment(request: SignedInRequest, code: str) -> HttpResponse:
+    """List the items that one store sells, with its codes, seasons and photo counts."""
     store, query = get_store_or_404(request, code), search_query(request)
     codes = codes_in(store)
     listings = [
@@ -62,7 +66,7 @@ def assortment(request: SignedInRequest, code: str) -> HttpResponse:
 
 
 def import_file(request: SignedInRequest) -> HttpResponse:
-    """A POST only previews. The page's own button then imports, through the API."""
+    """Show the import form or, for a POST, a preview. The import itself goes through the API."""
     user = request.user
     if not user.may_write:
         raise PermissionDenied

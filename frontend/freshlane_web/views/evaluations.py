@@ -1,3 +1,5 @@
+"""The list of evaluations, and one evaluation's progress or report."""
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.safestring import mark_safe
@@ -11,6 +13,7 @@ from freshlane_web.requests import SignedInRequest, paginate
 
 
 def evaluation_list(request: SignedInRequest) -> HttpResponse:
+    """List the evaluations that the user may see, with a form to start one."""
     page = paginate(request, evaluations_for(request.user), 20)
     return render(
         request,

@@ -1,3 +1,5 @@
+"""An item's page, and the form that teaches a new item."""
+
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q
 from django.http import HttpResponse
@@ -22,6 +24,7 @@ _MAX_STORES = 12
 
 
 def item_page(request: SignedInRequest, pk: int) -> HttpResponse:
+    """Show an item's photos, likely mislabels first, with the forms that change it."""
     visible, store = request.user.visible_stores(), selected_store(request)
     item = get_object_or_404(items_seen_from(visible).select_related("store").with_codes(), pk=pk)
     listing = store and store.listings.filter(item=item).first()
@@ -55,6 +58,7 @@ def item_page(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 def teach(request: SignedInRequest) -> HttpResponse:
+    """Show the form that adds an item to a store, with or without photos."""
     if not request.user.may_write:
         raise PermissionDenied
     return render(

@@ -1,3 +1,5 @@
+"""The first page: the figures of all the user's stores, and what needs attention."""
+
 from collections.abc import Callable
 from typing import Any
 
@@ -28,6 +30,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[StoreSummary], Any]]] = {
 
 
 def overview(request: SignedInRequest) -> HttpResponse:
+    """Show the attention lines, the trend and a sortable table of stores."""
     regions = list(request.user.visible_regions())
     region = next((one for one in regions if str(one.pk) == request.GET.get("region")), None)
     stores = request.user.visible_stores()

@@ -1,3 +1,5 @@
+"""The pages of users, and the audit log."""
+
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -16,6 +18,7 @@ _AUDIT_PAGE_SIZE = 100
 
 
 def people(request: SignedInRequest) -> HttpResponse:
+    """List the users whom the signed-in user manages."""
     if not request.user.is_senior:
         raise PermissionDenied
     users = request.user.manageable_users().filter(email__contains=search_query(request).lower())
@@ -24,6 +27,7 @@ def people(request: SignedInRequest) -> HttpResponse:
 
 
 def person(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
+    """Show the form that edits a user or, with no `pk`, invites one."""
     user = request.user
     if not user.is_senior:
         raise PermissionDenied
@@ -42,7 +46,7 @@ def person(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
 
 
 def audit_log(request: SignedInRequest) -> HttpResponse:
-    """Paged by id, since counting years of entries is slow."""
+    """List audit entries, newest first. It pages by id, since counting years of them is slow."""
     store, before = selected_store(request), request.GET.get("before", "")
     entries = entries_for(request.user)
     entries = entries.filter(store=store) if store else entries

@@ -1,3 +1,5 @@
+"""The pages on which managers give verdicts on photos."""
+
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -16,6 +18,7 @@ _PAGE_SIZE = 48
 
 
 def review_queue(request: SignedInRequest, *, shoppers_only: bool = False) -> HttpResponse:
+    """List the photos that wait for a verdict, newest first."""
     store = selected_store(request)
     queued = ReviewItem.objects.filter(store__in=stores_in_scope(request, store))
     if shoppers_only:
@@ -32,6 +35,7 @@ def review_queue(request: SignedInRequest, *, shoppers_only: bool = False) -> Ht
 
 
 def recent_corrections(request: SignedInRequest) -> HttpResponse:
+    """List the latest weighings whose item was not the lane's first choice."""
     store = selected_store(request)
     labels = Example.objects.filter(withdrawn_at=None).select_related(
         "prototype", "review_item", "item"

@@ -1,3 +1,5 @@
+"""A store's summary and settings, and the forms that open a store or change many."""
+
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -20,6 +22,7 @@ _MAX_INTERVENTIONS = 30
 
 
 def store_summary(request: SignedInRequest, code: str) -> HttpResponse:
+    """Show a store's rates, lanes and weak spots."""
     store = get_store_or_404(request, code)
     report = report_on_store(store, now=timezone.now())
     lanes = store.lanes.filter(revoked_at=None)
@@ -28,6 +31,7 @@ def store_summary(request: SignedInRequest, code: str) -> HttpResponse:
 
 
 def store_settings(request: SignedInRequest, code: str) -> HttpResponse:
+    """Show a store's settings, its undo form, and what can still be taken back."""
     store = get_store_or_404(request, code)
     recent = interventions_for(request.user).filter(
         stores=store, made_at__gt=timezone.now() - UNDO_WINDOW
@@ -42,6 +46,7 @@ def store_settings(request: SignedInRequest, code: str) -> HttpResponse:
 
 
 def open_store(request: SignedInRequest) -> HttpResponse:
+    """Show the form that opens a store."""
     if not request.user.is_senior:
         raise PermissionDenied
     regions = request.user.visible_regions()
@@ -54,6 +59,7 @@ def open_store(request: SignedInRequest) -> HttpResponse:
 
 
 def change_many(request: SignedInRequest) -> HttpResponse:
+    """Show the form that applies one change to many stores."""
     if not request.user.may_write:
         raise PermissionDenied
     stores = request.user.visible_stores().filter(closed_at=None)

@@ -1,3 +1,5 @@
+"""The page that shows what a store's model would answer for a photo."""
+
 import base64
 from typing import Any
 
@@ -12,6 +14,7 @@ from freshlane_web.requests import SignedInRequest
 
 
 def try_a_photo(request: SignedInRequest) -> HttpResponse:
+    """Show the form or, for a POST, the answer. The photo is neither kept nor learned from."""
     stores = request.user.visible_stores().exclude(release=None)
     if request.method != "POST":
         form = TryPhotoForm(stores, initial={"store": request.GET.get("store")})

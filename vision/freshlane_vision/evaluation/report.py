@@ -15,6 +15,8 @@ _MOST_CONFUSIONS = 20
 
 
 class Spread(BaseModel):
+    """The mean and standard deviation of some shares."""
+
     mean: float
     deviation: float
 
@@ -24,6 +26,8 @@ class Spread(BaseModel):
 
 
 class Cell(BaseModel):
+    """The accuracy in one store of a model trained in another, or in the same one."""
+
     trained_in: str
     shown_in: str
     items: int
@@ -33,7 +37,7 @@ class Cell(BaseModel):
 
 
 class Summary(BaseModel):
-    """Top-1 and top-4 are over the cells. The four-way split is over all of their photos."""
+    """Accuracy over several cells. Top-k averages the cells; the rest pool their photos."""
 
     top_1: Spread
     top_4: Spread
@@ -44,6 +48,8 @@ class Summary(BaseModel):
 
 
 class Recovery(BaseModel):
+    """A new store's accuracy after some number of corrections."""
+
     store: str
     corrections: int
     top_1: Rate
@@ -51,7 +57,7 @@ class Recovery(BaseModel):
 
 
 class FewPhotos(BaseModel):
-    """Each draw's accuracy is the mean over its items."""
+    """Accuracy with a few photos of each item. Each draw's is the mean over its items."""
 
     photos_per_item: int
     draws: int
@@ -60,17 +66,23 @@ class FewPhotos(BaseModel):
 
 
 class ItemErrors(BaseModel):
+    """How often one item's first choice was wrong."""
+
     item: str
     wrong: Rate
 
 
 class Confusion(BaseModel):
+    """How often one item was taken for another."""
+
     item: str
     taken_for: str
     count: int
 
 
 class RecipeResults(BaseModel):
+    """All that was measured for one recipe."""
+
     recipe: str
     matrix: list[Cell]
     same_store: Summary | None
@@ -83,6 +95,8 @@ class RecipeResults(BaseModel):
 
 
 class Report(BaseModel):
+    """The results of one evaluation."""
+
     stores: list[str]
     stores_given: int
     """More than there are `stores`, if they were sampled."""
@@ -90,6 +104,7 @@ class Report(BaseModel):
 
 
 def report_of(plan: Plan, trials: Sequence[Trial], *, stores_given: int) -> Report:
+    """Sum up the plan's trials, recipe by recipe."""
     results = [
         _recipe_results(recipe, [trial for trial in trials if trial.task.recipe == recipe])
         for recipe in plan.recipes

@@ -16,6 +16,7 @@ Table = tuple[str, list[str], list[list[object]]]
 
 
 def in_words(report: Report) -> str:
+    """Return the report as plain-text tables, with only the worst items and pairs."""
     tables = [summary_table(report)]
     for results in report.recipes:
         tables += [
@@ -39,6 +40,7 @@ def in_words(report: Report) -> str:
 
 
 def summary_table(report: Report) -> Table:
+    """Return each recipe's accuracy in the store that it was trained in, and in others."""
     return (
         "Percentages. ± is the deviation over stores or draws; brackets hold a 95% interval.",
         ["recipe", "tested in", "top-1", "top-4", *(name.replace("_", " ") for name in _SPLIT)],
@@ -51,6 +53,7 @@ def summary_table(report: Report) -> Table:
 
 
 def recovery_table(results: RecipeResults) -> Table:
+    """Return each new store's accuracy by number of corrections."""
     return (
         "a new store that starts from the others",
         ["store", "corrections", "top-1", "top-4"],
@@ -62,6 +65,7 @@ def recovery_table(results: RecipeResults) -> Table:
 
 
 def few_photos_table(results: RecipeResults) -> Table:
+    """Return the accuracy by number of photos an item."""
     return (
         "with few photos",
         ["photos an item", "top-1", "top-2"],
@@ -70,6 +74,7 @@ def few_photos_table(results: RecipeResults) -> Table:
 
 
 def errors_table(results: RecipeResults) -> Table:
+    """Return the items that were ever wrong, worst first."""
     return (
         "items most often wrong",
         ["item", "wrong", "answers"],
@@ -82,6 +87,7 @@ def errors_table(results: RecipeResults) -> Table:
 
 
 def confusions_table(results: RecipeResults) -> Table:
+    """Return the pairs of items most often confused."""
     return (
         "confused pairs",
         ["item", "taken for", "times"],
@@ -90,7 +96,7 @@ def confusions_table(results: RecipeResults) -> Table:
 
 
 def as_spreadsheet(report: Report) -> bytes:
-    """One figure a row."""
+    """Return the report as CSV, with one figure a row."""
     header = ["recipe", "table", "trained in", "shown in", "step", "item", "taken for", "measure"]
     header += ["value", "low", "high", "deviation", "count"]
     rows = [[one.recipe, *row] for one in report.recipes for row in _figures(one)]
