@@ -1,9 +1,10 @@
 """The pages on which managers give verdicts on photos."""
 
-from django.db.models import Prefetch
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import Event
 from freshlane_hub.learning.models import Example, ReviewItem, Trust
 from freshlane_web.requests import (
@@ -20,7 +21,7 @@ _PAGE_SIZE = 48
 def review_queue(request: SignedInRequest, *, shoppers_only: bool = False) -> HttpResponse:
     """List the photos that wait for a verdict, newest first."""
     store = selected_store(request)
-    queued = ReviewItem.objects.filter(store__in=stores_in_scope(request, store))
+    queued = ReviewItem.objects.filter(store__in=_open_stores(request, store))
     if shoppers_only:
         queued = queued.filter(example__trust=Trust.SHOPPER)
     page = paginate(request, queued.order_by("-pk").only("pk"), _PAGE_SIZE)
@@ -40,9 +41,7 @@ def recent_corrections(request: SignedInRequest) -> HttpResponse:
     labels = Example.objects.filter(withdrawn_at=None).select_related(
         "prototype", "review_item", "item"
     )
-    corrections = Event.objects.filter(
-        store__in=stores_in_scope(request, store), is_correction=True
-    )
+    corrections = Event.objects.filter(store__in=_open_stores(request, store), is_correction=True)
     shown = (
         Event.objects.filter(
             pk__in=list(corrections.order_by("-pk").values_list("pk", flat=True)[:_PAGE_SIZE])
@@ -55,3 +54,8 @@ def recent_corrections(request: SignedInRequest) -> HttpResponse:
     return render(
         request, "freshlane/corrections.html", context | {"stores": store_choices(request)}
     )
+
+
+def _open_stores(request: SignedInRequest, store: Store | None) -> QuerySet[Store]:
+    """Return the stores whose picks are shown. A closed store's come back if it reopens."""
+    return stores_in_scope(request, store).filter(closed_at=None)
