@@ -45,6 +45,14 @@ def fix_link(concern: Concern) -> str:
     return reverse(_PAGES[concern.fix_in], args=[concern.store], fragment=fragment)
 
 
+@register.simple_tag(takes_context=True)
+def page_link(context: template.RequestContext, number: int, key: str) -> str:
+    """Return the link to another page of the list called `key`, or of the page's only list."""
+    query = context.request.GET.copy()
+    query[key or "page"] = str(number)
+    return f"?{query.urlencode()}" + (f"#{key}" if key else "")
+
+
 @register.simple_tag
 def trend_chart(by_day: Mapping[date, Rates], *names: str) -> SafeString:
     """Draw the named rates by day, leaving out days with too few checked weighings."""

@@ -10,7 +10,7 @@ from freshlane_hub.figures.reports import report_on_store
 from freshlane_hub.learning.interventions import interventions_for
 from freshlane_hub.learning.models import UNDO_WINDOW
 from freshlane_vision.recipes import RECIPES
-from freshlane_web.requests import SignedInRequest, get_store_or_404, store_choices
+from freshlane_web.requests import SignedInRequest, get_store_or_404, paginate, store_choices
 
 _FORM_CHOICES = {
     "zones": sorted(TIME_ZONES),
@@ -18,7 +18,7 @@ _FORM_CHOICES = {
     "recipes": list(RECIPES),
     "months": range(1, 13),
 }
-_MAX_INTERVENTIONS = 30
+_INTERVENTIONS_PAGE_SIZE = 10
 
 
 def store_summary(request: SignedInRequest, code: str) -> HttpResponse:
@@ -39,7 +39,10 @@ def store_settings(request: SignedInRequest, code: str) -> HttpResponse:
     context = _FORM_CHOICES | {
         "store": store,
         "lanes": store.lanes.all(),
-        "interventions": recent[:_MAX_INTERVENTIONS],
+        "undos": paginate(request, recent.exclude(until=None), _INTERVENTIONS_PAGE_SIZE, "undos"),
+        "verdicts": paginate(
+            request, recent.filter(until=None), _INTERVENTIONS_PAGE_SIZE, "verdicts"
+        ),
         "may_close": request.user.manages_region(store.region.name),
     }
     return render(request, "freshlane/store_settings.html", context)
