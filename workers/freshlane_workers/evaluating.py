@@ -32,10 +32,11 @@ def evaluate(lease: Lease) -> None:
     if evaluation is None:
         return
     plan, deadline = Plan.model_validate(evaluation.plan), time.monotonic() + SLICE_SECONDS
+    names = dict(evaluation.stores.values_list("code", "name"))
 
     @functools.lru_cache(maxsize=len(plan.stores))
     def samples_of(store: str, recipe: str) -> Samples:
-        return _samples(evaluation.examples[store], recipe, store)
+        return _samples(evaluation.examples[store], recipe, names[store])
 
     for number, task in list(enumerate(plan.tasks))[evaluation.tasks_done :]:
         trials = _TRIALS.dump_python(run_task(plan, task, samples_of), mode="json")
@@ -53,7 +54,7 @@ def evaluate(lease: Lease) -> None:
     evaluation.results.all().delete()
 
 
-def _samples(ids: list[int], recipe: str, store: str) -> Samples:
+def _samples(ids: list[int], recipe: str, store_name: str) -> Samples:
     """Load a store's examples as the recipe describes them, skipping any whose photo is gone."""
     examples = Example.objects.filter(pk__in=ids).select_related("item").order_by("pk")
     vectors = vectors_of(ids, get_recipe(recipe))
@@ -63,5 +64,5 @@ def _samples(ids: list[int], recipe: str, store: str) -> Samples:
             item = Item(id=str(example.item_id), name=example.item.name, group=example.item.group)
             photos.append((item, vectors[example.pk], thumbnail_of(read_crop(example))))
     if not photos:
-        raise FreshlaneError(f"The photos of store {store} are no longer kept.")
+        raise FreshlaneError(f"The photos of {store_name} are no longer kept.")
     return Samples.of(photos)

@@ -8,7 +8,7 @@ from freshlane_hub.evaluations.visibility import evaluations_for
 from freshlane_vision.evaluation.plan import MAX_STORES
 from freshlane_vision.evaluation.report import Report
 from freshlane_vision.recipes import RECIPES
-from freshlane_vision.reporting.pages import as_fragment
+from freshlane_vision.reporting.pages import as_fragment, as_page
 from freshlane_web.requests import SignedInRequest, paginate
 
 
@@ -23,9 +23,14 @@ def evaluation_list(request: SignedInRequest) -> HttpResponse:
 
 
 def evaluation_page(request: SignedInRequest, pk: int) -> HttpResponse:
+    """Show an evaluation's progress, or its report. With `download`, send the report as a file."""
     evaluation = get_object_or_404(evaluations_for(request.user), pk=pk)
-    # The report's own template escapes every name in it.
-    report = evaluation.report and mark_safe(as_fragment(Report.model_validate(evaluation.report)))
-    return render(
-        request, "freshlane/evaluation.html", {"evaluation": evaluation, "report": report}
-    )
+    context: dict[str, object] = {"evaluation": evaluation}
+    if evaluation.report:
+        names = dict(evaluation.stores.values_list("code", "name"))
+        report = Report.model_validate(evaluation.report).with_store_names(names)
+        if "download" in request.GET:
+            return HttpResponse(as_page(report))
+        # The report's own template escapes every name in it.
+        context["report"] = mark_safe(as_fragment(report))
+    return render(request, "freshlane/evaluation.html", context)

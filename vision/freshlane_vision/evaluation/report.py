@@ -1,7 +1,7 @@
 """An evaluation's results, summed up from its trials. Shares run from 0 to 1."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import mean, pstdev
 from typing import Self
 
@@ -101,6 +101,20 @@ class Report(BaseModel):
     stores_given: int
     """More than there are `stores`, if they were sampled."""
     recipes: list[RecipeResults]
+
+    def with_store_names(self, names: Mapping[str, str]) -> Self:
+        """Return a copy with each store's code replaced by its name, and by both for namesakes."""
+        labels = {code: names.get(code, code) for code in self.stores}
+        uses = Counter(labels.values())
+        labels |= {code: f"{name} ({code})" for code, name in labels.items() if uses[name] > 1}
+        named = self.model_copy(deep=True)
+        named.stores = list(labels.values())
+        for results in named.recipes:
+            for cell in results.matrix:
+                cell.trained_in, cell.shown_in = labels[cell.trained_in], labels[cell.shown_in]
+            for point in results.new_store:
+                point.store = labels[point.store]
+        return named
 
 
 def report_of(plan: Plan, trials: Sequence[Trial], *, stores_given: int) -> Report:
