@@ -38,7 +38,7 @@ def insert(model: type[models.Model], source: str, /, **columns: str) -> None:
         if field.column not in columns and not field.primary_key and not field.null:
             is_time = isinstance(field, models.DateTimeField)
             columns[field.column] = "now()" if is_time else "%s"
-            values += [] if is_time else [field.get_default()]
+            values += [] if is_time else [field.get_db_prep_save(field.get_default(), connection)]
     names = ", ".join(f'"{name}"' for name in columns)
     # The rows are right by construction, and checking millions of keys one by one is slow.
     sql("SET session_replication_role = replica")
