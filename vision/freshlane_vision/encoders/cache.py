@@ -3,8 +3,8 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import platformdirs
@@ -22,12 +22,33 @@ def cache_dir() -> Path:
 
 def cached_vector(descriptor: str, content: bytes, compute: Callable[[], Floats]) -> Floats:
     """The vector at its stored precision, so that a hit and a miss give the same numbers."""
-    key = hashlib.sha256(descriptor.encode() + b"\0" + content).digest()
-    path = cache_dir() / "vectors.sqlite3"
-    with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:
-        database.execute("CREATE TABLE IF NOT EXISTS vector (key BLOB PRIMARY KEY, data BLOB)")
+    key = _key_of(descriptor, content)
+    with _vector_database() as database:
         if row := database.execute("SELECT data FROM vector WHERE key = ?", [key]).fetchone():
             return unpack_vector(row[0])
         data = pack_vector(compute())
         database.execute("INSERT OR IGNORE INTO vector VALUES (?, ?)", [key, data])
         return unpack_vector(data)
+
+
+def cached_among(descriptor: str, contents: Iterable[bytes]) -> set[bytes]:
+    """Return those of the contents whose vectors are in the cache."""
+    query = "SELECT 1 FROM vector WHERE key = ?"
+    with _vector_database() as database:
+        return {
+            content
+            for content in contents
+            if database.execute(query, [_key_of(descriptor, content)]).fetchone()
+        }
+
+
+def _key_of(descriptor: str, content: bytes) -> bytes:
+    return hashlib.sha256(descriptor.encode() + b"\0" + content).digest()
+
+
+@contextmanager
+def _vector_database() -> Iterator[sqlite3.Connection]:
+    path = cache_dir() / "vectors.sqlite3"
+    with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:
+        database.execute("CREATE TABLE IF NOT EXISTS vector (key BLOB PRIMARY KEY, data BLOB)")
+        yield database

@@ -9,7 +9,7 @@ from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from freshlane_vision.arrays import Floats, unit
 from freshlane_vision.encoders.building import text_graph_file
-from freshlane_vision.encoders.cache import cached_vector
+from freshlane_vision.encoders.cache import cached_among, cached_vector
 from freshlane_vision.encoders.description import TOKENIZER, WEIGHTS, Encoder, TextTower
 from freshlane_vision.encoders.published import published_file
 from freshlane_vision.encoders.runtime import Graph
@@ -24,24 +24,32 @@ _PROMPTS = (
 
 
 class TextEncoder:
-    """Loads the network only when it meets a sentence that is not in the cache."""
+    """Embeds names and sentences. It loads its network only for one that is not in the cache."""
 
     def __init__(self, encoder: Encoder, tower: TextTower) -> None:
         self._encoder = encoder
         self._tower = tower
+        self._descriptor = f"{encoder.id}/text"
 
     def embed_names(self, names: Sequence[str]) -> Floats:
-        """Shape (names, width): each name's mean over a few ways to caption its photo."""
-        return unit(
-            [
-                np.mean([self.embed(prompt.format(name)) for prompt in _PROMPTS], axis=0)
-                for name in track(names, "Reading item names", "names")
-            ]
-        )
+        """Return the names' vectors, of shape (names, width)."""
+        tracked = track(names, "Reading item names", "names")
+        return np.array([self.embed_name(name) for name in tracked])
+
+    def embed_name(self, name: str) -> Floats:
+        """Return a name's vector: the mean over a few ways to caption its photo, at length 1."""
+        return unit(np.mean([self.embed(caption) for caption in _captions_of(name)], axis=0))
+
+    def uncached(self, names: Sequence[str]) -> list[str]:
+        """Return the names that cannot be embedded without running the network."""
+        captions = {name: {one.encode() for one in _captions_of(name)} for name in names}
+        cached = cached_among(self._descriptor, (one for own in captions.values() for one in own))
+        return [name for name in names if not captions[name] <= cached]
 
     def embed(self, sentence: str) -> Floats:
+        """Return a sentence's vector, from the cache if it is there."""
         run = partial(self._run, sentence)
-        return cached_vector(f"{self._encoder.id}/text", sentence.encode(), run)
+        return cached_vector(self._descriptor, sentence.encode(), run)
 
     def _run(self, sentence: str) -> Floats:
         ids = self._tokenizer.encode(sentence).ids
@@ -60,3 +68,7 @@ class TextEncoder:
     @cached_property
     def _graph(self) -> Graph:
         return Graph(text_graph_file(self._encoder, self._tower))
+
+
+def _captions_of(name: str) -> list[str]:
+    return [prompt.format(name) for prompt in _PROMPTS]

@@ -1,6 +1,6 @@
 """What every recipe provides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, runtime_checkable
 
@@ -117,6 +117,17 @@ class Recipe(Describer, Protocol):
 
     def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
         """`last` is an earlier model that may save work. It never changes the result."""
+
+
+@runtime_checkable
+class EmbedsNames(Protocol):
+    """A recipe whose `fit` is slow for names that it has not met, and which can meet them first."""
+
+    def names_to_embed(self, items: Sequence[Item]) -> list[str]:
+        """Return the names that `fit` needs for these items, and that are not in the cache."""
+
+    def embed_each(self, names: Sequence[str]) -> Iterator[str]:
+        """Embed the names one by one, and yield each once it is in the cache on disk."""
 
 
 @runtime_checkable

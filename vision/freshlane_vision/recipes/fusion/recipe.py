@@ -1,6 +1,6 @@
-"""The training side of the recipe. Unlike a lane, it needs the publisher's files."""
+"""The training side of the fusion recipe. Unlike a lane, it needs the publisher's files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,8 @@ from freshlane_vision.recipes.interface import Fitted, SimilarityThresholds, Tra
 
 
 class Fusion:
+    """The recipe that fuses an item's name, the chain's photos and the store's own."""
+
     def __init__(self, name: str, encoder: str) -> None:
         self.name = name
         self._embedded: dict[str, Floats] = {}
@@ -65,6 +67,19 @@ class Fusion:
         if self.reads_names:
             self._embed([*NEGATIVE_PROMPTS, *PLACEHOLDER_NAMES])
 
+    def names_to_embed(self, items: Sequence[Item]) -> list[str]:
+        if not (items and self._encoder.text):
+            return []
+        names = self._not_in_memory([*(item.plain_words for item in items), *NEGATIVE_PROMPTS])
+        return TextEncoder(self._encoder, self._encoder.text).uncached(names)
+
+    def embed_each(self, names: Sequence[str]) -> Iterator[str]:
+        if self._encoder.text:
+            text_encoder = TextEncoder(self._encoder, self._encoder.text)
+            for name in names:
+                self._embedded[name] = text_encoder.embed_name(name)
+                yield name
+
     def describe(self, view: View) -> Floats:
         return self._describer.describe(view)
 
@@ -89,12 +104,15 @@ class Fusion:
         return Prompts(blank, blank[:0])
 
     def _embed(self, names: Sequence[str]) -> Floats:
-        """The text network is large and seldom needed, so only its results are kept."""
-        new = [name for name in dict.fromkeys(names) if name not in self._embedded]
+        """Return the names' vectors. They stay in memory, but the large text network does not."""
+        new = self._not_in_memory(names)
         if new and self._encoder.text:
             vectors = TextEncoder(self._encoder, self._encoder.text).embed_names(new)
             self._embedded.update(zip(new, vectors, strict=True))
         return np.array([self._embedded[name] for name in names])
+
+    def _not_in_memory(self, names: Sequence[str]) -> list[str]:
+        return [name for name in dict.fromkeys(names) if name not in self._embedded]
 
     @cached_property
     def _encoder_parts(self) -> dict[str, Part]:
