@@ -30,7 +30,7 @@ from freshlane_lane.lane import Lane, open_lane
 from freshlane_lane.serving import serve
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.recipes import get_recipe
-from freshlane_workers.embedded import run_due_jobs, work_forever
+from freshlane_workers.embedded import finish_due_jobs, work_forever
 
 _LANE_PORT_OFFSET = 90
 _WEB_THREADS = 8
@@ -84,7 +84,7 @@ def _prepare() -> Store:
         restart_open_jobs()
         if store.release is None:
             click.echo("Training the starter store from its items' names.")
-            run_due_jobs(store)
+            finish_due_jobs(store)
     return store
 
 

@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from freshlane_hub.catalog.assortments import delist_item, list_item
+from freshlane_hub.catalog.assortments import delist_item
 from freshlane_hub.chain.stores import add_store
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.snapshots import refresh_snapshot
@@ -158,15 +158,3 @@ def test_a_recipe_that_does_worse_at_the_tills_halts(chain, lane, north_manager)
 def test_only_an_administrator_names_an_encoder(trained, north_manager):
     body = {"recipe": "fusion:encoder=other.toml", "stores": ["n1"]}
     assert "administrator" in api_as(north_manager).post("/api/v1/rollouts", body, "json").text
-
-
-def test_describing_again_is_done_in_slices(trained, monkeypatch):
-    monkeypatch.setattr("freshlane_hub.learning.vectors.DESCRIBING_SECONDS", 0)
-    type(trained).objects.update(recipe="veggievision")
-    list_item(store=trained, name="Fig", share=True)
-    for _ in range(4):
-        with pytest.raises(AssertionError):
-            retrain(trained)
-
-    assert retrain(trained).model.recipe == "veggievision"
-    assert not trained.jobs.exclude(error="").exists()

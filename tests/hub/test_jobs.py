@@ -6,8 +6,9 @@ from django.db import connection
 from django.utils import timezone
 
 from freshlane_hub.catalog.assortments import list_item
-from freshlane_hub.jobs.leases import MAX_ATTEMPTS, claim, due_jobs, retry_stale_stores
+from freshlane_hub.jobs.leases import MAX_ATTEMPTS, claim, due_jobs
 from freshlane_hub.jobs.models import Job
+from freshlane_hub.jobs.schedule import retry_stale_stores
 from freshlane_vision.learning import retraining
 from freshlane_workers.embedded import run_due_jobs
 from freshlane_workers.running import run_leased

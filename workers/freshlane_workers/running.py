@@ -1,30 +1,36 @@
-"""Runs one job while holding its lease."""
+"""Runs one turn of a job while holding its lease."""
 
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
-from freshlane_hub.jobs.leases import LEASE_LIFE, Lease
+from freshlane_hub.jobs.leases import LEASE_LIFE, Lease, LeaseLostError
 from freshlane_hub.jobs.models import Kind
-from freshlane_hub.learning.vectors import OutOfTimeError
+from freshlane_hub.jobs.slices import OutOfTimeError
 from freshlane_hub.use_cases.ageing import age_store
 from freshlane_hub.use_cases.retention import prune_events, prune_examples
 from freshlane_vision.errors import FreshlaneError
 from freshlane_workers.evaluating import evaluate
+from freshlane_workers.preparing import prepare_retrain
 from freshlane_workers.retraining import retrain
 
 logger = logging.getLogger(__name__)
 
 
 def run_leased(lease: Lease) -> None:
+    """Work on a job until it ends, fails, is cancelled or has used up its time slice."""
     job = lease.job
     try:
-        with _kept_alive(lease), suppress(OutOfTimeError):
+        with _kept_alive(lease):
             _work_on(lease)
+    except OutOfTimeError:
+        lease.pause()
+    except LeaseLostError:
+        logger.info("Job %d was cancelled, or has passed to another worker.", job.pk)
     except Exception as error:
         logger.exception("Job %d (%s, store %s) failed.", job.pk, job.kind, job.store)
         lease.fail(str(error) if isinstance(error, FreshlaneError) else repr(error))
@@ -37,6 +43,7 @@ def _work_on(lease: Lease) -> None:
     if store is None:
         evaluate(lease)
     elif lease.job.kind == Kind.RETRAIN:
+        prepare_retrain(lease, store)
         retrain(lease, store)
     else:
         prune_examples(store, now=now)
@@ -46,7 +53,7 @@ def _work_on(lease: Lease) -> None:
 
 @contextmanager
 def _kept_alive(lease: Lease) -> Iterator[None]:
-    """A short lease frees a dead worker's job soon; renewing it lets a live one take its time."""
+    """Renew the lease from a thread. It is short, so that a dead worker's job is soon free."""
     finished = threading.Event()
 
     def renew() -> None:

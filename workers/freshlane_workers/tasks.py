@@ -11,13 +11,8 @@ from kombu.exceptions import OperationalError
 from freshlane_hub.accounts.throttling import prune_attempts
 from freshlane_hub.catalog.seasons import turn_seasons
 from freshlane_hub.figures.drift import flag_drift
-from freshlane_hub.jobs.leases import (
-    claim,
-    due_jobs,
-    prune_jobs,
-    request_daily_ageing,
-    retry_stale_stores,
-)
+from freshlane_hub.jobs.leases import claim, due_jobs
+from freshlane_hub.jobs.schedule import prune_jobs, request_daily_ageing, retry_stale_stores
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.releases.parts import prune_parts
 from freshlane_hub.releases.relaying import relay_corrections, stores_kept_waiting
@@ -34,7 +29,7 @@ def wake(job_id: int, due_at: datetime) -> None:
     if not settings.CELERY_BROKER_URL:
         return
     try:
-        run_job.apply_async((job_id,), eta=due_at, retry=False)
+        run_job.apply_async((job_id, due_at), eta=due_at, retry=False)
     except OperationalError as error:
         logger.warning(
             "The broker cannot be reached, so job %d awaits the sweep: %s", job_id, error
@@ -42,8 +37,8 @@ def wake(job_id: int, due_at: datetime) -> None:
 
 
 @app.task
-def run_job(job_id: int) -> None:
-    if lease := claim(job_id):
+def run_job(job_id: int, due_at: datetime | None = None) -> None:
+    if lease := claim(job_id, due_by=due_at):
         run_leased(lease)
         for store_id in stores_kept_waiting(now=timezone.now()):
             try:

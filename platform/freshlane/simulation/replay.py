@@ -26,7 +26,7 @@ from freshlane_vision.evaluation.people import Habits
 from freshlane_vision.evaluation.replay import SECONDS_PER_WEIGHING, Truth
 from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
 from freshlane_vision.items import same_across_stores
-from freshlane_workers.embedded import run_due_jobs
+from freshlane_workers.embedded import finish_due_jobs
 
 _TIME_PER_WEIGHING = timedelta(seconds=SECONDS_PER_WEIGHING)
 _POINTS = 10
@@ -58,7 +58,7 @@ def seed_the_chain(store: Store, photos: Sequence[LabelledPhoto], on_skip: OnSki
     """Teach one store these photos, train it, and build a snapshot for other stores."""
     import_photos(store=store, photos=photos, on_skip=on_skip)
     restart_open_jobs()
-    run_due_jobs(store)
+    finish_due_jobs(store)
     refresh_snapshot(now=timezone.now())
 
 

@@ -23,7 +23,7 @@ from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
 from freshlane_vision.imaging.photos import read_photo
 from freshlane_vision.items import Item, item_key
 from freshlane_vision.progress import track
-from freshlane_workers.embedded import run_due_jobs
+from freshlane_workers.embedded import finish_due_jobs
 
 WEIGHINGS_PER_SYNC = 25
 
@@ -91,7 +91,7 @@ class SimulatedStore:
         # Twice, for the retrain that follows a model held back. Simulated time needs no debounce.
         for _ in range(2):
             restart_open_jobs()
-            run_due_jobs(self._store)
+            finish_due_jobs(self._store)
         for lane in online:
             lane.sync.exchange()
 

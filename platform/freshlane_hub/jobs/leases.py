@@ -7,43 +7,66 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.evaluations.models import Evaluation
-from freshlane_hub.jobs.models import OPEN, Job, Kind, State
+from freshlane_hub.jobs.models import OPEN, Job, JobProgress, Kind, State
 from freshlane_hub.jobs.requests import request_evaluation, request_job, wake_on_commit
 
 LEASE_LIFE = timedelta(seconds=60)
 MAX_ATTEMPTS = 4
 _FIRST_RETRY = timedelta(seconds=10)
-_FAILED_JOB_LIFE = timedelta(days=30)
-_DONE_JOB_LIFE = timedelta(days=2)
-_AGEING_STAGGER = timedelta(seconds=3)
+
+
+class LeaseLostError(Exception):
+    """The job was cancelled, or has passed to another worker."""
 
 
 @dataclass(frozen=True)
 class Lease:
-    """Every claim counts an attempt, so the count tells this holder from any later one."""
+    """A worker's hold on a running job. Once it is lost, no method changes the job.
+
+    Every claim counts an attempt, so the count tells this holder from any later one.
+    """
 
     job: Job
 
     def renew(self) -> bool:
+        """Extend the lease, and return whether it is still held."""
         return self._held().update(due_at=timezone.now() + LEASE_LIFE) > 0
+
+    def report(self, progress: JobProgress) -> None:
+        """Record the job's progress. Raise `LeaseLostError` if its worker should stop."""
+        if not self._held().update(
+            step=progress.what, step_done=progress.done, step_total=progress.total
+        ):
+            raise LeaseLostError
+
+    @transaction.atomic
+    def pause(self) -> None:
+        """Put the job at the back of the queue. The turn that it had counts as no attempt."""
+        self.job.due_at = timezone.now()
+        if self._held().update(
+            state=State.QUEUED, due_at=self.job.due_at, attempts=F("attempts") - 1, error=""
+        ):
+            wake_on_commit(self.job)
 
     @transaction.atomic
     def finish(self) -> None:
-        """Work that is left over gets a new job, at the back of the queue."""
-        store = lock_store(self.job.store_id) if self.job.store_id else None
-        if not self._held().update(state=State.DONE, finished_at=timezone.now(), error=""):
+        """Mark the job as done. Work that is left over gets a new job, at the back of the queue."""
+        job = self.job
+        store = lock_store(job.store_id) if job.store_id else None
+        if not self._held().update(state=State.DONE, finished_at=timezone.now(), error="", step=""):
             return
-        if store and store.revision > store.trained_revision:
+        failed = Job.objects.filter(kind=job.kind, store=store, state=State.FAILED)
+        failed.filter(is_superseded=False).update(is_superseded=True)
+        if store and job.kind == Kind.RETRAIN and store.revision > store.trained_revision:
             request_job(Kind.RETRAIN, store.pk)
         if evaluation := self._running_evaluation().first():
             request_evaluation(evaluation.pk)
 
     @transaction.atomic
     def fail(self, error: str) -> None:
-        """Try again later, or set the job aside so that other stores go on."""
+        """Queue the job for a later attempt, or after the last one mark it as failed."""
         now = timezone.now()
         if self.job.attempts >= MAX_ATTEMPTS:
             if self._held().update(state=State.FAILED, finished_at=now, error=error):
@@ -61,15 +84,22 @@ class Lease:
 
 
 def due_jobs() -> QuerySet[Job]:
-    """Those whose wait is over, and those whose worker has gone quiet."""
+    """Return the jobs whose wait is over or whose lease has run out, longest due first."""
     return Job.objects.filter(OPEN, due_at__lte=timezone.now()).order_by("due_at")
 
 
 @transaction.atomic
-def claim(job_id: int) -> Lease | None:
-    due_at = timezone.now() + LEASE_LIFE
+def claim(job_id: int, *, due_by: datetime | None = None) -> Lease | None:
+    """Take a job if it is due, and return its lease.
+
+    `due_by` is the time that a broker's message was sent for. It keeps a second copy of the
+    message from giving a sliced job its next turn ahead of other jobs.
+    """
     due = due_jobs().filter(pk=job_id)
-    if not due.update(state=State.RUNNING, due_at=due_at, attempts=F("attempts") + 1):
+    if due_by:
+        due = due.filter(due_at__lte=due_by)
+    expires_at = timezone.now() + LEASE_LIFE
+    if not due.update(state=State.RUNNING, due_at=expires_at, attempts=F("attempts") + 1):
         return None
     lease = Lease(Job.objects.select_related("store").get(pk=job_id))
     if lease.job.attempts > MAX_ATTEMPTS:
@@ -78,29 +108,14 @@ def claim(job_id: int) -> Lease | None:
     return lease
 
 
+def cancel_jobs(jobs: QuerySet[Job]) -> int:
+    """Cancel those of the jobs that are open, and return how many. Hold their store's lock.
+
+    A worker that is running one loses its lease, so it stops and publishes nothing.
+    """
+    return jobs.filter(OPEN).update(state=State.CANCELLED, finished_at=timezone.now())
+
+
 def restart_open_jobs() -> None:
-    """For a sole worker that has just started: no one else can be holding a lease."""
+    """Make every open job due. Only for a sole worker, since it takes back all leases."""
     Job.objects.filter(OPEN).update(state=State.QUEUED, due_at=timezone.now(), attempts=0)
-
-
-def retry_stale_stores() -> None:
-    """Gives a store whose job was set aside another chance."""
-    behind = Store.objects.filter(revision__gt=F("trained_revision"))
-    for store_id in behind.values_list("pk", flat=True):
-        with transaction.atomic():
-            request_job(Kind.RETRAIN, lock_store(store_id).pk)
-
-
-def request_daily_ageing(*, now: datetime) -> None:
-    """A store that has had its turn in the last day is passed over, so this may run hourly."""
-    aged = Job.objects.filter(kind=Kind.AGE, created_at__gt=now - timedelta(days=1)).values("store")
-    for place, store_id in enumerate(
-        Store.objects.exclude(pk__in=aged).values_list("pk", flat=True)
-    ):
-        with transaction.atomic():
-            request_job(Kind.AGE, lock_store(store_id).pk, wait=_AGEING_STAGGER * place)
-
-
-def prune_jobs(*, now: datetime) -> None:
-    Job.objects.filter(finished_at__lt=now - _FAILED_JOB_LIFE).delete()
-    Job.objects.filter(state=State.DONE, finished_at__lt=now - _DONE_JOB_LIFE).delete()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from freshlane_hub.chain.models import Store
-from freshlane_hub.jobs.models import OPEN, Job, Kind
+from freshlane_hub.jobs.models import OPEN, Job, Kind, State
 
 
 def request_retrain(store_id: int, *, wait: timedelta = timedelta(), ungated: bool = False) -> None:
@@ -27,10 +27,17 @@ def request_retrain(store_id: int, *, wait: timedelta = timedelta(), ungated: bo
 
 
 def request_job(kind: str, store_id: int, *, wait: timedelta = timedelta()) -> None:
-    """Under the store's lock. A waiting job is never put off by a later change."""
+    """Queue a job for a store, unless one of its kind is open. Hold the store's lock.
+
+    A waiting job is never put off by a later change. A closed store gets no retrain.
+    """
     due_at = timezone.now() + timedelta(seconds=settings.FRESHLANE_RETRAIN_DELAY) + wait
     job = Job.objects.filter(OPEN, kind=kind, store=store_id).first()
     if job is None:
+        if kind == Kind.RETRAIN and not Store.objects.filter(pk=store_id, closed_at=None).exists():
+            return
+        cancelled = Job.objects.filter(kind=kind, store=store_id, state=State.CANCELLED)
+        cancelled.filter(is_superseded=False).update(is_superseded=True)
         wake_on_commit(Job.objects.create(kind=kind, store_id=store_id, due_at=due_at))
     elif job.due_at > due_at and Job.objects.filter(pk=job.pk, attempts=0).update(due_at=due_at):
         job.due_at = due_at
@@ -38,9 +45,11 @@ def request_job(kind: str, store_id: int, *, wait: timedelta = timedelta()) -> N
 
 
 def request_evaluation(evaluation_id: int) -> None:
+    """Queue the next slice of an evaluation."""
     job = Job.objects.create(kind=Kind.EVALUATE, evaluation_id=evaluation_id, due_at=timezone.now())
     wake_on_commit(job)
 
 
 def wake_on_commit(job: Job) -> None:
+    """Tell the workers when a job is due, once the transaction has committed."""
     transaction.on_commit(partial(import_string(settings.FRESHLANE_WAKE_HOOK), job.pk, job.due_at))
