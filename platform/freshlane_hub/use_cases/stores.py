@@ -9,7 +9,9 @@ from freshlane_hub.audit.log import Actor, audit, audit_edit
 from freshlane_hub.catalog.assortments import copy_assortment
 from freshlane_hub.chain.models import Region, Store
 from freshlane_hub.chain.stores import add_region, add_store, find_or_add_region, lock_store
-from freshlane_hub.jobs.requests import request_retrain
+from freshlane_hub.jobs.leases import cancel_jobs
+from freshlane_hub.jobs.models import Kind
+from freshlane_hub.jobs.requests import request_job, request_retrain
 
 _LEARNING_SETTINGS = ("half_life_days", "sure_and_wrong_budget", "first_spot_check_share")
 _SETTINGS = ("name", "time_zone", "mode", *_LEARNING_SETTINGS)
@@ -52,18 +54,22 @@ def change_store(store: Store, *, by: Actor, **changes: object) -> Store:
 
 @transaction.atomic
 def close_store(store: Store, *, by: Actor) -> None:
-    """Turn a store's lanes off. Its data is kept."""
+    """Turn a store's lanes off, and cancel its jobs. Its data is kept."""
     store = lock_store(store.pk)
     old, new = {"closed_at": store.closed_at}, {"closed_at": store.closed_at or timezone.now()}
     Store.objects.filter(pk=store.pk).update(**new)
+    cancel_jobs(store.jobs.all())
     audit(f"Closed {store.name}.", by=by, stores=[store], old=old, new=new)
 
 
 @transaction.atomic
 def reopen_store(store: Store, *, by: Actor) -> None:
+    """Turn a closed store's lanes on again, and retrain it if it has fallen behind."""
     store = lock_store(store.pk)
     old, new = {"closed_at": store.closed_at}, {"closed_at": None}
     Store.objects.filter(pk=store.pk).update(**new)
+    if store.closed_at and store.revision > store.trained_revision:
+        request_job(Kind.RETRAIN, store.pk)
     audit(f"Reopened {store.name}.", by=by, stores=[store], old=old, new=new)
 
 
