@@ -15,27 +15,30 @@ from rest_framework.views import APIView
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import user_of
 from freshlane_hub.figures.models import StoreDay
-from freshlane_hub.jobs.models import OPEN, Job, State
+from freshlane_hub.jobs.models import OPEN, STILL_FAILED, Job
 from freshlane_hub.lanes.models import OFFLINE_AFTER, Lane
 from freshlane_hub.learning.models import ReviewItem
 
 
 class MetricsView(APIView):
-    """They cover the caller's stores, so a viewer of every region is enough for a scraper."""
+    """Serves the metrics of the caller's stores. A viewer of every region is enough to scrape."""
 
     @extend_schema(exclude=True)
     def get(self, request: Request) -> HttpResponse:
         registry = CollectorRegistry()
-        registry.register(_Hub(user_of(request)))
+        registry.register(_HubCollector(user_of(request)))
         return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 
 
-class _Hub(Collector):
+class _HubCollector(Collector):
+    """Reads the gauges for the stores that one user may see."""
+
     def __init__(self, user: User) -> None:
         self._user = user
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         now, stores = timezone.now(), self._user.visible_stores()
+        open_stores = stores.filter(closed_at=None)
         jobs = Job.objects.exclude(store__in=self._user.hidden_stores())
         lanes = Lane.objects.filter(store__in=stores, revoked_at=None)
         oldest = jobs.filter(OPEN).aggregate(created=Min("created_at"), due=Min("due_at"))
@@ -49,14 +52,14 @@ class _Hub(Collector):
             ("jobs_open", "Queued or running.", jobs.filter(OPEN).count()),
             (
                 "jobs_failed",
-                "Set aside in the last 30 days.",
-                jobs.filter(state=State.FAILED).count(),
+                "Failed in the last 30 days, with no success since.",
+                jobs.filter(STILL_FAILED).count(),
             ),
-            ("stores", "Those that are open.", stores.filter(closed_at=None).count()),
+            ("stores", "Those that are open.", open_stores.count()),
             (
                 "stores_behind",
-                "Waiting for a retrain.",
-                stores.filter(revision__gt=F("trained_revision")).count(),
+                "Open, and with changes that their model lacks.",
+                open_stores.filter(revision__gt=F("trained_revision")).count(),
             ),
             ("lanes", "Enrolled and not revoked.", lanes.count()),
             (
@@ -76,8 +79,8 @@ class _Hub(Collector):
             ),
             (
                 "review_queue",
-                "Picks that wait for a manager.",
-                ReviewItem.objects.filter(store__in=stores).count(),
+                "Picks that wait for a manager, in open stores.",
+                ReviewItem.objects.filter(store__in=open_stores).count(),
             ),
         ):
             yield GaugeMetricFamily(f"freshlane_{name}", meaning, value)

@@ -4,7 +4,7 @@ from django.db.models import BooleanField, Count, ExpressionWrapper, Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from freshlane_hub.jobs.models import OPEN, Job, State
+from freshlane_hub.jobs.models import OPEN, STILL_CANCELLED, STILL_FAILED, Job
 from freshlane_hub.releases.visibility import rollouts_for
 from freshlane_web.requests import SignedInRequest, get_store_or_404, paginate
 
@@ -25,7 +25,7 @@ def store_models(request: SignedInRequest, code: str) -> HttpResponse:
         "rows": [(release, lanes.pop(release.model_id, [])) for release in page],
         "other_lanes": [name for names in lanes.values() for name in names],
         "held_back": store.trained_models.filter(is_held_back=True).order_by("-trained_at")[:5],
-        "jobs": store.jobs.filter(OPEN | Q(state=State.FAILED))
+        "jobs": store.jobs.filter(OPEN | STILL_FAILED | STILL_CANCELLED)
         .select_related("store")
         .order_by("-pk")[:5],
     }
@@ -36,9 +36,10 @@ def chain_models(request: SignedInRequest) -> HttpResponse:
     stores = request.user.visible_stores()
     jobs = Job.objects.filter(store__in=stores).select_related("store")
     context = {
-        "running": jobs.filter(OPEN).order_by("due_at")[:_PAGE_SIZE],
+        # Running jobs come first, then long ones between two slices.
+        "running": jobs.filter(OPEN).order_by("-state", "-step_total", "due_at")[:_PAGE_SIZE],
         "waiting": jobs.filter(OPEN).count(),
-        "failed": jobs.filter(state=State.FAILED).order_by("-pk")[:_PAGE_SIZE],
+        "stopped": jobs.filter(STILL_FAILED | STILL_CANCELLED).order_by("-pk")[:_PAGE_SIZE],
         "rollouts": rollouts_for(request.user).annotate(store_count=Count("stores"))[:10],
         "page": paginate(
             request,

@@ -1,3 +1,5 @@
+"""Examples, the prototypes among them, and the review queue."""
+
 from typing import Any
 
 from django.http import FileResponse, Http404
@@ -108,7 +110,15 @@ class ReviewItemSerializer(serializers.ModelSerializer[ReviewItem]):
 
 
 class ReviewItemViewSet(ByStoreViewSet[ReviewItem]):
-    """The review queue: examples that are not learned from until a manager has looked."""
+    """The review queue: examples that are not learned from until a manager has looked.
+
+    A closed store's are listed only when the `store` filter names it.
+    """
 
     queryset = ReviewItem.objects.select_related("example__store")
     serializer_class = ReviewItemSerializer
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        if not self.detail and "store" not in validated_data(self.filters, self.request):
+            queryset = queryset.filter(store__closed_at=None)
+        return super().filter_queryset(queryset)

@@ -14,6 +14,13 @@ _LIVE_MIN_CHECKS = 200
 
 Place = Literal["store", "lanes", "review", "models", "assortment"]
 
+_TRAINING_CONCERNS: dict[str, tuple[Place, float]] = {
+    "failed": ("models", 3),
+    "cancelled": ("models", 2),
+    "no-items": ("assortment", 1.5),
+    "first-training": ("models", 1.1),
+}
+
 
 @dataclass(frozen=True)
 class Concern:
@@ -71,10 +78,8 @@ def _concerns_of(store: StoreSummary) -> Iterator[tuple[str, Place, float]]:
         yield f"First choice has fallen to {right.value:.0%}", "store", 4 - right.value
     elif right and right.high < LIVE_FIRST_CHOICE:
         yield f"First choice is right only {right.value:.0%} of the time", "store", 4 - right.value
-    if store.training_failed:
-        yield "Training has failed, so it is not learning", "models", 3
-    elif not store.has_model:
-        yield "It has no model yet, and needs items to sell", "assortment", 1.5
+    if training := _TRAINING_CONCERNS.get(store.training.state):
+        yield str(store.training), *training
     for count, state, urgency in (
         (store.lanes_offline, "offline", 2),
         (store.lanes_to_upgrade, "needing an upgrade", 2),

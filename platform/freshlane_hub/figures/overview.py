@@ -1,4 +1,4 @@
-"""How a set of stores is doing. The number of queries does not depend on how many there are."""
+"""Summaries of stores, in a number of queries that does not depend on how many there are."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from pydantic import computed_field
 from freshlane_hub.chain.models import Store
 from freshlane_hub.figures.models import StoreDay
 from freshlane_hub.figures.rates import Rates, Sums
-from freshlane_hub.jobs.models import Job, Kind, State
+from freshlane_hub.figures.training import TrainingStatus, training_statuses
 from freshlane_hub.lanes.models import OFFLINE_AFTER, Lane
 from freshlane_hub.learning.models import ReviewItem
 
@@ -23,7 +23,7 @@ _OUTDATED_AFTER = timedelta(minutes=10)
 
 @dataclass
 class StoreSummary:
-    """One store, over its own last seven days and the seven before them."""
+    """A store's present state, with its sums for its last seven days and the seven before them."""
 
     code: str
     name: str
@@ -40,7 +40,12 @@ class StoreSummary:
     lanes_troubled: int = 0
     lanes_to_upgrade: int = 0
     to_review: int = 0
-    training_failed: bool = False
+    training: TrainingStatus = field(default_factory=lambda: TrainingStatus("idle"))
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def training_failed(self) -> bool:
+        return self.training.state == "failed"
 
     @computed_field  # type: ignore[prop-decorator]
     @cached_property
@@ -49,7 +54,7 @@ class StoreSummary:
 
 
 def summarize_stores(stores: QuerySet[Store], *, now: datetime) -> list[StoreSummary]:
-    """Of those that are open."""
+    """Return a summary of each of the stores that is open."""
     stores = stores.filter(closed_at=None)
     summaries, zones = {}, set()
     for pk, zone, code, name, region, mode, budget, pinned_at, release in stores.values_list(
@@ -101,22 +106,24 @@ def summarize_stores(stores: QuerySet[Store], *, now: datetime) -> list[StoreSum
     )
     for store, count in to_review:
         summaries[store].to_review = count
-    failed = Job.objects.filter(state=State.FAILED, kind=Kind.RETRAIN, store__in=stores)
-    behind = failed.filter(store__revision__gt=F("store__trained_revision"))
-    since_release = Q(finished_at__gt=F("store__release__released_at")) | Q(store__release=None)
-    for store in behind.filter(since_release).values_list("store", flat=True):
-        summaries[store].training_failed = True
+    statuses = training_statuses(stores)
+    for store in summaries.keys() & statuses.keys():
+        summaries[store].training = statuses[store]
     return list(summaries.values())
 
 
 def trend_of(stores: QuerySet[Store], *, now: datetime, days: int = TREND_DAYS) -> dict[date, Sums]:
+    """Return the stores' combined sums for each of the last days that had weighings."""
     rows = StoreDay.objects.filter(store__in=stores, day__gt=now.date() - timedelta(days=days))
     by_day = rows.values("day").annotate(**Sums.columns()).order_by("day")
     return {row["day"]: Sums.of(row) for row in by_day}
 
 
 def _within(period: timedelta, zones: set[str], end: datetime) -> Q:
-    """Each store's period ends on its own today, and the world has at most three of those."""
+    """Match the days in the period that ends at `end`, by each store's own calendar.
+
+    Zones are grouped by their date at that moment, and the world has at most three of those.
+    """
     by_today = defaultdict(list)
     for zone in zones:
         by_today[Store(time_zone=zone).day_of(end)].append(zone)
