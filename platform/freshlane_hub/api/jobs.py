@@ -13,7 +13,7 @@ from freshlane_hub.jobs.models import Job, JobProgress
 from freshlane_hub.use_cases.jobs import cancel_job, retry_job
 
 
-class JobProgressSerializer(serializers.Serializer[JobProgress]):
+class JobStepSerializer(serializers.Serializer[JobProgress]):
     done = serializers.IntegerField()
     total = serializers.IntegerField()
     what = serializers.CharField(help_text="The step that the job is on, in words.")
@@ -21,7 +21,7 @@ class JobProgressSerializer(serializers.Serializer[JobProgress]):
 
 class JobSerializer(serializers.ModelSerializer[Job]):
     store = StoreField(read_only=True)
-    progress = JobProgressSerializer(read_only=True, allow_null=True)
+    progress = JobStepSerializer(read_only=True, allow_null=True)
 
     class Meta:
         model = Job

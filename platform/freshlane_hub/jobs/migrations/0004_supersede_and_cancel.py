@@ -1,9 +1,10 @@
+from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 
-def supersede_and_cancel(apps, schema_editor):
+def supersede_and_cancel(apps: Apps, schema_editor: object) -> None:
     jobs = apps.get_model("jobs", "Job").objects
     later_success = jobs.filter(
         kind=OuterRef("kind"), store=OuterRef("store"), state="done", pk__gt=OuterRef("pk")
