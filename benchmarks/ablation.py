@@ -54,42 +54,42 @@ VARIANTS = {
 
 
 def cases(tuning: bool) -> Iterator[Situation]:
-    recipe, random = get_recipe("fusion"), np.random.default_rng(0)
+    recipe, rng = get_recipe("fusion"), np.random.default_rng(0)
     source, target = grocery_stores(recipe, tuning=tuning)
     nothing, everything = source[:0], grocery(recipe, "train").items
 
     def store(kind: str, chosen: list[Item], photos: int, cryptic: int = 0) -> Situation:
         items = list(dict.fromkeys([*chosen, *everything]))
         shown = target.of(items[:cryptic]) if cryptic else target
-        own = source.of(chosen).draw(photos, random)[0]
+        own = source.of(chosen).draw(photos, rng)[0]
         return Situation(kind, items, own, nothing, shown, cryptic=cryptic)
 
     yield from (store(ONE_ITEM, [item], 5) for item in source.items)
     for _ in range(DRAWS):
-        yield store("25 items, 5 photos", some(source.items, 25, random), 5)
+        yield store("25 items, 5 photos", some(source.items, 25, rng), 5)
         yield store("50 items, 5 photos", source.items, 5)
-        yield store("cryptic names", some(source.items, 50, random), 5, cryptic=6)
-        own, rest = target.draw(8, random)
-        yield Situation("same store", everything, own, source.draw(30, random)[0], rest)
-        yield changed_look(source, target, random)
+        yield store("cryptic names", some(source.items, 50, rng), 5, cryptic=6)
+        own, rest = target.draw(8, rng)
+        yield Situation("same store", everything, own, source.draw(30, rng)[0], rest)
+        yield changed_look(source, target, rng)
     yield store("50 items, all photos", source.items, ALL)
     items, own, shown = steel_plate(recipe, tuning=tuning)
     yield Situation("steel plate", items, own, nothing, shown, by_species=True)
 
 
-def changed_look(chain: PhotoSet, trade: PhotoSet, random: np.random.Generator) -> Situation:
+def changed_look(chain: PhotoSet, trade: PhotoSet, rng: np.random.Generator) -> Situation:
     """Five items take on five others' looks, of which the store has two photos each."""
     named = {item.name: item for item in chain.items}
     item_of = {named[look]: named[item] for item, look in CHANGES}
     sold = [item for item in chain.items if item not in item_of]
     new = trade.of(list(item_of))
     own, rest = PhotoSet(new.vectors, np.fromiter(map(item_of.get, new.labels), object)).draw(
-        2, random
+        2, rng
     )
-    return Situation("changed look", sold, own, chain.of(sold).draw(30, random)[0], rest)
+    return Situation("changed look", sold, own, chain.of(sold).draw(30, rng)[0], rest)
 
 
-def firsts_of_probe(case: Situation) -> np.ndarray | None:
+def predict_with_probe(case: Situation) -> np.ndarray | None:
     taught = case.own + case.chain
     if len(taught.items) < 2:
         return None
@@ -98,7 +98,7 @@ def firsts_of_probe(case: Situation) -> np.ndarray | None:
     return probe.predict(case.shown.vectors - centre)
 
 
-def firsts_of_classifier(recipe, case: Situation) -> np.ndarray:
+def predict_with_classifier(recipe, case: Situation) -> np.ndarray:
     trial = calibrate.trial_of(recipe, case)
     return np.array([recipe.calibration.weights.logits(one)[:-1].argmax() for one in trial.scores])
 
@@ -107,7 +107,7 @@ def row_of(tuning: bool, variant: str) -> dict[str, list[float]]:
     threadpool_limits(1)
     recipe, columns = get_recipe("fusion"), defaultdict(list)
     with ExitStack() as stack:
-        firsts_of = firsts_of_probe
+        predict = predict_with_probe
         if variant in VARIANTS:
             zeroed, patches = VARIANTS[variant]
             for target in patches:
@@ -117,11 +117,11 @@ def row_of(tuning: bool, variant: str) -> dict[str, list[float]]:
             weights, _ = calibrate.fit_weights(trials, zeroed)
             refitted = recipe.calibration.model_copy(update={"weights": weights})
             stack.enter_context(patch.object(recipe, "calibration", refitted))
-            firsts_of = partial(firsts_of_classifier, recipe)
+            predict = partial(predict_with_classifier, recipe)
         for case in cases(tuning):
-            if (firsts := firsts_of(case)) is None:
+            if (predicted := predict(case)) is None:
                 continue
-            right = case.matches[np.arange(len(firsts)), firsts]
+            right = case.matches[np.arange(len(predicted)), predicted]
             taught = (case.own + case.chain).items
             is_taught = case.matches[:, [item in taught for item in case.items]].any(axis=1)
             for name, rows in ((case.kind, is_taught), (f"{case.kind}: others", ~is_taught)):

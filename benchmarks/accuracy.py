@@ -64,8 +64,8 @@ def report_aisles(recipe: Recipe, train: PhotoSet, test: PhotoSet) -> None:
     by_name = trained(recipe, train[:0], train.items)
     report("names only", score(by_name, test))
 
-    random = np.random.default_rng(0)
-    halves = [some(train.items, 50, random) for _ in range(DRAWS)]
+    rng = np.random.default_rng(0)
+    halves = [some(train.items, 50, rng) for _ in range(DRAWS)]
     draws = [(trained(recipe, train.of(items[:25]), train.items), items) for items in halves]
     report(
         "photos for half: that half", *(score(model, test.of(items[:25])) for model, items in draws)
@@ -94,10 +94,10 @@ def report_counters(recipe: Recipe, train: PhotoSet) -> None:
     report("to supermarket-produce, by species", score(from_aisles, shown.of(in_common), species))
     report("to bags, by species", score(from_aisles, counter(recipe, "bags", "reporting"), species))
 
-    random = np.random.default_rng(0)
-    halves = [some(in_common, len(in_common), random) for _ in range(DRAWS)]
+    rng = np.random.default_rng(0)
+    halves = [some(in_common, len(in_common), rng) for _ in range(DRAWS)]
     draws = [
-        (trained(recipe, train + local.of(items[:7]).draw(5, random)[0]), items) for items in halves
+        (trained(recipe, train + local.of(items[:7]).draw(5, rng)[0]), items) for items in halves
     ]
     case = "five local photos for half"
     report(
@@ -112,7 +112,7 @@ def report_counters(recipe: Recipe, train: PhotoSet) -> None:
         "the same other half, before",
         *(score(from_aisles, shown.of(items[7:]), species) for items in halves),
     )
-    few = [score(trained(recipe, local.draw(4, random)[0]), shown) for _ in range(DRAWS)]
+    few = [score(trained(recipe, local.draw(4, rng)[0]), shown) for _ in range(DRAWS)]
     report("supermarket-produce, 4 photos an item", *few)
 
 

@@ -144,10 +144,10 @@ def measure_similarity(recipe: Fusion) -> SimilarityThresholds:
 def measure_augmentations(recipe: Fusion) -> np.ndarray:
     """The main directions in which simulated light, framing, counters and bags move a vector."""
     photos = found([DATA / "grocery" / "train" / section for section in PRODUCE])
-    random, shifts = np.random.default_rng(0), []
-    for index in track(random.permutation(len(photos))[:AUGMENTED_PHOTOS], "Augmenting", "photos"):
+    rng, shifts = np.random.default_rng(0), []
+    for index in track(rng.permutation(len(photos))[:AUGMENTED_PHOTOS], "Augmenting", "photos"):
         photo = photos[index].path.read_bytes()
-        picture = augmented(crop_produce(decode_photo(photo)), random)
+        picture = augmented(crop_produce(decode_photo(photo)), rng)
         moved = cached_vector(
             recipe.descriptor, picture.tobytes(), partial(recipe.describe, View(picture))
         )

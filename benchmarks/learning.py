@@ -39,13 +39,13 @@ class Run:
     """One seed. Its cases share the snapshot and the order of the photos."""
 
     def __init__(self, seed: int, tuning: bool) -> None:
-        random = np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
         self.seed, self.items = seed, photos("train").items
         self.named = {item.name: item for item in self.items}
-        chain = photos("val" if tuning else "train").draw(SNAPSHOT_PHOTOS, random)[0]
-        self.chain = chain.sample(len(chain), random)
+        chain = photos("val" if tuning else "train").draw(SNAPSHOT_PHOTOS, rng)[0]
+        self.chain = chain.sample(len(chain), rng)
         trade = photos("train" if tuning else "test")
-        self.trade = trade.sample(len(trade), random)
+        self.trade = trade.sample(len(trade), rng)
 
     def store(self, items=None, chain=None, **options) -> ReplayedStore:
         items, chain = items or self.items, self.chain if chain is None else chain
@@ -71,8 +71,8 @@ class Run:
         """A wide assortment with names only, of which the 50 items sell by Zipf's law."""
         wide = read_names(DATA / "scale" / "assortment-wide.txt")
         by_name = {name_key(item.name): item for item in wide}
-        random = np.random.default_rng(self.seed)
-        sold = random.permutation(np.array([by_name[name_key(i.name)] for i in self.items]))
+        rng = np.random.default_rng(self.seed)
+        sold = rng.permutation(np.array([by_name[name_key(i.name)] for i in self.items]))
         labels = np.array([by_name[name_key(item.name)] for item in self.trade.labels])
         # A third of each item's photos is never sold, and is drawn from for scoring.
         trade, shares = PhotoSet(self.trade.vectors, labels), 1 / np.arange(1, len(sold) + 1)
@@ -80,9 +80,9 @@ class Run:
 
         def sales(count: int, *, scored: bool) -> PhotoSet:
             drawn = trade[:0]
-            for rank in random.choice(len(sold), count, p=shares / shares.sum()):
+            for rank in rng.choice(len(sold), count, p=shares / shares.sum()):
                 pool = pools[rank]
-                drawn += pool[(np.arange(len(pool)) % 3 == 0) == scored].sample(1, random)
+                drawn += pool[(np.arange(len(pool)) % 3 == 0) == scored].sample(1, rng)
             return drawn
 
         store, shown = self.store(wide, self.chain[:0]), sales(1000, scored=True)
@@ -157,8 +157,8 @@ class Run:
             np.array([one.vector for one in shared]),
             np.fromiter((by_id[one.item] for one in shared), object),
         )
-        random = np.random.default_rng(self.seed)
-        ours, (theirs, unseen) = (ours.draw(15, random)[0], photos("train").draw(15, random))
+        rng = np.random.default_rng(self.seed)
+        ours, (theirs, unseen) = (ours.draw(15, rng)[0], photos("train").draw(15, rng))
         return self.store(chain=ours + theirs), unseen
 
 

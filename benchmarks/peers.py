@@ -47,10 +47,11 @@ def compare_with_float(every: int) -> None:
     )
     views = (look_at(decode_photo(path.read_bytes())) for path in paths_of("test")[::every])
     in_float = PhotoSet(np.array([exact.describe(view) for view in views]), shown.labels)
-    rounded, unrounded = (score(model, photos).top_1 for photos in (shown, in_float))
+    int8_right, float_right = (score(model, photos).top_1 for photos in (shown, in_float))
     print(
-        f"int8 {rounded.mean():.1%}, float {unrounded.mean():.1%}, of {len(shown)} photos; "
-        f"only int8 right {np.sum(rounded > unrounded)}, only float {np.sum(unrounded > rounded)}"
+        f"int8 {int8_right.mean():.1%}, float {float_right.mean():.1%}, of {len(shown)} photos; "
+        f"only int8 right {np.sum(int8_right > float_right)}, "
+        f"only float {np.sum(float_right > int8_right)}"
     )
 
 

@@ -48,30 +48,30 @@ class PhotoSet:
         wanted = set(items)
         return self[np.array([label in wanted for label in self.labels], bool)]
 
-    def sample(self, size: int, random: np.random.Generator) -> "PhotoSet":
+    def sample(self, size: int, rng: np.random.Generator) -> "PhotoSet":
         """Up to `size` photos, in random order."""
-        return self[random.permutation(len(self))[:size]]
+        return self[rng.permutation(len(self))[:size]]
 
-    def draw(self, count: int, random: np.random.Generator) -> tuple["PhotoSet", "PhotoSet"]:
+    def draw(self, count: int, rng: np.random.Generator) -> tuple["PhotoSet", "PhotoSet"]:
         """Up to `count` photos of each item, and the rest."""
         drawn = np.zeros(len(self), bool)
         ids = np.array([label.id for label in self.labels])
         for item in self.items:
-            drawn[random.permutation(np.flatnonzero(ids == item.id))[:count]] = True
+            drawn[rng.permutation(np.flatnonzero(ids == item.id))[:count]] = True
         return self[drawn], self[~drawn]
 
 
-def some(items: list[Item], count: int, random: np.random.Generator) -> list[Item]:
-    return [items[index] for index in random.permutation(len(items))[:count]]
+def some(items: list[Item], count: int, rng: np.random.Generator) -> list[Item]:
+    return [items[index] for index in rng.permutation(len(items))[:count]]
 
 
-def clusters_of_similar_photos(photos: PhotoSet, random: np.random.Generator) -> np.ndarray:
+def clusters_of_similar_photos(photos: PhotoSet, rng: np.random.Generator) -> np.ndarray:
     """Number each item's photos from 0 to 2. Those of one visit resemble each other."""
     numbers = np.zeros(len(photos), int)
     for item in photos.items:
         rows = np.array([label == item for label in photos.labels])
         clusters = fcluster(linkage(photos.vectors[rows], "ward"), 3, "maxclust")
-        numbers[rows] = random.permutation(3)[clusters - 1]
+        numbers[rows] = rng.permutation(3)[clusters - 1]
     return numbers
 
 
@@ -123,8 +123,8 @@ def steel_plate(recipe: Recipe, *, tuning: bool) -> tuple[list[Item], PhotoSet, 
     placements = np.array([int(row["placement"]) for row in rows])
     is_shown = placements % 4 == 3 if tuning else placements % 2 == 0
     teaching = np.unique(placements[~is_shown & (placements % 2 == 1)])
-    random = np.random.default_rng(0)
-    taught = sum((photos[placements == one].sample(3, random) for one in teaching), photos[:0])
+    rng = np.random.default_rng(0)
+    taught = sum((photos[placements == one].sample(3, rng) for one in teaching), photos[:0])
     return [*kinds.values(), *others], taught, photos[is_shown]
 
 

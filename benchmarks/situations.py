@@ -52,54 +52,54 @@ class Situation:
 
 
 def situations(recipe: Recipe, rounds: int) -> Iterator[Situation]:
-    random = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     train, val = grocery(recipe, "train"), grocery(recipe, "val")
     cartons = grocery(recipe, "val", CARTONS)
     produce, bags = (counter(recipe, name, "tuning") for name in ("supermarket-produce", "bags"))
     for _ in range(rounds):
         # `val` is small, so clusters of similar photos stand in for further stores.
-        is_apart = clusters_of_similar_photos(train, random) == 0
+        is_apart = clusters_of_similar_photos(train, rng) == 0
         made = [
-            *_in_another_store(train[~is_apart], train[is_apart] + val, cartons, random),
-            *_in_another_store(val, train, cartons, random),
-            *_in_the_same_store(train[~is_apart], train[is_apart] + val, random),
-            *_on_counters(train, produce, bags, random),
+            *_in_another_store(train[~is_apart], train[is_apart] + val, cartons, rng),
+            *_in_another_store(val, train, cartons, rng),
+            *_in_the_same_store(train[~is_apart], train[is_apart] + val, rng),
+            *_on_counters(train, produce, bags, rng),
         ]
         yield from (one for one in made if recipe.reads_names or one.has_photos_for_most)
 
 
 def _in_another_store(
-    source: PhotoSet, target: PhotoSet, cartons: PhotoSet, random: np.random.Generator
+    source: PhotoSet, target: PhotoSet, cartons: PhotoSet, rng: np.random.Generator
 ) -> Iterator[Situation]:
     def store(kind: str, *, sold=50, taught=50, photos=ALL, cryptic=0, unsold=None) -> Situation:
         """An item is taught because it sells, so taught items get a larger share of trade."""
-        items = some(source.items, sold, random)
-        own = source.of(items[:taught]).draw(photos, random)[0]
+        items = some(source.items, sold, rng)
+        own = source.of(items[:taught]).draw(photos, rng)[0]
         of_taught = round(SHOWN * min(taught / len(items), 1) ** 0.5)
-        shown = target.of(items[:taught]).sample(of_taught, random)
-        shown += target.of(items[taught:]).sample(SHOWN - of_taught, random)
+        shown = target.of(items[:taught]).sample(of_taught, rng)
+        shown += target.of(items[taught:]).sample(SHOWN - of_taught, rng)
         if unsold is not None:
-            strays = unsold.of([item for item in unsold.items if item not in items])
-            shown += strays.sample(len(shown) // 5, random)
-        own, chain = (own[:0], own) if photos == ALL and random.random() < 0.3 else (own, own[:0])
+            not_listed = unsold.of([item for item in unsold.items if item not in items])
+            shown += not_listed.sample(len(shown) // 5, rng)
+        own, chain = (own[:0], own) if photos == ALL and rng.rng() < 0.3 else (own, own[:0])
         return Situation(kind, items, own, chain, shown, cryptic=cryptic)
 
     yield store("names only", taught=0, unsold=cartons)
     for taught in (1, 1, 5, 10, 25):
-        yield store("some taught", taught=taught, photos=random.choice([1, 5, 5, ALL, ALL]))
+        yield store("some taught", taught=taught, photos=rng.choice([1, 5, 5, ALL, ALL]))
     for photos in (1, 5, ALL):
         yield store("all taught", photos=photos, unsold=cartons)
     yield store("some not sold", sold=32, unsold=target)
-    yield store("cryptic names", taught=random.choice([6, 50]), photos=5, cryptic=6)
-    yield store("small store", sold=random.choice([3, 8]), photos=5)
+    yield store("cryptic names", taught=rng.choice([6, 50]), photos=5, cryptic=6)
+    yield store("small store", sold=rng.choice([3, 8]), photos=5)
 
 
 def _in_the_same_store(
-    photos: PhotoSet, chain: PhotoSet, random: np.random.Generator
+    photos: PhotoSet, chain: PhotoSet, rng: np.random.Generator
 ) -> Iterator[Situation]:
     for sold, count in ((50, 100), (50, 200), (50, 400), (50, 400), (50, 700), (42, 400)):
-        for from_chain in (chain.draw(30, random)[0], chain[:0]):
-            items, trade = some(photos.items, sold, random), photos.sample(len(photos), random)
+        for from_chain in (chain.draw(30, rng)[0], chain[:0]):
+            items, trade = some(photos.items, sold, rng), photos.sample(len(photos), rng)
             kind = "same store" if sold == 50 else "some not sold"
             yield Situation(
                 kind, items, trade[:count].of(items), from_chain.of(items), trade[-SHOWN:]
@@ -107,16 +107,16 @@ def _in_the_same_store(
 
 
 def _on_counters(
-    aisles: PhotoSet, produce: PhotoSet, bags: PhotoSet, random: np.random.Generator
+    aisles: PhotoSet, produce: PhotoSet, bags: PhotoSet, rng: np.random.Generator
 ) -> Iterator[Situation]:
     nothing = aisles[:0]
-    for chain in (aisles.draw(30, random)[0], nothing):
+    for chain in (aisles.draw(30, rng)[0], nothing):
         for rig in (produce, bags):
-            shown = rig.sample(SHOWN // 2, random)
+            shown = rig.sample(SHOWN // 2, rng)
             yield Situation("another rig", aisles.items, nothing, chain, shown, by_species=True)
-        own, rest = produce.draw(5, random)
-        own = own.of(some(own.items, 7, random))
-        items, shown = (aisles + own).items, rest.sample(SHOWN // 2, random)
+        own, rest = produce.draw(5, rng)
+        own = own.of(some(own.items, 7, rng))
+        items, shown = (aisles + own).items, rest.sample(SHOWN // 2, rng)
         yield Situation("another rig", items, own, chain, shown, by_species=True)
-    own, rest = produce.draw(4, random)
-    yield Situation("same store", own.items, own, nothing, rest.sample(SHOWN // 2, random))
+    own, rest = produce.draw(4, rng)
+    yield Situation("same store", own.items, own, nothing, rest.sample(SHOWN // 2, rng))

@@ -34,14 +34,14 @@ def seconds(work, *arguments, **options) -> float:
 
 def large_store(recipe) -> tuple[list, list]:
     """A simulated assortment: the grocery items over again, on noisy copies of their vectors."""
-    random = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     train = grocery(recipe, "train")
     real = train.items
     items = [real[n % len(real)].model_copy(update={"id": str(n)}) for n in range(ITEMS)]
     examples = [
-        (item.id, vector + random.normal(0, 0.002, len(vector)))
+        (item.id, vector + rng.normal(0, 0.002, len(vector)))
         for n, item in enumerate(items)
-        for vector in random.choice(train.of([real[n % len(real)]]).vectors, PROTOTYPES)
+        for vector in rng.choice(train.of([real[n % len(real)]]).vectors, PROTOTYPES)
     ]
     return items, examples
 

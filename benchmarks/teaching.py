@@ -28,18 +28,18 @@ class Experiment:
         self.by_name = score(trained(self.recipe, self.source[:0], self.items), self.shown).top_1
 
     def one_item(self, number: int) -> Figures:
-        item, random = self.source.items[number], np.random.default_rng(number)
+        item, rng = self.source.items[number], np.random.default_rng(number)
         for count in (1, 5, 20):
-            photos = self.source.of([item]).sample(count, random)
+            photos = self.source.of([item]).sample(count, rng)
             model = trained(self.recipe, photos, self.items)
             yield f"one item, {count} photos: those photos", score(model, photos).top_1.mean()
             if count == 5:
                 yield from self._against_names("one item, 5 photos", model, [item])
 
     def some_items(self, count: int, photos: int, draw: int) -> Figures:
-        random = np.random.default_rng([count, draw])
-        items = some(self.source.items, count, random)
-        model = trained(self.recipe, self.source.of(items).draw(photos, random)[0], self.items)
+        rng = np.random.default_rng([count, draw])
+        items = some(self.source.items, count, rng)
+        model = trained(self.recipe, self.source.of(items).draw(photos, rng)[0], self.items)
         case = f"{count} items, {'all' if photos == ALL else photos} photos"
         yield from self._against_names(case, model, items)
 

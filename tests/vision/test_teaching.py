@@ -50,8 +50,8 @@ def test_an_item_taught_alone_does_better_elsewhere_and_costs_the_others_little(
 
 @pytest.mark.parametrize("count", [2, 5, 10, 25])
 def test_items_with_photos_do_not_crowd_out_those_without(produce, gains, count):
-    random = np.random.default_rng(count)
-    draws = [random.permutation(produce.items)[:count] for _ in range(12)]
+    rng = np.random.default_rng(count)
+    draws = [rng.permutation(produce.items)[:count] for _ in range(12)]
     accuracy, _, others = np.mean([gains(items, 20) for items in draws], axis=0)
 
     assert accuracy >= 0.9
@@ -72,13 +72,13 @@ def test_photos_make_up_for_a_name_that_says_nothing(produce, shown):
 
 
 def test_one_wrong_photo_never_makes_its_item_sure(produce, shown):
-    by_name, random = produce.model(), np.random.default_rng(0)
+    by_name, rng = produce.model(), np.random.default_rng(0)
     cartons = [vector_of(path) for path in produce.cartons(5)]
     for vector in [*cartons, *(vector for _, vector in shown[::25])]:
         named = by_name.answer(vector).candidates
         for item in (
             named[1].item,
-            random.choice([i for i in produce.items if i != named[0].item]),
+            rng.choice([i for i in produce.items if i != named[0].item]),
         ):
             answer = produce.model([(item.id, vector)], sure_above=0.75).answer(vector)
             assert (answer.decision, answer.candidates[0].item) != ("sure", item)
