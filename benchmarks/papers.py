@@ -44,9 +44,9 @@ def accuracy() -> None:
     """The paper's protocol, but tested only on the half of the photos that nothing was tuned on."""
     print("| recipe | top-1 | deviation |\n| --- | --- | --- |")
     for variant in VARIANTS:
-        recipe, random = get_recipe(f"rocha{variant}"), np.random.default_rng(0)
+        recipe, rng = get_recipe(f"rocha{variant}"), np.random.default_rng(0)
         pool, shown = (counter(recipe, "supermarket-produce", h) for h in ("tuning", "reporting"))
-        draws = [Classifier(model_of(recipe, pool.draw(32, random)[0])) for _ in range(10)]
+        draws = [Classifier(model_of(recipe, pool.draw(32, rng)[0])) for _ in range(10)]
         shares = [100 * score(model, shown).top_1.mean() for model in draws]
         print(f"| `rocha{variant}` | {np.mean(shares):.1f} | {np.std(shares):.1f} |", flush=True)
 
@@ -92,21 +92,21 @@ def vocabulary() -> None:
 
 def calibrate() -> None:
     """Prints the confidence weights, fitted in a store's own photos and across stores."""
-    recipe, random = get_recipe("rocha"), np.random.default_rng(0)
+    recipe, rng = get_recipe("rocha"), np.random.default_rng(0)
     rig, train = counter(recipe, "supermarket-produce", "tuning"), grocery(recipe, "train")
-    trials = [rig.draw(count, random) for count in (2, 8, 32)]
-    trials += [(rig.of(rig.items[::2]).draw(20, random)[0], rig.of(rig.items[1::2])[::3])]
-    trials += [train.draw(20, random), (train, grocery(recipe, "val") + rig[::3])]
-    signs, is_right = [], []
+    trials = [rig.draw(count, rng) for count in (2, 8, 32)]
+    trials += [(rig.of(rig.items[::2]).draw(20, rng)[0], rig.of(rig.items[1::2])[::3])]
+    trials += [train.draw(20, rng), (train, grocery(recipe, "val") + rig[::3])]
+    rows, is_right = [], []
     for taught, shown in trials:
         head = load_head(model_of(recipe, taught))
         for vector, label in zip(shown.vectors, shown.labels, strict=True):
-            scores, seen = head.contest(vector)
-            signs.append(seen)
+            scores, features = head.score_items(vector)
+            rows.append(features)
             is_right.append(taught.items[scores.argmax()] == label)
-    table = [list(one.values()) for one in signs]
+    table = [list(one.values()) for one in rows]
     regression = LogisticRegression(fit_intercept=False, C=10, max_iter=1000).fit(table, is_right)
-    print(dict(zip(signs[0], regression.coef_[0].round(3).tolist(), strict=True)))
+    print(dict(zip(rows[0], regression.coef_[0].round(3).tolist(), strict=True)))
 
 
 def main() -> None:

@@ -71,9 +71,9 @@ def test_a_correction_objects_to_fewer_photos_once_the_head_has_learned_it():
     photos = (SIMILAR, less_similar, UNRELATED)
     fresh, learned = (overlay([correction(item, trusted=True)]) for item in ("lime", "avocado"))
 
-    assert [fresh.objects_to(one, ITEMS["carrot"]) for one in photos] == [True, True, False]
-    assert [learned.objects_to(one, ITEMS["carrot"]) for one in photos] == [True, False, False]
-    assert not fresh.objects_to(PHOTO, ITEMS["lime"])
+    assert [fresh.conflicts_with(one, ITEMS["carrot"]) for one in photos] == [True, True, False]
+    assert [learned.conflicts_with(one, ITEMS["carrot"]) for one in photos] == [True, False, False]
+    assert not fresh.conflicts_with(PHOTO, ITEMS["lime"])
     assert learned.apply(less_similar, LOGITS)[1] == [ITEMS["avocado"]]
 
 

@@ -90,11 +90,11 @@ def test_a_photo_or_its_copy_is_never_on_both_sides(stores, monkeypatch):
         taught[self._task] = samples.thumbnails
         return samples
 
-    def noting_trial(task, showings, **options):
-        for classifier, shown in showings:
+    def noting_trial(task, test_sets, **options):
+        for classifier, shown in test_sets:
             known = taught[task if task.protocol == "new-store" else classifier]
             gaps.extend(np.abs(shown.thumbnails[:, None] - known).mean(axis=2).ravel())
-        return run_trial(task, showings, **options)
+        return run_trial(task, test_sets, **options)
 
     monkeypatch.setattr(protocols._Experiment, "_trained", noting_train)
     monkeypatch.setattr(protocols, "run_trial", noting_trial)

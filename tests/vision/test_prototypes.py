@@ -5,12 +5,12 @@ from freshlane_vision.arrays import unit
 from freshlane_vision.learning.prototypes import (
     MAX_PROTOTYPES,
     MIN_PROTOTYPES,
-    Sighting,
+    LoggedExample,
     select_prototypes,
 )
 from freshlane_vision.recipes.interface import SimilarityThresholds
 
-LOOKS = np.eye(100, dtype=np.float32)
+DIRECTIONS = np.eye(100, dtype=np.float32)
 DAY = 24 * 3600
 HALF_LIFE = 30 * DAY
 
@@ -22,7 +22,10 @@ def select(log, now):
 
 
 def test_a_repeat_counts_as_a_use_which_decays():
-    log = [Sighting(LOOKS[0], 0, "doubtful"), Sighting(LOOKS[0], HALF_LIFE, "doubtful")]
+    log = [
+        LoggedExample(DIRECTIONS[0], 0, "doubtful"),
+        LoggedExample(DIRECTIONS[0], HALF_LIFE, "doubtful"),
+    ]
     assert select(log, now=2 * HALF_LIFE) == {0: pytest.approx(0.75)}
 
 
@@ -37,28 +40,38 @@ def test_a_repeat_counts_as_a_use_which_decays():
     ],
 )
 def test_what_was_wrong_doubtful_or_in_a_thin_region_is_kept(answer, cosine, is_kept):
-    near = cosine * LOOKS[0] + np.sqrt(1 - cosine**2) * LOOKS[1]
+    near = cosine * DIRECTIONS[0] + np.sqrt(1 - cosine**2) * DIRECTIONS[1]
     assert (
-        1 in select([Sighting(LOOKS[0], 0, "none"), Sighting(near, 0, answer)], now=0)
+        1
+        in select([LoggedExample(DIRECTIONS[0], 0, "none"), LoggedExample(near, 0, answer)], now=0)
     ) == is_kept
 
 
 def test_at_the_cap_the_least_used_goes():
-    log = [Sighting(LOOKS[0], 0, "none", uses=3), Sighting(LOOKS[1], 0, "none", uses=0.5)]
-    log += [Sighting(LOOKS[look], 60, "wrong") for look in range(2, MAX_PROTOTYPES + 1)]
+    log = [
+        LoggedExample(DIRECTIONS[0], 0, "none", uses=3),
+        LoggedExample(DIRECTIONS[1], 0, "none", uses=0.5),
+    ]
+    log += [
+        LoggedExample(DIRECTIONS[direction], 60, "wrong")
+        for direction in range(2, MAX_PROTOTYPES + 1)
+    ]
     assert set(select(log, now=60)) == set(range(MAX_PROTOTYPES + 1)) - {1}
 
 
 def test_among_equals_a_duplicate_goes_first():
-    looks = [*range(MAX_PROTOTYPES - 1), 7, 99]
-    kept = select([Sighting(LOOKS[look], 0, "wrong") for look in looks], now=0)
-    assert sorted(looks[index] for index in kept) == sorted(set(looks))
+    directions = [*range(MAX_PROTOTYPES - 1), 7, 99]
+    kept = select(
+        [LoggedExample(DIRECTIONS[direction], 0, "wrong") for direction in directions], now=0
+    )
+    assert sorted(directions[index] for index in kept) == sorted(set(directions))
 
 
 def test_an_old_look_ages_out_once_a_new_one_is_in_use():
-    old = [Sighting(LOOKS[look], 0, "none") for look in range(20)]
+    old = [LoggedExample(DIRECTIONS[direction], 0, "none") for direction in range(20)]
     new = [
-        Sighting(LOOKS[50 + day % MIN_PROTOTYPES], day * DAY, "doubtful") for day in range(1, 90)
+        LoggedExample(DIRECTIONS[50 + day % MIN_PROTOTYPES], day * DAY, "doubtful")
+        for day in range(1, 90)
     ]
 
     assert set(range(20)) <= set(select(old + new[:30], now=31 * DAY))
@@ -66,7 +79,9 @@ def test_an_old_look_ages_out_once_a_new_one_is_in_use():
 
 
 def test_an_item_out_of_season_keeps_its_prototypes():
-    log = [Sighting(LOOKS[look], look * DAY, "wrong") for look in range(20)]
+    log = [
+        LoggedExample(DIRECTIONS[direction], direction * DAY, "wrong") for direction in range(20)
+    ]
     assert len(select(log, now=400 * DAY)) == 20
 
 
@@ -79,13 +94,14 @@ def test_a_year_stays_bounded_and_may_be_replayed_from_any_point(seed):
         + 1
     )
     answers = random.choice(["wrong", "doubtful", "sure"], 2000)
-    log = [Sighting(drifting[n], n * DAY * 365 / 2000, answers[n]) for n in range(2000)]
+    log = [LoggedExample(drifting[n], n * DAY * 365 / 2000, answers[n]) for n in range(2000)]
     end, middle = log[-1].at, log[1200].at
 
     whole = select(log, end)
     settled = select(log[:1200], middle)
     resumed = select(
-        [Sighting(log[n].vector, middle, "none", uses) for n, uses in settled.items()] + log[1200:],
+        [LoggedExample(log[n].vector, middle, "none", uses) for n, uses in settled.items()]
+        + log[1200:],
         end,
     )
 

@@ -168,7 +168,7 @@ def test_the_papers_toy_example_decodes_to_the_triangle():
     vector = np.ones(295, np.float32)
     means = np.array([np.zeros(192), np.full(192, 1 / 8), np.zeros(192)], np.float32)
     head = PairwiseHead(voters, 3, np.arange(3), means, np.array([[0, 1], [0, 2], [1, 2]]))
-    assert np.argsort(-head.contest(vector)[0]).tolist() == [0, 2, 1]
+    assert np.argsort(-head.score_items(vector)[0]).tolist() == [0, 2, 1]
 
 
 @pytest.fixture

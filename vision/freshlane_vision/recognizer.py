@@ -35,7 +35,7 @@ class Classifier:
         self._prior = read_prior(model)
         # A lane lays its overlay again after each correction, and most corrections are the same.
         self._predictions: dict[str, Prediction] = {}
-        self._teach(self.corrections, ())
+        self._set_corrections(self.corrections, ())
 
     def with_corrections(
         self, corrections: Sequence[Correction], new_items: Sequence[Item] = ()
@@ -45,7 +45,7 @@ class Classifier:
         `new_items` are those that only the corrections know of.
         """
         taught = copy.copy(self)
-        taught._teach(corrections, new_items)
+        taught._set_corrections(corrections, new_items)
         return taught
 
     def without(self, item_id: str, vector: Floats) -> Self | None:
@@ -59,7 +59,7 @@ class Classifier:
     def answer(self, vector: Floats) -> Answer:
         items = self.items
         prediction = self._head.predict(vector)
-        logits, taught = self._overlay.apply(vector, self._ranked(prediction))
+        logits, taught = self._overlay.apply(vector, self._with_prior_and_new_items(prediction))
         probabilities = softmax(logits)
         ranking: list[int] = np.argsort(-logits[:-1], kind="stable").tolist()
         offered = [index for index in taught if index < len(items)][:_MAX_TAUGHT_CANDIDATES]
@@ -70,7 +70,7 @@ class Classifier:
         ]
         if not prediction.familiar:
             return Answer("shortlist" if offered else "unknown", candidates)
-        if ranking[0] != prediction.best or self._overlay.objects_to(vector, prediction.best):
+        if ranking[0] != prediction.best or self._overlay.conflicts_with(vector, prediction.best):
             return Answer("shortlist", candidates)
         is_sure = prediction.confidence >= self.manifest.sure_above
         return Answer("sure" if is_sure else "shortlist", candidates, prediction.confidence)
@@ -90,7 +90,9 @@ class Classifier:
             vector, self._positions[item_id]
         )
 
-    def _teach(self, corrections: Sequence[Correction], new_items: Sequence[Item]) -> None:
+    def _set_corrections(
+        self, corrections: Sequence[Correction], new_items: Sequence[Item]
+    ) -> None:
         self.items = [*self.manifest.items, *new_items]
         self._positions = {item.id: index for index, item in enumerate(self.items)}
         earlier, self._predictions = self._predictions, {}
@@ -98,22 +100,24 @@ class Classifier:
         def logits_of(correction: Correction) -> Floats:
             known = correction.event and earlier.get(correction.event)
             self._predictions[correction.event] = known or self._head.predict(correction.vector)
-            return self._ranked(self._predictions[correction.event])
+            return self._with_prior_and_new_items(self._predictions[correction.event])
 
         self._overlay = Overlay(self._head.similarity, self._positions, corrections, logits_of)
 
-    def _ranked(self, prediction: Prediction) -> Floats:
+    def _with_prior_and_new_items(self, prediction: Prediction) -> Floats:
         """Add the sales prior, and append logits for the items that only this lane was taught.
 
         Those start lowest. The overlay raises them for similar photos.
         """
-        seen, none = np.split(prediction.logits, [-1])
-        weighed = seen + self._prior
-        if len(seen):
+        item_logits, none = np.split(prediction.logits, [-1])
+        posterior = item_logits + self._prior
+        if len(item_logits):
             # The prior shares the items' probability out anew, and leaves "none of these" as it is.
-            weighed += np.logaddexp.reduce(seen) - np.logaddexp.reduce(weighed)
-        new = np.full(len(self.items) - len(seen), np.r_[weighed, none].min() - 1, np.float32)
-        return np.concatenate([weighed, new, none])
+            posterior += np.logaddexp.reduce(item_logits) - np.logaddexp.reduce(posterior)
+        new = np.full(
+            len(self.items) - len(item_logits), np.r_[posterior, none].min() - 1, np.float32
+        )
+        return np.concatenate([posterior, new, none])
 
 
 class Recognizer(Classifier):

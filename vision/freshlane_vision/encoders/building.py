@@ -23,11 +23,13 @@ def image_parts(encoder: Encoder) -> dict[str, Part]:
     def graph(int8: bool) -> bytes:
         return build_image_graph(encoder.image, published_file(encoder, WEIGHTS), int8=int8)
 
-    exact = _built(encoder, "image-float.onnx", partial(graph, False))
+    float_graph = _cached_file(encoder, "image-float.onnx", partial(graph, False))
     files = {
-        FLOAT_GRAPH: exact,
-        INT8_GRAPH: _built(encoder, "image-int8.onnx", partial(graph, True)),
-        GOLDEN: _built(encoder, "golden.safetensors", lambda: golden_part(Graph(exact)).read()),
+        FLOAT_GRAPH: float_graph,
+        INT8_GRAPH: _cached_file(encoder, "image-int8.onnx", partial(graph, True)),
+        GOLDEN: _cached_file(
+            encoder, "golden.safetensors", lambda: golden_part(Graph(float_graph)).read()
+        ),
     }
     return {name: Part(path) for name, path in files.items()}
 
@@ -36,10 +38,10 @@ def text_graph_file(encoder: Encoder, tower: TextTower) -> Path:
     def graph() -> bytes:
         return build_text_graph(tower, published_file(encoder, WEIGHTS), encoder.image.width)
 
-    return _built(encoder, "text.onnx", graph)
+    return _cached_file(encoder, "text.onnx", graph)
 
 
-def _built(encoder: Encoder, name: str, build: Callable[[], bytes]) -> Path:
+def _cached_file(encoder: Encoder, name: str, build: Callable[[], bytes]) -> Path:
     path = cache_dir() / "encoders" / encoder.id / f"build-{_BUILD}" / name
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():

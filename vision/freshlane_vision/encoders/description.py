@@ -51,9 +51,9 @@ class AttentionPool(_Table, frozen=True):
 
 
 class ImageTower(_Table, frozen=True):
-    """Gives two vectors: its own summary, and the mean token after block `detail_block`.
+    """Gives two vectors: its own embedding, and the mean token after block `detail_block`.
 
-    The summary is the attention pool's output if there is one, else the first token.
+    The embedding is the attention pool's output if there is one, else the first token.
     """
 
     side: int

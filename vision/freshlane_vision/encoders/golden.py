@@ -21,7 +21,9 @@ _PICTURES = 3
 
 
 def golden_part(exact: Graph) -> Part:
-    pictures = np.array([_heap_of_discs(exact.input_shape[0], seed) for seed in range(_PICTURES)])
+    pictures = np.array(
+        [_synthetic_picture(exact.input_shape[0], seed) for seed in range(_PICTURES)]
+    )
     return Part.of_arrays(pictures=pictures, vectors=np.array([exact.run(p) for p in pictures]))
 
 
@@ -38,15 +40,15 @@ def checked_graph(part: Callable[[str], Part]) -> Graph:
     raise ModelError("its encoder gives wrong vectors on this CPU")
 
 
-def _heap_of_discs(side: int, seed: int) -> Picture:
+def _synthetic_picture(side: int, seed: int) -> Picture:
     """Shaded and speckled, so that it works the network as produce does."""
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     y, x = np.mgrid[:side, :side] / side
     picture = np.full((side, side, 3), 180.0)
-    colour = random.uniform(30, 255, 3)
-    for left, top, radius in random.uniform((0, 0, 0.12), (1, 1, 0.25), (12, 3)):
+    colour = rng.uniform(30, 255, 3)
+    for left, top, radius in rng.uniform((0, 0, 0.12), (1, 1, 0.25), (12, 3)):
         height = 1 - (np.hypot(x - left, y - top) / radius) ** 2
         disc = height > 0
-        picture[disc] = (0.4 + 0.6 * height[disc, None] ** 0.5) * (colour + random.normal(0, 15, 3))
-    picture += random.normal(0, 6, (side, side, 1))
+        picture[disc] = (0.4 + 0.6 * height[disc, None] ** 0.5) * (colour + rng.normal(0, 15, 3))
+    picture += rng.normal(0, 6, (side, side, 1))
     return np.asarray(picture.clip(0, 255), np.uint8)

@@ -19,9 +19,9 @@ Precision = Literal["float", "int8", "int8 by row"]
 
 
 def build_image_graph(tower: ImageTower, weights: Path, *, int8: bool) -> bytes:
-    """RGB bytes of shape (side, side, 3) in; the summary and the detail, (2, width), out."""
-    rounded: Precision = "int8 by row" if tower.has_outlier_tokens else "int8"
-    graph = _Transformer(weights, tower.blocks, tower.width, rounded if int8 else "float")
+    """RGB bytes of shape (side, side, 3) in; the embedding and the detail, (2, width), out."""
+    quantized: Precision = "int8 by row" if tower.has_outlier_tokens else "int8"
+    graph = _Transformer(weights, tower.blocks, tower.width, quantized if int8 else "float")
     tokens = graph.start(_patch_tokens(graph, tower), tower.positions)
     for number in range(tower.blocks.count):
         # Only the first token leaves the last block, unless a pool or the detail reads the others.
@@ -30,10 +30,10 @@ def build_image_graph(tower: ImageTower, weights: Path, *, int8: bool) -> bytes:
         if number == tower.detail_block:
             detail = graph.mean_token(tokens)
     tokens = graph.norm(tokens, tower.final_norm)
-    summary = (
+    embedding = (
         graph.pool(tokens, tower.pool) if tower.pool else graph.add("Gather", tokens, integers(0))
     )
-    both = graph.add("Concat", summary, detail, axis=0)
+    both = graph.add("Concat", embedding, detail, axis=0)
     return graph.finish(both, TensorProto.UINT8, [tower.side, tower.side, 3])
 
 

@@ -16,7 +16,7 @@ _IR_VERSION = 9
 _RUNTIME_DOMAIN = "com.microsoft"
 # Short of 127, because CPUs without VNNI add pairs of products in 16 bits, which can saturate.
 _LARGEST_WEIGHT = 100
-_GELU_DEPTH = 0.17
+_MAX_NEGATIVE_GELU = 0.17
 
 
 def integers(*values: int) -> NDArray[np.int64]:
@@ -48,11 +48,11 @@ class Nodes:
         scales = (np.maximum(np.abs(weight).max(axis=1), 1e-12) / _LARGEST_WEIGHT).astype(
             np.float32
         )
-        rounded = np.round(weight.T / scales).astype(np.int8)
+        quantized = np.round(weight.T / scales).astype(np.int8)
         zeros = np.zeros(len(scales), np.int8)
         biases = [bias] if bias.any() else []
         return self.add(
-            "DynamicQuantizeMatMul", rows, rounded, scales, zeros, *biases, domain=_RUNTIME_DOMAIN
+            "DynamicQuantizeMatMul", rows, quantized, scales, zeros, *biases, domain=_RUNTIME_DOMAIN
         )
 
     def int8_affine_by_row(
@@ -60,7 +60,7 @@ class Nodes:
     ) -> str:
         """With a scale for each row, so that a few huge rows cannot round the rest to nothing."""
         magnitudes = rows if after_gelu else self.add("Abs", rows)
-        least = np.array(_GELU_DEPTH if after_gelu else 1e-6, np.float32)
+        least = np.array(_MAX_NEGATIVE_GELU if after_gelu else 1e-6, np.float32)
         scale = self.add("Max", self.add("ReduceMax", magnitudes, integers(1)), least)
         product = self.int8_affine(self.add("Div", rows, scale), weight, np.zeros_like(bias))
         return self.add("Add", self.add("Mul", product, scale), bias)

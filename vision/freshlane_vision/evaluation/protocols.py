@@ -36,19 +36,19 @@ class _Experiment:
         self._samples_of = samples_of
         self._own = samples_of(task.store, task.recipe)
         # The recipe is not in the seed, so every recipe meets the same splits.
-        self._random = np.random.default_rng([plan.seed, task.draw])
+        self._rng = np.random.default_rng([plan.seed, task.draw])
         self._last: Model | None = None
 
     def matrix_row(self) -> Iterator[Trial]:
         """VeggieVision's figure 15. In its own store, a model is tested by cross-validation."""
         own, task = self._own, self._task
-        folds = own.places(self._random) % self._plan.folds
-        showings = [
+        folds = own.random_ranks(self._rng) % self._plan.folds
+        test_sets = [
             (self._trained(taught), own[folds == fold].of_items(taught.items))
             for fold in np.unique(folds)
             if len(taught := own[folds != fold])
         ]
-        yield run_trial(task, showings, shown_in=task.store)
+        yield run_trial(task, test_sets, shown_in=task.store)
         classifier = self._trained(own)
         for store, theirs in self._others():
             shown = theirs.of_items(own.items).without_copies_of(own)
@@ -58,8 +58,8 @@ class _Experiment:
         """Half of its photos cross its scales and are learned from. The other half measure it."""
         chain = self._from_the_chain()
         own = self._own.without_copies_of(chain)
-        is_shown = own.places(self._random) % 2 == 0
-        waiting = iter(self._random.permutation(np.flatnonzero(~is_shown)))
+        is_shown = own.random_ranks(self._rng) % 2 == 0
+        waiting = iter(self._rng.permutation(np.flatnonzero(~is_shown)))
         store = ReplayedStore(
             self._task.recipe, self._own.items, _examples(chain), seed=self._plan.seed
         )
@@ -77,21 +77,21 @@ class _Experiment:
     def with_few_photos(self) -> Iterator[Trial]:
         """Rocha's protocol: some photos of each item teach, and all the others test."""
         own = self._own
-        places = own.places(self._random)
+        ranks = own.random_ranks(self._rng)
         for count in sorted(self._plan.photos_per_item):
-            shown = own[places >= count]
+            shown = own[ranks >= count]
             if 2 * len(shown.items) > len(own.items):
-                showing = self._trained(own[places < count]), shown
-                yield run_trial(self._task, [showing], shown_in=self._task.store, step=count)
+                test_set = self._trained(own[ranks < count]), shown
+                yield run_trial(self._task, [test_set], shown_in=self._task.store, step=count)
 
     def _from_the_chain(self) -> Samples:
         """As in a snapshot, the other stores take turns until an item has its fill."""
         others = [theirs.of_items(self._own.items) for _, theirs in self._others()]
         pooled = Samples.joined(others)
-        turns = np.concatenate([theirs.places(self._random) for theirs in others])
+        turns = np.concatenate([theirs.random_ranks(self._rng) for theirs in others])
         order = np.lexsort((turns, pooled.labels))
-        places = np.arange(len(order)) - np.searchsorted(pooled.labels[order], pooled.labels[order])
-        return pooled[order[places < CHAIN_PHOTOS_PER_ITEM]]
+        ranks = np.arange(len(order)) - np.searchsorted(pooled.labels[order], pooled.labels[order])
+        return pooled[order[ranks < CHAIN_PHOTOS_PER_ITEM]]
 
     def _others(self) -> Iterator[tuple[str, Samples]]:
         for store in self._plan.stores:

@@ -70,12 +70,12 @@ class Samples:
     def without_copies_of(self, others: Self) -> Self:
         return self[self._first_copy_in(others) < 0]
 
-    def places(self, random: np.random.Generator) -> NDArray[np.intp]:
+    def random_ranks(self, rng: np.random.Generator) -> NDArray[np.intp]:
         """Each photo's place, from 0, in a shuffle of its item's photos."""
-        places = np.zeros(len(self), np.intp)
+        ranks = np.zeros(len(self), np.intp)
         for label in np.unique(self.labels):
-            places[self.labels == label] = random.permutation(np.sum(self.labels == label))
-        return places
+            ranks[self.labels == label] = rng.permutation(np.sum(self.labels == label))
+        return ranks
 
     def _first_copy_in(self, others: Self) -> NDArray[np.intp]:
         """An index into `others` for each photo, or -1."""

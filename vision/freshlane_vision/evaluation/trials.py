@@ -48,11 +48,11 @@ class Trial(BaseModel):
 
 
 def run_trial(
-    task: Task, showings: Sequence[tuple[Classifier, Samples]], *, shown_in: str, step: int = 0
+    task: Task, test_sets: Sequence[tuple[Classifier, Samples]], *, shown_in: str, step: int = 0
 ) -> Trial:
     by_item: dict[str, Counter[str]] = {}
     confusions: Counter[tuple[str, str]] = Counter()
-    for classifier, shown in showings:
+    for classifier, shown in test_sets:
         for label, vector in zip(shown.labels, shown.vectors, strict=True):
             answer, name = classifier.answer(vector), str(shown.catalogue[label])
             hits = [candidate.item.id == label for candidate in answer.candidates]

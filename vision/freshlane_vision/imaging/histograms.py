@@ -13,7 +13,7 @@ from freshlane_vision.arrays import Floats, Mask, Picture
 HUE_BINS = 32
 LEVEL_BINS = 16
 TEXTURE_BINS = 16
-_BARS = ([-1, 2, -1], [-1, -1, 2, 2, -1, -1])
+_BAR_FILTERS = ([-1, 2, -1], [-1, -1, 2, 2, -1, -1])
 _BLOCK = 5
 
 
@@ -24,10 +24,10 @@ def colour_histograms(picture: Picture, mask: Mask | None = None) -> list[Floats
     joint = cv2.calcHist([hsv], [0, 1], where, [HUE_BINS, 256], [0, 256] * 2).astype(float)
     return [
         # The hue of a grey pixel is noise, so each counts by its saturation.
-        _summing_to_one(joint @ np.arange(1, 257)),
-        _summing_to_one(joint.sum(axis=0).reshape(LEVEL_BINS, -1).sum(axis=1)),
-        _summing_to_one(cv2.calcHist([hsv], [2], where, [LEVEL_BINS], [0, 256])),
-        _summing_to_one(joint.reshape(HUE_BINS, 4, -1).sum(axis=2)),
+        _normalized(joint @ np.arange(1, 257)),
+        _normalized(joint.sum(axis=0).reshape(LEVEL_BINS, -1).sum(axis=1)),
+        _normalized(cv2.calcHist([hsv], [2], where, [LEVEL_BINS], [0, 256])),
+        _normalized(joint.reshape(HUE_BINS, 4, -1).sum(axis=2)),
     ]
 
 
@@ -35,7 +35,7 @@ def texture_histograms(picture: Picture, mask: Mask | None = None) -> list[Float
     """The green channel's response to bars of two sizes, and its deviation from the local mean."""
     green = picture[..., 1].astype(np.float32)
     responses = []
-    for weights in _BARS:
+    for weights in _BAR_FILTERS:
         bar = np.array([weights], np.float32) / len(weights)
         magnitude = cv2.magnitude(cv2.filter2D(green, -1, bar), cv2.filter2D(green, -1, bar.T))
         responses.append(magnitude if mask is None else magnitude[mask])
@@ -44,16 +44,18 @@ def texture_histograms(picture: Picture, mask: Mask | None = None) -> list[Float
     responses.append(deviation if mask is None else deviation[mask[::2, ::2]])
     # Most responses are faint, so the bins widen: two and a half to each doubling.
     return [
-        shares_of(np.minimum(2.5 * np.log2(1 + response), TEXTURE_BINS - 1), TEXTURE_BINS)
+        normalized_histogram(
+            np.minimum(2.5 * np.log2(1 + response), TEXTURE_BINS - 1), TEXTURE_BINS
+        )
         for response in responses
     ]
 
 
-def shares_of(bins: ArrayLike, count: int) -> Floats:
+def normalized_histogram(bins: ArrayLike, count: int) -> Floats:
     """The share of the values that falls in each bin, from 0 up to `count`."""
-    return _summing_to_one(np.bincount(np.asarray(bins).astype(np.intp).ravel(), minlength=count))
+    return _normalized(np.bincount(np.asarray(bins).astype(np.intp).ravel(), minlength=count))
 
 
-def _summing_to_one(counts: ArrayLike) -> Floats:
+def _normalized(counts: ArrayLike) -> Floats:
     flat = np.asarray(counts, float).ravel()
     return np.asarray(flat / max(flat.sum(), 1), np.float32)

@@ -74,9 +74,9 @@ class Overlay:
         # An item that the model lacks counts as "none of these", which still stops a `sure`.
         self._items = np.array([positions.get(one.item, len(positions)) for one in known], np.intp)
         self._vectors = np.array([correction.vector for correction in known], np.float32)
-        self._lifts = np.zeros(len(known), np.float32)
-        self._objects_above = np.full(len(known), similarity.similar, np.float32)
-        # Each lift is only what its own photo still lacks. So a correction that the head has
+        self._boosts = np.zeros(len(known), np.float32)
+        self._conflicts_above = np.full(len(known), similarity.similar, np.float32)
+        # Each boost is only what its own photo still lacks. So a correction that the head has
         # learned is not counted twice, and a later one overrules an earlier.
         for index, correction in enumerate(known):
             is_believed = correction.trusted or any(
@@ -86,28 +86,29 @@ class Overlay:
                 for other in known
             )
             if is_believed and correction.item in positions:
-                item, by_the_head = self._items[index], logits_of(correction)
-                if by_the_head.argmax() == item:
+                item, head_logits = self._items[index], logits_of(correction)
+                if head_logits.argmax() == item:
                     # The head has learned it, and weighs it against what else it knows.
-                    self._objects_above[index] = similarity.same
-                logits, _ = self.apply(correction.vector, by_the_head)
+                    self._conflicts_above[index] = similarity.same
+                logits, _ = self.apply(correction.vector, head_logits)
                 rival = np.delete(logits, item).max()
-                self._lifts[index] = max(0, rival + _WINNING_MARGIN - logits[item])
+                self._boosts[index] = max(0, rival + _WINNING_MARGIN - logits[item])
 
     def apply(self, vector: Floats, logits: Floats) -> tuple[Floats, list[int]]:
-        """The lifted logits, and the items taught for similar photos, nearest and newest first."""
+        """The boosted logits, and the items taught for similar photos, nearest and newest first."""
         if not len(self._items):
             return logits, []
         similar, same = self._similarity.similar, self._similarity.same
         closeness = np.clip((self._vectors @ vector - similar) / (same - similar), 0, 1)
-        lifted = logits.copy()
-        np.add.at(lifted, self._items, self._lifts * closeness)
+        boosted = logits.copy()
+        np.add.at(boosted, self._items, self._boosts * closeness)
         nearest = np.argsort(closeness, kind="stable")[::-1][: np.count_nonzero(closeness)]
-        return lifted, list(dict.fromkeys(self._items[nearest].tolist()))
+        return boosted, list(dict.fromkeys(self._items[nearest].tolist()))
 
-    def objects_to(self, vector: Floats, item: int) -> bool:
+    def conflicts_with(self, vector: Floats, item: int) -> bool:
         """Whether a correction of a photo like this one named another item."""
         is_another = self._items != item
         return bool(
-            is_another.any() and (is_another & (self._vectors @ vector > self._objects_above)).any()
+            is_another.any()
+            and (is_another & (self._vectors @ vector > self._conflicts_above)).any()
         )

@@ -23,10 +23,12 @@ def mislabel_scores(
     own = np.array([positions[item] for item, _ in asked])
     vectors = np.array([vector for _, vector in asked])
     # Left out of its own item's mean, or it would vouch for itself.
-    at_home = np.vecdot(unit(sums[own] - vectors), vectors)
+    own_cosines = np.vecdot(unit(sums[own] - vectors), vectors)
     cosines = vectors @ unit(sums).T
     cosines[np.arange(len(own)), own] = -1
     return [
-        (float(row.max() - home), items[row.argmax()]) if len(by_item[item]) > 1 else (0, None)
-        for (item, _), row, home in zip(asked, cosines, at_home, strict=True)
+        (float(row.max() - own_cosine), items[row.argmax()])
+        if len(by_item[item]) > 1
+        else (0, None)
+        for (item, _), row, own_cosine in zip(asked, cosines, own_cosines, strict=True)
     ]

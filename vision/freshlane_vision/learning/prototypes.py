@@ -18,7 +18,7 @@ _STALE_SHARE_OF_BEST = 1 / 8
 
 
 @dataclass(frozen=True)
-class Sighting:
+class LoggedExample:
     vector: Floats
     at: float
     """Seconds since the epoch."""
@@ -28,32 +28,32 @@ class Sighting:
 
 
 def select_prototypes(
-    log: Sequence[Sighting], similarity: SimilarityThresholds, *, half_life: float, now: float
+    log: Sequence[LoggedExample], similarity: SimilarityThresholds, *, half_life: float, now: float
 ) -> dict[int, float]:
-    """Replay one item's log, oldest first. Maps each kept sighting's index to its use count.
+    """Replay one item's log, oldest first. Maps each kept example's index to its use count.
 
-    Replaying the result as sightings at `now`, then the rest of a log, equals replaying it all.
+    Replaying the result as examples at `now`, then the rest of a log, equals replaying it all.
     """
-    vectors = np.array([sighting.vector for sighting in log])
+    vectors = np.array([example.vector for example in log])
     # A right answer adds a prototype if it was no repeat or, being sure, fell in a thin region.
-    covered_within = {"doubtful": similarity.same, "sure": similarity.similar}
+    redundant_above = {"doubtful": similarity.same, "sure": similarity.similar}
     # It also counts as a use of the nearest one, unless that is of another look altogether.
-    in_reach = 1 - 3 * (1 - similarity.similar)
+    min_cosine_for_use = 1 - 3 * (1 - similarity.similar)
     kept: dict[int, float] = {}
-    for index, sighting in enumerate(log):
+    for index, example in enumerate(log):
         # Counts are held as they will stand at `now`, so that none need decay at each step.
-        one_use = decay(now - sighting.at, half_life)
+        one_use = decay(now - example.at, half_life)
         for stale in stale_among(kept, one_use=one_use):
             del kept[stale]
-        if kept and sighting.answer in covered_within:
-            cosines = vectors[list(kept)] @ sighting.vector
-            if cosines.max() > in_reach:
+        if kept and example.answer in redundant_above:
+            cosines = vectors[list(kept)] @ example.vector
+            if cosines.max() > min_cosine_for_use:
                 kept[list(kept)[cosines.argmax()]] += one_use
-            if cosines.max() > covered_within[sighting.answer]:
+            if cosines.max() > redundant_above[example.answer]:
                 continue
         if len(kept) == MAX_PROTOTYPES:
-            del kept[_weakest(kept, vectors, one_use)]
-        kept[index] = sighting.uses * one_use
+            del kept[_least_used(kept, vectors, one_use)]
+        kept[index] = example.uses * one_use
     stale_now = stale_among(kept)
     return {index: uses for index, uses in kept.items() if index not in stale_now}
 
@@ -73,7 +73,7 @@ def stale_among(uses: dict[int, float], *, one_use: float = 1) -> list[int]:
     return [key for key in least_used if uses[key] < limit]
 
 
-def _weakest(kept: dict[int, float], vectors: Floats, one_use: float) -> int:
+def _least_used(kept: dict[int, float], vectors: Floats, one_use: float) -> int:
     """The least used; of equally used ones, the one most like another."""
     uses = np.round(np.array(list(kept.values())) / one_use, 2)
     tied = np.array(list(kept))[uses == uses.min()]

@@ -11,7 +11,7 @@ MAX_SALES = 10_000
 LARGEST_PRIOR_ODDS = 10
 """The most that the best seller is favoured. An item seen more clearly than this stays first."""
 
-_SALES_THE_CHAIN_IS_WORTH = 200
+_CHAIN_WEIGHT_IN_SALES = 200
 # Coarse, so that a few more sales do not make a new model.
 _LOGIT_STEP = 0.1
 
@@ -40,7 +40,7 @@ def sales_prior(
     """Return a logit for each item: 0 for the best seller, and below 0 for the others."""
     own = Counter(sale.item for sale in sales if sale.is_plausible)
     in_the_chain = sum(chain_sales.get(item, 0) for item in items)
-    chain_weight = _SALES_THE_CHAIN_IS_WORTH / max(in_the_chain, _SALES_THE_CHAIN_IS_WORTH)
+    chain_weight = _CHAIN_WEIGHT_IN_SALES / max(in_the_chain, _CHAIN_WEIGHT_IN_SALES)
     counts = [own[item] + chain_weight * chain_sales.get(item, 0) for item in items]
     mean = fmean(counts or [0])
     excess = fmean([(count - mean) ** 2 for count in counts] or [0]) - mean

@@ -7,7 +7,7 @@ from freshlane_vision.learning.sales import RecentSale
 
 _SLIPS_PER_OBVIOUS_SLIP = 2
 _SHARE_THAT_IS_A_PATTERN = 0.1
-_CHECKS_THE_OBVIOUS_RATE_IS_WORTH = 20
+_PRIOR_WEIGHT_IN_CHECKS = 20
 
 
 def estimate_slip_rate(sales: Sequence[RecentSale]) -> float:
@@ -34,6 +34,6 @@ def estimate_slip_rate(sales: Sequence[RecentSale]) -> float:
     spot_checks.sort(key=lambda sale: sale.confidence or 0)
     confident = spot_checks[len(spot_checks) // 2 :]
     contradicted = sum(sale.in_place_of is not None for sale in confident)
-    prior = _CHECKS_THE_OBVIOUS_RATE_IS_WORTH
+    prior = _PRIOR_WEIGHT_IN_CHECKS
     rate = (contradicted + prior * obvious_rate) / (len(confident) + prior)
     return min(rate, _SLIPS_PER_OBVIOUS_SLIP * obvious_rate)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from freshlane_vision.arrays import Floats
 from freshlane_vision.learning.corrections import MAX_CORRECTIONS, Correction
 from freshlane_vision.learning.labels import Label, ReviewReason, review_reasons
-from freshlane_vision.learning.prototypes import Sighting, select_prototypes
+from freshlane_vision.learning.prototypes import LoggedExample, select_prototypes
 from freshlane_vision.recipes.interface import SimilarityThresholds
 
 MAX_HELD_OUT = 300
@@ -70,7 +70,7 @@ def prototypes_among(
         (own[index], uses)
         for own in by_item.values()
         for index, uses in select_prototypes(
-            [_sighting(label) for label in own], similarity, half_life=half_life, now=now
+            [_logged_example(label) for label in own], similarity, half_life=half_life, now=now
         ).items()
     ]
 
@@ -104,11 +104,11 @@ def _held_out(believed: Sequence[Label], now: float) -> list[Label]:
     return drawn[-MAX_HELD_OUT:]
 
 
-def _sighting(label: Label) -> Sighting:
+def _logged_example(label: Label) -> LoggedExample:
     if label.settled_uses is not None:
-        return Sighting(label.vector, label.at, "none", label.settled_uses)
+        return LoggedExample(label.vector, label.at, "none", label.settled_uses)
     if label.by == "manager":
-        return Sighting(label.vector, label.at, "none")
+        return LoggedExample(label.vector, label.at, "none")
     if label.in_place_of:
-        return Sighting(label.vector, label.at, "wrong")
-    return Sighting(label.vector, label.at, "sure" if label.was_sure else "doubtful")
+        return LoggedExample(label.vector, label.at, "wrong")
+    return LoggedExample(label.vector, label.at, "sure" if label.was_sure else "doubtful")

@@ -74,10 +74,10 @@ def tune_threshold(
             break
         above.add(answer)
         if not answer.was_right:
-            seen, estimated = above.model_errors(_most_slips(above.asked, slip_rate))
+            seen, estimated = above.model_errors(_slips_upper_bound(above.asked, slip_rate))
             if seen >= _MIN_ERRORS_TO_TIGHTEN and estimated > budget * weighings:
                 return min(math.nextafter(answer.confidence, 1), _HIGHEST_THRESHOLD)
-    _, errors_above = above.model_errors(_most_slips(above.asked, slip_rate))
+    _, errors_above = above.model_errors(_slips_upper_bound(above.asked, slip_rate))
 
     threshold, band = default, _Tally()
     for steps in itertools.count(1):
@@ -108,7 +108,7 @@ class _Tally:
     contradicted: int = 0
     """Of those that were asked for."""
     at_spot_checks: int = 0
-    stand_for: float = 0
+    weighted_contradicted: float = 0
     """The answers like the contradicted ones, by the odds of being checked."""
 
     def add(self, answer: CheckedAnswer) -> None:
@@ -119,7 +119,7 @@ class _Tally:
         if not answer.was_right:
             self.contradicted += 1
             self.at_spot_checks += answer.check_probability < 1
-            self.stand_for += 1 / answer.check_probability
+            self.weighted_contradicted += 1 / answer.check_probability
 
     def model_errors(self, slips: float) -> tuple[float, float]:
         """Return the errors seen, less this many slips, and the estimate of all that there were.
@@ -132,10 +132,10 @@ class _Tally:
         if share * self.at_spot_checks < 2:
             return seen, seen
         # A check stands for the overridden answers too, so the two are not added.
-        return seen, max(share * self.stand_for, seen)
+        return seen, max(share * self.weighted_contradicted, seen)
 
 
-def _most_slips(checks: int, slip_rate: float) -> float:
+def _slips_upper_bound(checks: int, slip_rate: float) -> float:
     """Return the binomial quantile of the slips among this many checks."""
     from scipy.special import bdtrik  # Here, or it would slow every hub command's start.
 

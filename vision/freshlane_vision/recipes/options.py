@@ -15,14 +15,14 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
-    def read(cls, recipe: str, given: Mapping[str, str]) -> Self:
-        if unknown := given.keys() - cls.model_fields.keys():
+    def read(cls, recipe: str, options: Mapping[str, str]) -> Self:
+        if unknown := options.keys() - cls.model_fields.keys():
             raise FreshlaneError(
                 f"The {recipe} recipe has no option {min(unknown)!r}. "
                 f"It has: {', '.join(cls.model_fields)}."
             )
         try:
-            return cls.model_validate(given)
+            return cls.model_validate(options)
         except ValidationError as error:
             problem = error.errors()[0]
             option = f"option {problem['loc'][0]!r}" if problem["loc"] else "options"

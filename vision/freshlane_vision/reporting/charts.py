@@ -28,25 +28,29 @@ def line_chart(
     lines: Sequence[Line], *, title: str, across: str = "", label: Callable[[int], str] = str
 ) -> str:
     """Empty if there is nothing to draw."""
-    places = sorted({place for line in lines for place in line.points})
-    if not places:
+    positions = sorted({position for line in lines for position in line.points})
+    if not positions:
         return ""
     shares = [share for line in lines for share in line.points.values()]
     step = next(s for s in (0.01, 0.02, 0.05, 0.1, 0.2, 0.25) if max(shares) - min(shares) <= 4 * s)
     lowest = min(math.floor(min(shares) / step + 1e-9), round(1 / step) - 1)
     highest = max(math.ceil(max(shares) / step - 1e-9), lowest + 1)
 
-    def x(place: int) -> float:
-        along = (place - places[0]) / (places[-1] - places[0]) if len(places) > 1 else 0.5
+    def x(position: int) -> float:
+        along = (
+            (position - positions[0]) / (positions[-1] - positions[0])
+            if len(positions) > 1
+            else 0.5
+        )
         return round(_LEFT + along * (_RIGHT - _LEFT), 1)
 
     def y(share: float) -> float:
         return round(_BOTTOM - (share / step - lowest) / (highest - lowest) * (_BOTTOM - _TOP), 1)
 
-    labelled = places[:1]
-    for place in places:
-        if x(place) - x(labelled[-1]) >= (_RIGHT - _LEFT) / (_MOST_LABELS + 2):
-            labelled.append(place)
+    labelled = positions[:1]
+    for position in positions:
+        if x(position) - x(labelled[-1]) >= (_RIGHT - _LEFT) / (_MOST_LABELS + 2):
+            labelled.append(position)
     return TEMPLATES.get_template("chart.html").render(
         title=title,
         across=across,

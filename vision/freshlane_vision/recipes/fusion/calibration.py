@@ -24,7 +24,7 @@ class Scores:
     mean: Floats
     """The cosine with its mean."""
     match: Floats
-    """The squared cosine with its nearest prototype, by surface alone. Zero without photos."""
+    """The squared cosine with its nearest prototype, by appearance alone. Zero without photos."""
     second_match: Floats
     """The same with its second nearest photo. Equal to `match` if it has fewer than two."""
     has_photos: Floats

@@ -5,7 +5,7 @@ With no photos this is zero-shot classification by name. Photos add three things
 - Aliases. If Floury Potato's photos read as "solid potato", that name counts for it too.
 - A mean, which starts where the name suggests and moves to the photos as they accumulate. So an
   item with no photos has one too, and is not crowded out by those that have.
-- A match with the nearest prototype, by skin and colour (the vector's "surface"), which tells
+- A match with the nearest prototype, by skin and colour (the vector's "appearance"), which tells
   this week's crate better than any mean.
 """
 
@@ -18,7 +18,7 @@ import numpy as np
 from freshlane_vision.arrays import Floats, softmax, unit
 from freshlane_vision.models.parts import QuantizedArray
 from freshlane_vision.recipes.fusion.calibration import Calibration, Scores
-from freshlane_vision.recipes.fusion.describer import surface_of
+from freshlane_vision.recipes.fusion.describer import appearance_of
 from freshlane_vision.recipes.fusion.means import item_means
 from freshlane_vision.recipes.fusion.prompts import Prompts
 from freshlane_vision.recipes.fusion.prototypes import Prototypes
@@ -32,7 +32,7 @@ _OWN_PHOTO_WEIGHT = 3
 # Most of what photos add by themselves comes with the first few.
 _HEAD_START_OFFSET = 4
 # How far an item with neither a readable name nor a photo ranks behind all else.
-_UNKNOWABLE_LAG = 20
+_UNSCORED_PENALTY = 20
 # Beyond this, a larger lead says no more about being right.
 _LARGEST_LEAD = 12
 
@@ -83,14 +83,14 @@ class FusionClassifier:
         self._head_start = (self._counts == 0) * np.log(usual_count + _HEAD_START_OFFSET)
         self._centre, means = item_means(prompts.items, photo_means, self._counts)
         self._means = self._normalized(means)
-        self._surfaces: dict[int, QuantizedArray] = {}
+        self._appearances: dict[int, QuantizedArray] = {}
 
     def knows(self, item: int) -> bool:
         return bool(self._counts[item] > 0 or self.prompts.is_readable[item])
 
     def predict(self, vector: Floats) -> Prediction:
         if not self._is_scored.any():
-            return Prediction(np.append(self._counts - _UNKNOWABLE_LAG, np.float32(0)), 0)
+            return Prediction(np.append(self._counts - _UNSCORED_PENALTY, np.float32(0)), 0)
         scores = self.scores(vector)
         prediction = Prediction(self._logits(scores), 0)
         best = prediction.best
@@ -99,7 +99,7 @@ class FusionClassifier:
         if self._counts[best] < 2 and not self.prompts.is_readable[best]:
             confidence = 0
         elif 0 < self._counts[best] < 2:
-            by_name = self._leads(best, scores.by_name_alone())
+            by_name = self._lead_features(best, scores.by_name_alone())
             confidence = min(confidence, self.calibration.confidence_of(by_name))
         return replace(prediction, confidence=confidence)
 
@@ -124,16 +124,16 @@ class FusionClassifier:
             coverage=self._coverage,
         )
         ranking = np.argsort(-self._logits(scores)[:-1])
-        surface = surface_of(normalized)
+        appearance = appearance_of(normalized)
         for item in ranking[self._counts[ranking] > 0][:_ITEMS_MATCHED]:
-            scores.match[item], scores.second_match[item] = self._two_best_matches(item, surface)
+            scores.match[item], scores.second_match[item] = self._two_best_matches(item, appearance)
         return scores
 
     def confidence_features(self, best: int, scores: Scores) -> dict[str, float]:
         """Describe the best item's lead, by its second nearest photo: the nearest may be a slip."""
         match = scores.match.copy()
         match[best] = scores.second_match[best]
-        return self._leads(best, replace(scores, match=match))
+        return self._lead_features(best, replace(scores, match=match))
 
     def without(self, item: int, vector: Floats) -> Self:
         """This classifier, as if one of an item's photos had not been taught."""
@@ -147,10 +147,10 @@ class FusionClassifier:
 
     def _logits(self, scores: Scores) -> Floats:
         logits = self.calibration.weights.logits(scores)
-        logits[:-1][~self._is_scored] = logits.min() - _UNKNOWABLE_LAG
+        logits[:-1][~self._is_scored] = logits.min() - _UNSCORED_PENALTY
         return logits
 
-    def _leads(self, item: int, scores: Scores) -> dict[str, float]:
+    def _lead_features(self, item: int, scores: Scores) -> dict[str, float]:
         """How far an item is ahead: of all else, of "none of these", and in its match."""
         logits = self._logits(scores)
         leads = {
@@ -164,15 +164,15 @@ class FusionClassifier:
     def _normalized(self, vectors: Floats) -> Floats:
         return unit(self.whitening(vectors - self._centre))
 
-    def _two_best_matches(self, item: int, surface: Floats) -> tuple[float, float]:
+    def _two_best_matches(self, item: int, appearance: Floats) -> tuple[float, float]:
         """Return the cosines with an item's two nearest photos, squared so that close ones count.
 
         A centroid counts once for each of its photos. A lone photo gives both values.
         """
         prototypes = self.taught[item].prototypes
-        if item not in self._surfaces:
+        if item not in self._appearances:
             own = self._normalized(prototypes.vectors.floats())
-            self._surfaces[item] = QuantizedArray.of(surface_of(own))
-        cosines = self._surfaces[item].floats() @ surface
+            self._appearances[item] = QuantizedArray.of(appearance_of(own))
+        cosines = self._appearances[item].floats() @ appearance
         matches = np.sort(np.repeat(cosines.clip(0) ** 2, np.ceil(prototypes.counts).astype(int)))
         return matches[-1], matches[-2 if self._counts[item] >= 2 else -1]

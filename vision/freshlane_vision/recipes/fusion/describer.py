@@ -1,4 +1,4 @@
-"""One vector for a crop: the encoder's summary, its detail, then the histograms."""
+"""One vector for a crop: the encoder's embedding, its detail, then the histograms."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ HISTOGRAM_LENGTH = 240
 
 _DETAIL_WEIGHT = 0.6
 _HISTOGRAM_WEIGHT = 0.25
-_HISTOGRAMS_IN_SURFACE = 0.55
+_HISTOGRAM_WEIGHT_IN_APPEARANCE = 0.55
 
 
 @dataclass(frozen=True)
@@ -27,22 +27,24 @@ class FusionDescriber:
     def describe(self, view: View) -> Floats:
         side = self.graph.input_shape[0]
         square = resize(view.crop, side, side)
-        summary, detail = self.graph.run(square)
+        embedding, detail = self.graph.run(square)
         # Square roots keep a histogram's fullest bins from drowning the others.
         histograms = np.sqrt(np.concatenate(colour_histograms(square) + texture_histograms(square)))
-        parts = [summary, _DETAIL_WEIGHT * detail, _HISTOGRAM_WEIGHT * unit(histograms)]
+        parts = [embedding, _DETAIL_WEIGHT * detail, _HISTOGRAM_WEIGHT * unit(histograms)]
         return unit(np.concatenate(parts))
 
 
-def summary_of(vectors: Floats) -> Floats:
+def embedding_of(vectors: Floats) -> Floats:
     """The part that can be compared with a name's vector."""
     return unit(vectors[..., : _width(vectors)])
 
 
-def surface_of(vectors: Floats) -> Floats:
-    """Detail and histograms alone: they tell crates apart, where the summary tells kinds."""
+def appearance_of(vectors: Floats) -> Floats:
+    """Detail and histograms alone: they tell crates apart, where the embedding tells kinds."""
     detail, histograms = np.split(vectors[..., _width(vectors) :], [-HISTOGRAM_LENGTH], axis=-1)
-    return unit(np.concatenate([unit(detail), _HISTOGRAMS_IN_SURFACE * unit(histograms)], axis=-1))
+    return unit(
+        np.concatenate([unit(detail), _HISTOGRAM_WEIGHT_IN_APPEARANCE * unit(histograms)], axis=-1)
+    )
 
 
 def _width(vectors: Floats) -> int:

@@ -21,14 +21,14 @@ PLACEHOLDER_NAMES: list[str] = _LISTS["placeholders"]
 _SYNONYM_COSINE = 0.93
 
 _CENTROIDS_FROM_THE_CHAIN = 3
-_MOST_OWN_PROTOTYPES = 64
+_MAX_OWN_PROTOTYPES = 64
 
 _RANK = 160
 _AUGMENTATION_WEIGHT = 0.8
 _BETWEEN_ITEMS_WEIGHT = 0.2
 # A covariance from a few photos or items is shrunk, as if there were more.
 _PRIOR_PHOTOS = 200
-_FEWEST_ITEMS = 60
+_MIN_ITEMS = 60
 
 
 def fit_prompts(words: Sequence[str], embed: Callable[[Sequence[str]], Floats]) -> Prompts:
@@ -57,8 +57,8 @@ def fit_prototypes(training: TrainingSet) -> dict[int, Prototypes]:
     for item in np.unique(training.labels).tolist():
         rows = training.labels == item
         vectors, is_own = training.vectors[rows], training.is_own[rows]
-        own = _condensed(vectors[is_own], _MOST_OWN_PROTOTYPES)
-        others = _condensed(vectors[~is_own], _CENTROIDS_FROM_THE_CHAIN)
+        own = _centroids(vectors[is_own], _MAX_OWN_PROTOTYPES)
+        others = _centroids(vectors[~is_own], _CENTROIDS_FROM_THE_CHAIN)
         kept, counts = map(np.concatenate, zip(own, others, strict=True))
         by_item[item] = Prototypes.of(kept, counts, np.arange(len(kept)) < len(own[0]))
     return by_item
@@ -78,7 +78,7 @@ def fit_whitening(training: TrainingSet, augmentations: Floats, min_variance: fl
     taught, rows = np.unique(training.labels, return_inverse=True)
     means = np.array([vectors[rows == row].mean(axis=0) for row in range(len(taught))])
     photo_weight = 1 / (len(vectors) - len(means) + _PRIOR_PHOTOS)
-    item_weight = _BETWEEN_ITEMS_WEIGHT / max(len(means), _FEWEST_ITEMS)
+    item_weight = _BETWEEN_ITEMS_WEIGHT / max(len(means), _MIN_ITEMS)
     between = (means - means.mean(axis=0)) * item_weight**0.5
     scatter = np.vstack([vectors, between, augmentations * _AUGMENTATION_WEIGHT**0.5])
     # In place, since a large store's vectors take 100 MB.
@@ -94,7 +94,7 @@ def fit_whitening(training: TrainingSet, augmentations: Floats, min_variance: fl
     return Whitening(directions, (variances - weakest) / floor, photo_weight / floor)
 
 
-def _condensed(vectors: Floats, most: int) -> tuple[Floats, Floats]:
+def _centroids(vectors: Floats, most: int) -> tuple[Floats, Floats]:
     """Return at most this many k-means centroids, and how many vectors each stands for."""
     if len(vectors) <= most:
         return vectors, np.ones(len(vectors), np.float32)

@@ -7,7 +7,7 @@ from freshlane_vision.arrays import Floats
 # Two items' photos differ by about this share of the difference between their names.
 _NAME_SLOPE = 0.3
 _RIDGE_PENALTY = 0.3
-_PHOTOS_A_NAME_IS_WORTH = 2
+_PRIOR_WEIGHT_IN_PHOTOS = 2
 # The origin counts a little towards the centre, so that a lone item still has a direction.
 _ORIGIN_WEIGHT = 0.1
 
@@ -24,7 +24,7 @@ def item_means(names: Floats, photo_means: Floats, counts: Floats) -> tuple[Floa
     if not taught.any():
         return np.zeros(photo_means.shape[1], np.float32), photo_means
     names = names - names[taught].mean(axis=0)
-    # A photo's vector begins with the summary, which lies in the names' space.
+    # A photo's vector begins with the embedding, which lies in the names' space.
     by_name = np.zeros_like(photo_means)
     by_name[:, : names.shape[1]] = _NAME_SLOPE * names
 
@@ -34,6 +34,6 @@ def item_means(names: Floats, photo_means: Floats, counts: Floats) -> tuple[Floa
     penalty = _RIDGE_PENALTY * np.eye(len(residuals), dtype=np.float32)
     priors = intercept + by_name + np.linalg.solve(kernel[taught] + penalty, kernel.T).T @ residuals
 
-    trust = (counts / (counts + _PHOTOS_A_NAME_IS_WORTH))[:, None]
-    means = trust * photo_means + (1 - trust) * priors
+    photo_weights = (counts / (counts + _PRIOR_WEIGHT_IN_PHOTOS))[:, None]
+    means = photo_weights * photo_means + (1 - photo_weights) * priors
     return means.sum(axis=0) / (len(means) + _ORIGIN_WEIGHT), means

@@ -64,7 +64,7 @@ def _calibration(stored: Mapping[str, Any], *, reads_names: bool) -> Calibration
 
 
 def _means_of_format_1(model: Model) -> dict[int, Prototypes]:
-    """Rebuild each item's mean, of which only the summary was stored.
+    """Rebuild each item's mean, of which only the embedding was stored.
 
     The rest is taken to lie along the item's discriminant, on which its mean scores 1.
     """
@@ -72,12 +72,14 @@ def _means_of_format_1(model: Model) -> dict[int, Prototypes]:
     counts, centre, discriminants = stored["counts"], stored["centre"], stored["discriminants"]
     if not counts.any():
         return {}
-    summaries, width = stored["mean_summaries"], stored["mean_summaries"].shape[1]
-    summaries = summaries * np.linalg.norm(centre[:width]) / np.linalg.norm(summaries.mean(axis=0))
-    lacking = 1 - np.vecdot(summaries - centre[:width], discriminants[:, :width])
+    embeddings, width = stored["mean_summaries"], stored["mean_summaries"].shape[1]
+    embeddings = (
+        embeddings * np.linalg.norm(centre[:width]) / np.linalg.norm(embeddings.mean(axis=0))
+    )
+    lacking = 1 - np.vecdot(embeddings - centre[:width], discriminants[:, :width])
     rest = discriminants[:, width:]
     steps = lacking.clip(0) / np.vecdot(rest, rest).clip(1e-9)
-    means = np.hstack([summaries, centre[width:] + steps[:, None] * rest])
+    means = np.hstack([embeddings, centre[width:] + steps[:, None] * rest])
     return {
         item: Prototypes.of(mean[None], counts[item, None], is_own=np.array([False]))
         for item, mean in zip(np.flatnonzero(counts).tolist(), means, strict=True)

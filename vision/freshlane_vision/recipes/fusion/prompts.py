@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from freshlane_vision.arrays import STORED_FLOAT, Floats
 from freshlane_vision.models.parts import Model, Part
-from freshlane_vision.recipes.fusion.describer import summary_of
+from freshlane_vision.recipes.fusion.describer import embedding_of
 
 _LOGITS_PER_COSINE = 100
 _CONTRADICTING_ODDS = 100
@@ -36,7 +36,7 @@ class Prompts:
 
     def logits(self, vectors: Floats) -> Floats:
         """Zero-shot logits, of shape (..., items + negatives)."""
-        return _LOGITS_PER_COSINE * (summary_of(vectors) @ self._all.T)
+        return _LOGITS_PER_COSINE * (embedding_of(vectors) @ self._all.T)
 
     def contradictions(self, vectors: Floats, labels: NDArray[np.intp]) -> list[int | None]:
         """Return each photo's best prompt if it fits far better than the label's name, else None.

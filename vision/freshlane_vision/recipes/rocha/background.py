@@ -24,17 +24,19 @@ def foreground(picture: Picture, method: Background) -> Mask:
     if method == "otsu":
         threshold = cv2.threshold(saturation, 0, 1, cv2.THRESH_OTSU)[0]
     else:
-        threshold = _between_two_means(saturation)
-    vivid = saturation > threshold
-    # Produce is the more vivid part, unless it is pale and lies on a coloured counter.
-    border = np.r_[vivid[0], vivid[-1], vivid[:, 0], vivid[:, -1]]
-    if border.mean() > max(_BACKGROUND_OF_BORDER, vivid.mean()):
-        vivid = ~vivid
-    closed = cv2.morphologyEx(stretch_mask(vivid, picture).astype(np.uint8), cv2.MORPH_CLOSE, _DISK)
+        threshold = _two_means_threshold(saturation)
+    saturated = saturation > threshold
+    # Produce is the more saturated part, unless it is pale and lies on a coloured counter.
+    border = np.r_[saturated[0], saturated[-1], saturated[:, 0], saturated[:, -1]]
+    if border.mean() > max(_BACKGROUND_OF_BORDER, saturated.mean()):
+        saturated = ~saturated
+    closed = cv2.morphologyEx(
+        stretch_mask(saturated, picture).astype(np.uint8), cv2.MORPH_CLOSE, _DISK
+    )
     return closed.astype(bool) if closed.mean() >= _MIN_SHARE else whole
 
 
-def _between_two_means(values: NDArray[np.uint8]) -> float:
+def _two_means_threshold(values: NDArray[np.uint8]) -> float:
     """k-means with k = 2. In one dimension it only moves a threshold, so a histogram is enough."""
     counts, levels = np.bincount(values.ravel(), minlength=256), np.arange(256)
     threshold, before = float(values.mean()), -1.0

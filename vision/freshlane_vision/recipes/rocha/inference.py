@@ -23,7 +23,7 @@ _CONFIDENCE_WEIGHTS = {
     "lead": 1.016,
 }
 _UNKNOWN_BEYOND = 0.75
-_LOGIT_PER_CONTEST = 2.0
+_LOGIT_PER_PAIR = 2.0
 
 
 @dataclass(frozen=True)
@@ -40,23 +40,23 @@ class PairwiseHead:
         return item in self.taught
 
     def predict(self, vector: Floats) -> Prediction:
-        logits = np.full(self.item_count + 1, -2 * _LOGIT_PER_CONTEST * (self.item_count + 5))
+        logits = np.full(self.item_count + 1, -2 * _LOGIT_PER_PAIR * (self.item_count + 5))
         if not len(self.taught):
             logits[-1] = 0
             return Prediction(logits.astype(np.float32), 0)
-        scores, signs = self.contest(vector)
-        logits[self.taught] = _LOGIT_PER_CONTEST * (scores - scores.max())
+        scores, features = self.score_items(vector)
+        logits[self.taught] = _LOGIT_PER_PAIR * (scores - scores.max())
         # "None of these" passes one half as the winner's mean passes out of reach.
-        logits[-1] = np.logaddexp.reduce(logits) + 12 * (signs["distance"] - _UNKNOWN_BEYOND)
-        odds = sum(_CONFIDENCE_WEIGHTS[name] * value for name, value in signs.items())
+        logits[-1] = np.logaddexp.reduce(logits) + 12 * (features["distance"] - _UNKNOWN_BEYOND)
+        odds = sum(_CONFIDENCE_WEIGHTS[name] * value for name, value in features.items())
         return Prediction(logits.astype(np.float32), float(1 / (1 + np.exp(-odds))))
 
-    def contest(self, vector: Floats) -> tuple[Floats, dict[str, float]]:
-        """Each taught item's score, and the signs that confidence in the winner rests on."""
-        shown = joined_features(vector, self.voters)
-        away = np.linalg.norm(self.means - shown, axis=1) / len(self.voters) ** 0.5
+    def score_items(self, vector: Floats) -> tuple[Floats, dict[str, float]]:
+        """Each taught item's score, and the features that confidence in the winner rests on."""
+        query = concatenated_features(vector, self.voters)
+        distances = np.linalg.norm(self.means - query, axis=1) / len(self.voters) ** 0.5
         # A pair that is never confused has no learner: the nearer mean wins it.
-        support = np.sign(away - away[:, None])
+        support = np.sign(distances - distances[:, None])
         votes = [one.votes(features_of(vector, one.descriptor), self.pairs) for one in self.voters]
         first, second = self.pairs.T
         support[first, second] = np.mean(votes, axis=0)
@@ -65,19 +65,19 @@ class PairwiseHead:
         # An item's code is 1 for each of its pairs, and "don't care" for all the others.
         from_code = np.sum(1 - np.sign(support), axis=1) / 2
         dissent = np.sum(1 - support, axis=1) / 2 - from_code
-        # Dissent and distance only break ties, so together they stay under half a contest.
-        scores = -from_code - 0.2 * np.tanh(dissent) - 0.05 * np.tanh(away)
+        # Dissent and distance only break ties, so together they stay under half a lost pair.
+        scores = -from_code - 0.2 * np.tanh(dissent) - 0.05 * np.tanh(distances)
         best = scores.argmax()
         return scores, {
             "constant": 1,
             "lost": min(from_code[best], 2),
             "dissent": 1 - support[best].min() + np.tanh(dissent[best]),
-            "distance": away[best],
-            "lead": min(np.delete(away, best).min(initial=np.inf) - away[best], 0.3),
+            "distance": distances[best],
+            "lead": min(np.delete(distances, best).min(initial=np.inf) - distances[best], 0.3),
         }
 
 
-def joined_features(vectors: Floats, voters: list[Voter]) -> Floats:
+def concatenated_features(vectors: Floats, voters: list[Voter]) -> Floats:
     return features_of(vectors, "+".join(voter.descriptor for voter in voters))
 
 

@@ -26,9 +26,9 @@ def train_learner(name: LearnerName, first: Floats, second: Floats) -> Floats:
     sides = np.arange(len(first) + len(second)) < len(first)
     if not name.startswith("bagged"):
         return train(np.vstack([first, second]), sides)[None]
-    random = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     # Drawn within each item, so that no member sees only one of them.
-    draws = ([random.choice(one, len(one)) for one in (first, second)] for _ in range(_BAG_SIZE))
+    draws = ([rng.choice(one, len(one)) for one in (first, second)] for _ in range(_BAG_SIZE))
     return np.array([train(np.vstack(draw), sides) for draw in draws])
 
 

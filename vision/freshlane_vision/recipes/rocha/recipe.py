@@ -74,7 +74,7 @@ class Rocha:
                 ]
             parts[name] = Part.of_arrays(
                 learners=np.array(learners, STORED_FLOAT),
-                examples=_side_by_side(features if learner == "knn" else []),
+                examples=_padded(features if learner == "knn" else []),
             )
         return Fitted({"version": VERSION, "options": self._settings.model_dump()}, parts)
 
@@ -82,8 +82,8 @@ class Rocha:
         count, chosen = len(means), self._settings.pairs
         wanted = np.ones((count, count), bool)
         if count and (chosen == "confused" or (chosen == "auto" and count > ALL_PAIRS_UP_TO)):
-            apart = np.sum(means**2, axis=1) - 2 * means @ means.T
-            wanted = apart.argsort(axis=1).argsort(axis=1) <= RIVALS_PER_ITEM
+            distances = np.sum(means**2, axis=1) - 2 * means @ means.T
+            wanted = distances.argsort(axis=1).argsort(axis=1) <= RIVALS_PER_ITEM
         return np.argwhere(np.triu(wanted | wanted.T, 1))
 
 
@@ -99,7 +99,7 @@ def _learners_in(model: Model | None, name: str) -> dict[Pair, Floats]:
     return dict(zip(pairs, learners, strict=True))
 
 
-def _side_by_side(features: list[Floats]) -> NDArray[np.float16]:
+def _padded(features: list[Floats]) -> NDArray[np.float16]:
     most = max(map(len, features), default=0)
     padded = [
         np.pad(one, [(0, most - len(one)), (0, 0)], constant_values=np.inf) for one in features

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats, Mask, Picture
-from freshlane_vision.imaging.histograms import shares_of
+from freshlane_vision.imaging.histograms import normalized_histogram
 
 UNSER_BINS = 16
 
@@ -17,7 +17,7 @@ _COHERENT_SHARE = 0.005
 
 def global_colour_histogram(picture: Picture, mask: Mask) -> Floats:
     """GCH: 4 x 4 x 4 colours."""
-    return shares_of(_colours(picture)[mask], 64)
+    return normalized_histogram(_colours(picture)[mask], 64)
 
 
 def border_interior(picture: Picture, mask: Mask) -> Floats:
@@ -26,7 +26,7 @@ def border_interior(picture: Picture, mask: Mask) -> Floats:
     around = np.pad(colours, 1, "edge")
     neighbours = (around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:])
     interior = np.logical_and.reduce([one == colours for one in neighbours])
-    return shares_of(colours[mask] + 64 * interior[mask], 128)
+    return normalized_histogram(colours[mask] + 64 * interior[mask], 128)
 
 
 def colour_coherence(picture: Picture, mask: Mask) -> Floats:
@@ -49,7 +49,9 @@ def sums_and_differences(picture: Picture, mask: Mask) -> tuple[Floats, Floats]:
     down, across = mask[1:] & mask[:-1], mask[:, 1:] & mask[:, :-1]
     first = np.r_[grey[1:][down], grey[:, 1:][across]]
     second = np.r_[grey[:-1][down], grey[:, :-1][across]]
-    return shares_of(first + second, 511), shares_of(np.abs(first - second), 256)
+    return normalized_histogram(first + second, 511), normalized_histogram(
+        np.abs(first - second), 256
+    )
 
 
 def unser_histogram(sums: Floats, differences: Floats) -> Floats:

@@ -30,7 +30,7 @@ LENGTHS: dict[Feature, int] = {
     "density": CUE_BINS,
 }
 
-# The cues seldom tell two sightings of one heap apart, so they count for little in a cosine.
+# The cues seldom tell two photos of one heap apart, so they count for little in a cosine.
 _CUE_WEIGHT = 0.1
 _SMALLEST_PIECE = 0.05
 
@@ -76,26 +76,26 @@ def size_shape_and_density(view: View, mask: Mask | None) -> list[Floats]:
     areas = stats[:, cv2.CC_STAT_AREA]
     kept = [n for n in range(1, count) if areas[n] >= _SMALLEST_PIECE * areas[1:].max()]
     elongations = [_elongation(pieces == n) for n in kept]
-    shape = _spread(np.log2(elongations) / 3, areas[kept])
+    shape = _soft_histogram(np.log2(elongations) / 3, areas[kept])
     if view.frame_share is None:
         return [absent, shape, absent]
     # As shares of the frame, which a fixed camera makes a measure of true area.
     sizes = areas[kept] * view.frame_share / mask.size
-    size = _spread(1 + np.log2(sizes) / 9, areas[kept])
+    size = _soft_histogram(1 + np.log2(sizes) / 9, areas[kept])
     if not view.weight_g or view.weight_g < 0:
         return [size, shape, absent]
-    return [size, shape, _spread([(np.log2(view.weight_g / sizes.sum()) - 8) / 7], [1])]
+    return [size, shape, _soft_histogram([(np.log2(view.weight_g / sizes.sum()) - 8) / 7], [1])]
 
 
 def _elongation(piece: Mask) -> float:
     """Length over width, from its second moments."""
     moments = cv2.moments(piece.astype(np.uint8), binaryImage=True)
-    spread = [[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]
-    narrow, long = np.linalg.eigvalsh(spread) + 1e-6
+    covariance = [[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]
+    narrow, long = np.linalg.eigvalsh(covariance) + 1e-6
     return float(np.sqrt(long / narrow))
 
 
-def _spread(positions: ArrayLike, weights: ArrayLike) -> Floats:
+def _soft_histogram(positions: ArrayLike, weights: ArrayLike) -> Floats:
     """Positions from 0 to 1, each shared between its two nearest bins."""
     places = np.clip(positions, 0, 1)[:, None] * (CUE_BINS - 1)
     histogram = np.asarray(weights) @ np.maximum(1 - np.abs(places - np.arange(CUE_BINS)), 0)

@@ -25,12 +25,12 @@ class Prototypes:
 
     def distances_from(self, vectors: Floats) -> Floats:
         """Shape (vectors, prototypes). A cue counts only where both have it."""
-        shown = histograms_of(vectors)
+        queries = histograms_of(vectors)
         total = weights = np.zeros(1)
         for feature, known in self._histograms.items():
-            both = np.outer(shown[feature].any(axis=1), self._present[feature])
+            both = np.outer(queries[feature].any(axis=1), self._present[feature])
             weight = self._weights[feature] * both
-            total = total + weight * np.abs(shown[feature][:, None] - known).sum(axis=2)
+            total = total + weight * np.abs(queries[feature][:, None] - known).sum(axis=2)
             weights = weights + weight
         means = np.divide(total, weights, out=np.full_like(total, _FARTHEST), where=weights > 0)
         return np.asarray(means, np.float32)
@@ -54,19 +54,21 @@ class NearestNeighbour:
         settings = self._settings
         if not len(self._labels):
             return Prediction(np.append(np.full(len(self._counts), -20), 0).astype(np.float32), 0)
-        away = self._prototypes.distances_from(vector[None])[0]
+        distances = self._prototypes.distances_from(vector[None])[0]
         by_item = np.full(len(self._counts), _FARTHEST, np.float32)
-        np.minimum.at(by_item, self._labels, away)
-        nearest = np.argsort(away, kind="stable")[: 2 if settings.forced else settings.neighbours]
+        np.minimum.at(by_item, self._labels, distances)
+        nearest = np.argsort(distances, kind="stable")[
+            : 2 if settings.forced else settings.neighbours
+        ]
         agree = self._labels[nearest] == self._labels[nearest[0]]
         limit = _FARTHEST if settings.forced and agree.all() else settings.threshold
 
         logits = -by_item / _DISTANCE_PER_LOGIT
         # "None of these" passes one half just as the nearest prototype passes the threshold.
-        none = np.logaddexp.reduce(logits) + (away.min() - limit) / _DISTANCE_PER_LOGIT
-        room = 1 - float(away[nearest].max()) / limit
+        none = np.logaddexp.reduce(logits) + (distances.min() - limit) / _DISTANCE_PER_LOGIT
+        margin = 1 - float(distances[nearest].max()) / limit
         # The paper has no probability. This one orders the answers, so that a store can tighten.
-        confidence = SURE_ABOVE + room * (1 - SURE_ABOVE) if agree.all() and room >= 0 else 0
+        confidence = SURE_ABOVE + margin * (1 - SURE_ABOVE) if agree.all() and margin >= 0 else 0
         return Prediction(np.append(logits, none).astype(np.float32), confidence)
 
 
