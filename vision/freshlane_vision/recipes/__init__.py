@@ -1,4 +1,4 @@
-"""Ways to recognise. Training code is imported only when asked for, so a lane never loads it."""
+"""Looks up recipes and loads their models. Training code is imported lazily, so lanes skip it."""
 
 import functools
 import os
@@ -19,7 +19,7 @@ RECIPES = {
     "veggievision": veggievision_models,
     "rocha": rocha_models,
 }
-"""Each with the module that loads its models."""
+"""Each recipe's name, and the module that loads its models."""
 
 _NEWEST_VERSION = 1
 
@@ -29,16 +29,18 @@ class _FusionOptions(Options):
 
 
 def get_recipe(written: str) -> Recipe:
-    """A name and any options, such as `rocha:descriptors=bic,ccv:learners=lda`."""
+    """Return the recipe for a name and any options, such as `rocha:descriptors=bic,ccv`."""
     return _recipe(written, os.environ.get("FRESHLANE_ENCODER") or "siglip2-base")
 
 
 def load_head(model: Model) -> Head:
+    """Load the part of a model that classifies vectors."""
     head: Head = _loader_of(model).load_head(model)
     return head
 
 
 def load_describer(model: Model) -> Describer:
+    """Load the part of a model that turns crops into vectors."""
     describer: Describer = _loader_of(model).load_describer(model)
     return describer
 

@@ -1,4 +1,4 @@
-"""What every recipe provides."""
+"""The interfaces that every recipe implements, and the types that they exchange."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,27 +15,31 @@ from freshlane_vision.models.parts import Model, Part
 
 @dataclass(frozen=True)
 class SimilarityThresholds:
-    """Cosines between two of a descriptor's vectors."""
+    """The cosines at which two of a descriptor's vectors count as similar, or as the same."""
 
     similar: float
-    """Above this, a correction of one photo bears on the other."""
+    """Above this, a correction of one photo also applies to the other."""
     same: float
     """Above this, both show the same pieces of produce."""
 
 
 @dataclass(frozen=True)
 class Prediction:
+    """A head's output for one photo."""
+
     logits: Floats
-    """One for each item, and a last one for "none of these"."""
+    """Shape (items + 1,). The last is for "none of these"."""
     confidence: float
-    """The chance that ringing up the best item would be right."""
+    """The estimated probability that the best item is right."""
 
     @property
     def best(self) -> int:
+        """The position of the item with the highest logit."""
         return int(self.logits[:-1].argmax())
 
     @property
     def familiar(self) -> bool:
+        """Whether the photo more likely shows one of the items than none of them."""
         return bool(self.probabilities[-1] < 0.5)
 
     @property
@@ -44,52 +48,61 @@ class Prediction:
 
 
 class Describer(Protocol):
+    """A feature extractor, which turns a crop into a vector."""
+
     @property
     def descriptor(self) -> str:
-        """Vectors are comparable only when this is equal."""
+        """The id of the feature space. Only vectors with the same id can be compared."""
 
     def describe(self, view: View) -> Floats:
-        """A vector of length 1."""
+        """Return the crop's unit vector, of shape (vector_length,)."""
 
 
 class Head(Protocol):
+    """A trained classifier of vectors. It refers to items by their position in the manifest."""
+
     @property
     def similarity(self) -> SimilarityThresholds: ...
 
     def knows(self, item: int) -> bool:
-        """Whether it has anything to recognise this item by."""
+        """Return whether it has a photo or a readable name to recognise this item by."""
 
-    def predict(self, vector: Floats) -> Prediction: ...
+    def predict(self, vector: Floats) -> Prediction:
+        """Classify one vector, of shape (vector_length,)."""
 
 
 @runtime_checkable
 class ChecksNames(Protocol):
-    """A head that can read names."""
+    """A head that can compare a photo with an item's name."""
 
     def contradicts_name(self, vector: Floats, item: int) -> bool:
-        """Whether the photo plainly shows something unsold, and not what the item's name says."""
+        """Return whether something that is not sold fits the photo far better than the name."""
 
 
 @runtime_checkable
 class LeavesOneOut(Head, Protocol):
+    """A head that supports leave-one-out tests without being trained again."""
+
     def without(self, item: int, vector: Floats) -> Self:
-        """This head, as if one of an item's photos had not been taught."""
+        """Return a copy with one of an item's training photos left out."""
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """It may be empty."""
+    """The examples that a recipe is fitted to. There may be none."""
 
     vectors: Floats
-    """(examples, vector_length)."""
+    """Shape (examples, vector_length)."""
     labels: NDArray[np.intp]
-    """Positions among the items."""
+    """Shape (examples,): each one's position among the items."""
     is_own: NDArray[np.bool_]
-    """Whether it is this store's own photo, and not one that the chain passed on."""
+    """Shape (examples,): whether each is the store's own photo, and not the chain's."""
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """The result of fitting a recipe: settings for the manifest, and parts by name."""
+
     settings: dict[str, Any]
     parts: dict[str, Part]
 
@@ -132,12 +145,13 @@ class EmbedsNames(Protocol):
 
 @runtime_checkable
 class FindsContradictions(Protocol):
-    """A recipe that can read names."""
+    """A recipe that can compare photos with items' names."""
 
     def contradictions(
         self, items: Sequence[Item], vectors: Floats, labels: NDArray[np.intp]
     ) -> list[int | None]:
-        """For each photo that plainly contradicts its item's name, what it shows instead.
+        """Return what each photo shows instead if it contradicts its item's name, else None.
 
-        That is an item's position, or a higher number for each thing that is not sold.
+        That is an item's position, or a higher number for each thing that is not sold. A name that
+        the recipe cannot read is never contradicted.
         """

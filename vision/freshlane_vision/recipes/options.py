@@ -12,10 +12,13 @@ BY_COMMAS = BeforeValidator(lambda value: value.split(",") if isinstance(value, 
 
 
 class Options(BaseModel):
+    """The base class of a recipe's options."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
     def read(cls, recipe: str, options: Mapping[str, str]) -> Self:
+        """Validate options given as text. Raise `FreshlaneError`, naming any that is wrong."""
         if unknown := options.keys() - cls.model_fields.keys():
             raise FreshlaneError(
                 f"The {recipe} recipe has no option {min(unknown)!r}. "
@@ -30,6 +33,7 @@ class Options(BaseModel):
 
 
 def split_recipe(written: str) -> tuple[str, dict[str, str]]:
+    """Split `name:option=value:...` into the name and the options."""
     # Only a colon before `name=` starts an option, so a value may be a Windows path.
     name, *options = re.split(r":(?=\w+=)", written.strip())
     return name, dict(option.split("=", 1) for option in options)

@@ -1,1 +1,1 @@
-"""The encoder, histograms and the item's name, fused. `light` is this with a small encoder."""
+"""The `fusion` recipe: an encoder, histograms and items' names. `light` uses a smaller encoder."""

@@ -1,4 +1,4 @@
-"""The few numbers that weigh a photo's scores. They are fitted once for each encoder."""
+"""The weights that turn a photo's scores into logits and a confidence, fitted once per encoder."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,48 +15,54 @@ from freshlane_vision.recipes.interface import SimilarityThresholds
 
 @dataclass(frozen=True)
 class Scores:
-    """What one photo shows of each item. Shapes are (items,), or (photos, items) when fitting."""
+    """The terms of each item's logit, of shape (items,), or (photos, items) when calibrating."""
 
     name: Floats
     """The zero-shot logit of the item's name."""
     alias: Floats
-    """What is gained by also counting the names that its photos are taken for. Never negative."""
+    """The log gain from also counting the names that its photos resemble. Never negative."""
     mean: Floats
-    """The cosine with its mean."""
+    """The cosine with the item's mean, after centring and whitening."""
     match: Floats
     """The squared cosine with its nearest prototype, by appearance alone. Zero without photos."""
     second_match: Floats
     """The same with its second nearest photo. Equal to `match` if it has fewer than two."""
     has_photos: Floats
+    """1 for an item with photos, otherwise 0."""
     head_start: Floats
-    """For an item with no photos, it grows slowly with how many the others have. Otherwise zero."""
+    """For an item with no photos, about the log of how many the others have. Otherwise zero."""
     negative: Floats
     """Shape (1,): the zero-shot logit of all the negative prompts together."""
     coverage: Floats
     """Shape (1,): the square root of the share of the items that have photos."""
 
     def by_name_alone(self) -> Self:
-        """Zero coverage also turns off the mean and the head start."""
+        """Return the scores without any term that depends on photos.
+
+        Zero coverage turns off the mean and the head start.
+        """
         nothing = np.zeros_like(self.name)
         return replace(self, alias=nothing, match=nothing, has_photos=nothing, coverage=nothing[:1])
 
 
 class Weights(BaseModel, frozen=True, extra="forbid"):
+    """The weight of each of the `Scores`, and the terms of the "none of these" logit."""
+
     name: float
     alias: float
     mean: float
     match: float
     photos: float
-    """An item is taught because it sells, so it is a little likelier than one that is not."""
+    """A bias for items with photos. They were taught because they sell, so are likelier."""
     head_start: float
-    """Makes up for the higher scores that photos give by themselves, whatever they show."""
+    """A bias for items without photos, since any photos at all raise the others' scores."""
     none: float
     none_coverage: float
     unnamed: float
     """The zero-shot logit below which a photo fits no prompt at all."""
 
     def logits(self, scores: Scores) -> Floats:
-        """Shape (..., items + 1). The last is "none of these"."""
+        """Return the logits, of shape (..., items + 1). The last is for "none of these"."""
         # Means rest on the centre of the store's photos, which a few items give only roughly.
         by_coverage = self.mean * scores.mean + self.head_start * scores.head_start
         items = (
@@ -75,17 +81,18 @@ class Weights(BaseModel, frozen=True, extra="forbid"):
 
 
 class Calibration(BaseModel, frozen=True):
-    """Each model carries a copy of its encoder's."""
+    """An encoder's fitted weights and thresholds. Each model carries a copy."""
 
     weights: Weights
     confidence: dict[str, float]
-    """A logistic regression, over `FusionClassifier.confidence_features`."""
+    """The weights of a logistic regression over `FusionClassifier.confidence_features`."""
     sure_above: float
     min_variance: float
     """Whitening leaves alone the directions that vary less than this."""
     similarity: SimilarityThresholds
 
     def confidence_of(self, features: Mapping[str, float]) -> float:
+        """Return the estimated probability that the best item is right."""
         log_odds = sum(weight * features[name] for name, weight in self.confidence.items())
         return float(1 + np.tanh(log_odds / 2)) / 2
 

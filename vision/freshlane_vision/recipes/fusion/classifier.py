@@ -5,8 +5,8 @@ With no photos this is zero-shot classification by name. Photos add three things
 - Aliases. If Floury Potato's photos read as "solid potato", that name counts for it too.
 - A mean, which starts where the name suggests and moves to the photos as they accumulate. So an
   item with no photos has one too, and is not crowded out by those that have.
-- A match with the nearest prototype, by skin and colour (the vector's "appearance"), which tells
-  this week's crate better than any mean.
+- A match with the nearest prototype, by appearance (colour and texture), which recognises this
+  week's crate better than any mean.
 """
 
 from collections.abc import Mapping
@@ -31,7 +31,7 @@ _ITEMS_MATCHED = 12
 _OWN_PHOTO_WEIGHT = 3
 # Most of what photos add by themselves comes with the first few.
 _HEAD_START_OFFSET = 4
-# How far an item with neither a readable name nor a photo ranks behind all else.
+# How far an item ranks behind all else if it has no photo and the encoder reads no names.
 _UNSCORED_PENALTY = 20
 # Beyond this, a larger lead says no more about being right.
 _LARGEST_LEAD = 12
@@ -39,13 +39,13 @@ _LARGEST_LEAD = 12
 
 @dataclass(frozen=True)
 class TaughtItem:
-    """An item's prototypes, and their averages, in which the store's own count for more."""
+    """An item's prototypes and their averages, in which the store's own photos weigh more."""
 
     prototypes: Prototypes
     count: float
     mean: Floats
     aliases: Floats
-    """For each prompt, how often the item's photos are taken for it."""
+    """Shape (prompts,): each prompt's mean zero-shot probability over the item's photos."""
 
     @classmethod
     def of(cls, prototypes: Prototypes, prompts: Prompts) -> Self:
@@ -56,6 +56,8 @@ class TaughtItem:
 
 
 class FusionClassifier:
+    """The head of `fusion` and `light` models. `taught` is keyed by the item's position."""
+
     def __init__(
         self,
         prompts: Prompts,
@@ -86,9 +88,11 @@ class FusionClassifier:
         self._appearances: dict[int, QuantizedArray] = {}
 
     def knows(self, item: int) -> bool:
+        """Return whether the item has a photo or a readable name."""
         return bool(self._counts[item] > 0 or self.prompts.is_readable[item])
 
     def predict(self, vector: Floats) -> Prediction:
+        """Return the logits for one vector, and the confidence in the best item."""
         if not self._is_scored.any():
             return Prediction(np.append(self._counts - _UNSCORED_PENALTY, np.float32(0)), 0)
         scores = self.scores(vector)
@@ -104,10 +108,12 @@ class FusionClassifier:
         return replace(prediction, confidence=confidence)
 
     def contradicts_name(self, vector: Floats, item: int) -> bool:
+        """Return whether a negative prompt fits the photo best, and far better than the name."""
         (prompt,) = self.prompts.contradictions(vector[None], np.array([item]))
         return prompt is not None and prompt >= len(self._counts)
 
     def scores(self, vector: Floats) -> Scores:
+        """Return the unweighted terms of each item's logit. Only the likeliest get a match."""
         logits = self.prompts.logits(vector)
         name, negatives = np.split(logits, [len(self._counts)])
         probabilities = softmax(logits)
@@ -130,13 +136,16 @@ class FusionClassifier:
         return scores
 
     def confidence_features(self, best: int, scores: Scores) -> dict[str, float]:
-        """Describe the best item's lead, by its second nearest photo: the nearest may be a slip."""
+        """Return the inputs of the confidence regression, for the item that ranks first.
+
+        Its match is taken from its second nearest photo, since the nearest may be mislabelled.
+        """
         match = scores.match.copy()
         match[best] = scores.second_match[best]
         return self._lead_features(best, replace(scores, match=match))
 
     def without(self, item: int, vector: Floats) -> Self:
-        """This classifier, as if one of an item's photos had not been taught."""
+        """Return a copy with one of an item's training photos left out."""
         taught, whitening = dict(self.taught), self.whitening
         before = taught.pop(item, None)
         if before and (rest := before.prototypes.without(vector)):
@@ -151,7 +160,7 @@ class FusionClassifier:
         return logits
 
     def _lead_features(self, item: int, scores: Scores) -> dict[str, float]:
-        """How far an item is ahead: of all else, of "none of these", and in its match."""
+        """Return an item's margins: over all else, over "none of these", and in its match."""
         logits = self._logits(scores)
         leads = {
             "constant": 1,

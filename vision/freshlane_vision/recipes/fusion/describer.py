@@ -1,4 +1,8 @@
-"""One vector for a crop: the encoder's embedding, its detail, then the histograms."""
+"""Turns a crop into one vector, which joins three blocks.
+
+They are the encoder's embedding, its detail (the mean token of a middle block), and colour and
+texture histograms. The first two each have the encoder's width.
+"""
 
 from dataclasses import dataclass
 
@@ -21,10 +25,13 @@ _HISTOGRAM_WEIGHT_IN_APPEARANCE = 0.55
 
 @dataclass(frozen=True)
 class FusionDescriber:
+    """The describer of `fusion` and `light` models."""
+
     descriptor: str
     graph: Graph
 
     def describe(self, view: View) -> Floats:
+        """Return the crop's unit vector, of shape (2 * width + HISTOGRAM_LENGTH,)."""
         side = self.graph.input_shape[0]
         square = resize(view.crop, side, side)
         embedding, detail = self.graph.run(square)
@@ -35,12 +42,15 @@ class FusionDescriber:
 
 
 def embedding_of(vectors: Floats) -> Floats:
-    """The part that can be compared with a name's vector."""
+    """Return the embedding block, of shape (..., width), which can be compared with text."""
     return unit(vectors[..., : _width(vectors)])
 
 
 def appearance_of(vectors: Floats) -> Floats:
-    """Detail and histograms alone: they tell crates apart, where the embedding tells kinds."""
+    """Return the detail and histogram blocks as a unit vector: the photo's colour and texture.
+
+    These tell one crate of an item from another, whereas the embedding tells kinds apart.
+    """
     detail, histograms = np.split(vectors[..., _width(vectors) :], [-HISTOGRAM_LENGTH], axis=-1)
     return unit(
         np.concatenate([unit(detail), _HISTOGRAM_WEIGHT_IN_APPEARANCE * unit(histograms)], axis=-1)

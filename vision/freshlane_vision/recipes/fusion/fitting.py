@@ -52,7 +52,11 @@ def fit_prompts(words: Sequence[str], embed: Callable[[Sequence[str]], Floats]) 
 
 
 def fit_prototypes(training: TrainingSet) -> dict[int, Prototypes]:
-    """Keep a store's own photos one by one, and condense the chain's into centroids."""
+    """Return each item's prototypes by its position.
+
+    They are up to 64 of the store's own photos, and 3 of the chain's. Any more are reduced to that
+    many k-means centroids.
+    """
     by_item = {}
     for item in np.unique(training.labels).tolist():
         rows = training.labels == item
@@ -65,10 +69,11 @@ def fit_prototypes(training: TrainingSet) -> dict[int, Prototypes]:
 
 
 def fit_whitening(training: TrainingSet, augmentations: Floats, min_variance: float) -> Whitening:
-    """Pool the variance within items, that of simulated changes, and some between items.
+    """Fit the whitening to a pooled covariance: within items, of augmentations, and between items.
 
-    The last keeps broad differences, which the names know already, from drowning the fine ones.
-    `augmentations` are rows whose scatter is how light, framing and bags move a vector.
+    The small between-item share keeps broad differences, which the names already capture, from
+    outweighing fine ones. `augmentations` has shape (directions, vector length), and its scatter is
+    how light, framing and bags move a vector.
     """
     from sklearn.utils.extmath import randomized_svd  # Here, since it is slow to import.
 

@@ -1,4 +1,4 @@
-"""Loads a trained model. It needs nothing but the model's own parts."""
+"""Loads a trained `fusion` or `light` model, from nothing but the model's own parts."""
 
 import threading
 from collections.abc import Callable
@@ -22,6 +22,7 @@ _loading = threading.Lock()
 
 
 def load_head(model: Model) -> FusionClassifier:
+    """Load a model's classifier, converting an older format first."""
     if model.manifest.format < FIRST_CURRENT_FORMAT:
         model = migrated(model)
     prompts = Prompts.from_model(model)
@@ -34,12 +35,14 @@ def load_head(model: Model) -> FusionClassifier:
 
 
 def load_describer(model: Model) -> FusionDescriber:
+    """Load a model's encoder."""
     manifest = model.manifest
     graph = shared_graph(manifest.parts[INT8_GRAPH], model.part)
     return FusionDescriber(manifest.descriptor, graph)
 
 
 def shared_graph(key: PartReference, part: Callable[[str], Part]) -> Graph:
+    """Return the loaded encoder with this key, loading and checking it if it is not in use."""
     with _loading:
         graph = _graphs[key] = _graphs.get(key) or checked_graph(part)
     return graph

@@ -1,7 +1,7 @@
-"""Turns a model of format 1, 2 or 3 into today's form, as it is loaded.
+"""Converts a model of format 1, 2 or 3 to the current format, as it is loaded.
 
-Those formats hold the same vectors under other names. Their weights belong to another
-classifier, so the model takes those of the shipped encoder of its kind.
+Those formats hold the same vectors under other names. Their weights belong to another classifier,
+so the model takes those of the shipped encoder of its kind.
 """
 
 import math
@@ -24,6 +24,7 @@ FIRST_CURRENT_FORMAT = 4
 
 
 def migrated(model: Model) -> Model:
+    """Return the model with the parts and calibration that `FusionClassifier` needs."""
     manifest = model.manifest
     names = model.part("names").floats()
     if manifest.format == 1:
@@ -104,7 +105,7 @@ def _centroids_and_photos(model: Model) -> dict[int, Prototypes]:
 
 
 def _whitening(noise: Floats) -> Whitening:
-    """From rows N, for which the inverse covariance was I - NᵀN.
+    """Return the whitening for a stored matrix N, whose inverse covariance is I - NᵀN.
 
     A photo's weight in it was not stored, so leaving one out does not change it.
     """

@@ -20,6 +20,8 @@ _UNREADABLE_PART = "unreadable-names"
 
 @dataclass(frozen=True)
 class Prompts:
+    """The unit text vectors for zero-shot classification."""
+
     items: Floats
     """Shape (items, width). All zero if the encoder has no text side."""
     negatives: Floats
@@ -35,7 +37,7 @@ class Prompts:
         return is_readable
 
     def logits(self, vectors: Floats) -> Floats:
-        """Zero-shot logits, of shape (..., items + negatives)."""
+        """Return the zero-shot logits, of shape (..., items + negatives)."""
         return _LOGITS_PER_COSINE * (embedding_of(vectors) @ self._all.T)
 
     def contradictions(self, vectors: Floats, labels: NDArray[np.intp]) -> list[int | None]:

@@ -1,4 +1,4 @@
-"""What a model keeps of each item's photos, and its stored form."""
+"""The prototypes that a model keeps of each item, and their stored form."""
 
 import hashlib
 from collections import defaultdict
@@ -32,13 +32,14 @@ class Prototypes:
         return cls(QuantizedArray.of(vectors), counts.astype(np.float32), is_own)
 
     def without(self, vector: Floats) -> Self | None:
-        """Drop the one nearest to this photo. None if it was the last."""
+        """Return a copy without the prototype nearest to `vector`, or None if none would remain."""
         vectors = self.vectors.floats()
         kept = np.arange(len(vectors)) != np.argmax(unit(vectors) @ vector)
         return self.of(vectors[kept], self.counts[kept], self.is_own[kept]) if kept.any() else None
 
 
 def prototype_parts(by_item: Mapping[int, Prototypes], items: Sequence[Item]) -> dict[str, Part]:
+    """Return the model parts that hold the prototypes. An item is always in the same part."""
     blocks: dict[str, dict[str, NDArray[Any] | QuantizedArray]] = defaultdict(dict)
     for position, prototypes in by_item.items():
         key = stored_key(items[position])
@@ -51,7 +52,7 @@ def prototype_parts(by_item: Mapping[int, Prototypes], items: Sequence[Item]) ->
 
 
 def read_prototypes(model: Model) -> dict[int, Prototypes]:
-    """By the item's position in the manifest."""
+    """Return a model's prototypes, keyed by the item's position in the manifest."""
     positions = {stored_key(item): n for n, item in enumerate(model.manifest.items)}
     by_item = {}
     for part in model.parts_named("prototypes-"):
@@ -64,5 +65,5 @@ def read_prototypes(model: Model) -> dict[int, Prototypes]:
 
 
 def stored_key(item: Item) -> str:
-    """An item's key in a part. Unlike its position, it stays when other items come and go."""
+    """Return an item's key in a part. Unlike its position, it is the same in every model."""
     return hashlib.sha256(item.id.encode()).hexdigest()[:16]

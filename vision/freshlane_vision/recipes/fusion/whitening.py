@@ -12,21 +12,21 @@ from freshlane_vision.models.parts import Model, Part, QuantizedArray
 
 @dataclass(frozen=True)
 class Whitening:
-    """The inverse square root of a covariance: a few strong directions, over an even floor."""
+    """The inverse square root of a covariance that is low-rank plus a constant floor."""
 
     directions: Floats
     """Shape (rank, vector length), orthonormal."""
     variances: Floats
     """Shape (rank,): each direction's variance beyond the floor, as a multiple of the floor."""
     photo_weight: float
-    """What one photo's squared residual added to those."""
+    """The weight of one photo's squared residual in those variances."""
 
     def __call__(self, vectors: Floats) -> Floats:
         along = vectors @ self.directions.T * self._shrinkage
         return np.asarray(vectors - along @ self.directions, np.float32)
 
     def without(self, residual: Floats) -> Self:
-        """Take one photo's residual back out of the covariance."""
+        """Return a copy with one photo's residual removed from the covariance."""
         along = self.directions @ residual
         variances, rotation = np.linalg.eigh(
             np.diag(self.variances) - self.photo_weight * np.outer(along, along)

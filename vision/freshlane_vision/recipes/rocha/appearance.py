@@ -16,7 +16,10 @@ _SIDE_PER_SCALE = 3
 
 
 def patches_of(picture: Picture, mask: Mask) -> Floats:
-    """One unit row for each of Lowe's interest points, turned and scaled as the point is."""
+    """Return the grey patch at each SIFT keypoint, as unit rows of shape (patches, 169).
+
+    Each patch is rotated and scaled to its keypoint's angle and size.
+    """
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     points = cv2.SIFT.create(contrastThreshold=0.02).detect(grey, mask.astype(np.uint8))
     patches = []
@@ -31,7 +34,11 @@ def patches_of(picture: Picture, mask: Mask) -> Floats:
 
 
 def codings_of(patches: Floats, vocabulary: Floats) -> tuple[Floats, Floats]:
-    """For each part: its cosine with the closest patch, and whether any patch is closest to it."""
+    """Return the similarity and presence codings, each with one value for each vocabulary part.
+
+    Similarity is the part's cosine with its closest patch. Presence is 1 if the part is any patch's
+    closest.
+    """
     cosines = patches @ unit(vocabulary).T
     presence = np.zeros(len(vocabulary), np.float32)
     presence[cosines.argmax(axis=1)] = 1

@@ -14,7 +14,7 @@ _BACKGROUND_OF_BORDER = 0.98
 
 
 def foreground(picture: Picture, method: Background) -> Mask:
-    """The whole picture, if it does not fall into two parts."""
+    """Return the mask of the produce, or of the whole picture if segmentation finds too little."""
     height, width = picture.shape[:2]
     whole = np.ones((height, width), bool)
     if method == "none":
@@ -37,7 +37,7 @@ def foreground(picture: Picture, method: Background) -> Mask:
 
 
 def _two_means_threshold(values: NDArray[np.uint8]) -> float:
-    """k-means with k = 2. In one dimension it only moves a threshold, so a histogram is enough."""
+    """Return the boundary that k-means with k = 2 finds, working on the values' histogram."""
     counts, levels = np.bincount(values.ravel(), minlength=256), np.arange(256)
     threshold, before = float(values.mean()), -1.0
     while int(threshold) != int(before) and counts[levels > threshold].any():

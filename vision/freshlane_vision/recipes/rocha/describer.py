@@ -1,4 +1,4 @@
-"""Every descriptor in one vector, so that the learners may be changed without describing again."""
+"""Joins all the descriptors in one vector, so that learners can change without describing again."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,8 @@ _MEASURE_SCALES = np.array([1000, 1500, 2, 0.02, 20_000, 20_000, 30])
 
 @dataclass(frozen=True)
 class RochaDescriber:
+    """The describer of `rocha`. With no vocabulary, it leaves out the appearance descriptor."""
+
     background: Background
     vocabulary: Floats | None
 
@@ -59,7 +61,7 @@ class RochaDescriber:
 
 
 def features_of(vectors: Floats, descriptor: str) -> Floats:
-    """One descriptor, or several joined by `+`, at a scale that the others do not affect."""
+    """Extract one descriptor, or several joined by `+`, at a scale independent of the others."""
     lengths = _STATISTICS | _PARTS
     blocks = np.split(vectors, np.cumsum(list(lengths.values()))[:-1], axis=-1)
     by_name = dict(zip(lengths, blocks, strict=True))

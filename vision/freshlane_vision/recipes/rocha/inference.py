@@ -28,10 +28,12 @@ _LOGIT_PER_PAIR = 2.0
 
 @dataclass(frozen=True)
 class PairwiseHead:
+    """The head of `rocha` models: one-versus-one classification, decoded by class codes."""
+
     voters: list[Voter]
     item_count: int
     taught: NDArray[np.intp]
-    """The items that have examples. `means` and `pairs` go by position in this."""
+    """The positions of the items that have examples. `means` and `pairs` index into this."""
     means: Floats
     pairs: NDArray[np.intp]
     similarity: SimilarityThresholds = SIMILARITY
@@ -52,7 +54,7 @@ class PairwiseHead:
         return Prediction(logits.astype(np.float32), float(1 / (1 + np.exp(-odds))))
 
     def score_items(self, vector: Floats) -> tuple[Floats, dict[str, float]]:
-        """Each taught item's score, and the features that confidence in the winner rests on."""
+        """Return each taught item's score, and the features for the confidence in the winner."""
         query = concatenated_features(vector, self.voters)
         distances = np.linalg.norm(self.means - query, axis=1) / len(self.voters) ** 0.5
         # A pair that is never confused has no learner: the nearer mean wins it.
@@ -78,6 +80,7 @@ class PairwiseHead:
 
 
 def concatenated_features(vectors: Floats, voters: list[Voter]) -> Floats:
+    """Return the features of all the voters' descriptors, side by side."""
     return features_of(vectors, "+".join(voter.descriptor for voter in voters))
 
 

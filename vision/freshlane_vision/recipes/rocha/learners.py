@@ -19,7 +19,10 @@ Sides = NDArray[np.bool_]
 
 
 def train_learner(name: LearnerName, first: Floats, second: Floats) -> Floats:
-    """Its members, one a row: 17 for a bag, none for k-NN, and otherwise one."""
+    """Train a learner to separate two items' examples, and return one row for each member.
+
+    A bagged learner has 17 members, k-NN has none, and the others have one.
+    """
     if name == "knn":
         return np.zeros(0, np.float32)
     train = {"svm": _svm, "lda": _lda, "bagged-lda": _lda}.get(name, _tree)
@@ -50,13 +53,16 @@ def _lda(features: Floats, sides: Sides) -> Floats:
 
 
 def _plane(weights: Floats, bias: float) -> Floats:
-    """Scaled, so that half precision can hold it."""
+    """Return a hyperplane's weights and bias, scaled so that float16 can hold them."""
     plane = np.append(weights, bias)
     return np.asarray(plane / max(np.abs(plane).max(), 1e-12), np.float32)
 
 
 def _tree(features: Floats, sides: Sides) -> Floats:
-    """A row for each node: feature, threshold, left, right and vote. A leaf leads to itself."""
+    """Fit a decision tree, and return a row for each node: feature, threshold, left, right, vote.
+
+    A leaf's children are the leaf itself.
+    """
     leaves = (TREE_NODES + 1) // 2
     tree = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0).fit(features, sides).tree_
     is_leaf, own = tree.children_left < 0, np.arange(tree.node_count)

@@ -1,4 +1,4 @@
-"""Chooses the pairs, and trains only the learners that the last model lacks."""
+"""Trains a `rocha` model, reusing the last model's learners where their examples are unchanged."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -26,6 +26,8 @@ Pair = tuple[bytes, bytes]
 
 
 class Rocha:
+    """The `rocha` recipe."""
+
     name = "rocha"
     reads_names = False
     similarity = SIMILARITY
@@ -42,7 +44,7 @@ class Rocha:
         self.vector_length = describer.vector_length
 
     def prepare(self) -> None:
-        """It needs no download."""
+        """Do nothing, since this recipe needs no download."""
 
     def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
         vectors, labels = training.vectors, training.labels
@@ -79,6 +81,7 @@ class Rocha:
         return Fitted({"version": VERSION, "options": self._settings.model_dump()}, parts)
 
     def _pairs(self, means: Floats) -> NDArray[np.intp]:
+        """Return the pairs of items that get learners, of shape (pairs, 2)."""
         count, chosen = len(means), self._settings.pairs
         wanted = np.ones((count, count), bool)
         if count and (chosen == "confused" or (chosen == "auto" and count > ALL_PAIRS_UP_TO)):
@@ -88,6 +91,7 @@ class Rocha:
 
 
 def _learners_in(model: Model | None, name: str) -> dict[Pair, Floats]:
+    """Return the learners in one part of an earlier model, by the examples they were trained on."""
     if model is None or name not in model.manifest.parts:
         return {}
     try:
@@ -100,6 +104,7 @@ def _learners_in(model: Model | None, name: str) -> dict[Pair, Floats]:
 
 
 def _padded(features: list[Floats]) -> NDArray[np.float16]:
+    """Stack each item's examples into shape (items, examples, features), padded with infinity."""
     most = max(map(len, features), default=0)
     padded = [
         np.pad(one, [(0, most - len(one)), (0, 0)], constant_values=np.inf) for one in features

@@ -1,3 +1,5 @@
+"""The options of `rocha`."""
+
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
@@ -37,6 +39,7 @@ class Settings(Options):
 
     @property
     def voters(self) -> list[tuple[str, LearnerName]]:
+        """Each descriptor with its kind of learner."""
         learners = self.learners * (len(self.descriptors) // len(self.learners))
         return list(dict.fromkeys(zip(self.descriptors, learners, strict=True)))
 

@@ -16,12 +16,15 @@ _COHERENT_SHARE = 0.005
 
 
 def global_colour_histogram(picture: Picture, mask: Mask) -> Floats:
-    """GCH: 4 x 4 x 4 colours."""
+    """Return the GCH: a histogram of 4 x 4 x 4 RGB colours."""
     return normalized_histogram(_colours(picture)[mask], 64)
 
 
 def border_interior(picture: Picture, mask: Mask) -> Floats:
-    """BIC: the colours of border pixels, then of those whose four neighbours match them."""
+    """Return the BIC histogram: 64 colours of border pixels, then 64 of interior ones.
+
+    A pixel is interior if its four neighbours have its colour.
+    """
     colours = _colours(picture)
     around = np.pad(colours, 1, "edge")
     neighbours = (around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:])
@@ -30,7 +33,7 @@ def border_interior(picture: Picture, mask: Mask) -> Floats:
 
 
 def colour_coherence(picture: Picture, mask: Mask) -> Floats:
-    """CCV: the colours of pixels in large regions of one colour, then of the other pixels."""
+    """Return the CCV: 32 colours of pixels in large uniform regions, then 32 of the rest."""
     hsv = np.asarray(cv2.cvtColor(cv2.blur(picture, (3, 3)), cv2.COLOR_RGB2HSV_FULL), np.uint8)
     colours = _HUES[hsv[..., 0]] * 4 + (hsv[..., 1] >> 7) * 2 + (hsv[..., 2] >> 7)
     counts = np.bincount(colours[mask], minlength=32)
@@ -44,7 +47,7 @@ def colour_coherence(picture: Picture, mask: Mask) -> Floats:
 
 
 def sums_and_differences(picture: Picture, mask: Mask) -> tuple[Floats, Floats]:
-    """Unser's histograms of neighbouring greys: sums from 0 to 510, differences from 0 to 255."""
+    """Return histograms of neighbouring greys' sums (0 to 510) and differences (0 to 255)."""
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.int16)
     down, across = mask[1:] & mask[:-1], mask[:, 1:] & mask[:, :-1]
     first = np.r_[grey[1:][down], grey[:, 1:][across]]
@@ -55,7 +58,7 @@ def sums_and_differences(picture: Picture, mask: Mask) -> tuple[Floats, Floats]:
 
 
 def unser_histogram(sums: Floats, differences: Floats) -> Floats:
-    """32 bins. Most differences are small, so their bins widen: two to each doubling."""
+    """Reduce those histograms to 32 bins. Most differences are small, so their bins widen."""
     wide = np.minimum(2 * np.log2(1 + np.arange(256)), UNSER_BINS - 1).astype(np.intp)
     halves = [
         np.bincount(np.arange(511) * UNSER_BINS // 511, sums),
@@ -65,7 +68,7 @@ def unser_histogram(sums: Floats, differences: Floats) -> Floats:
 
 
 def unser_measures(sums: Floats, differences: Floats) -> dict[str, float]:
-    """The paper's Table 1."""
+    """Return Unser's seven global texture measures, as in the paper's Table 1."""
     i, j = np.arange(len(sums)), np.arange(len(differences))
     mean = i @ sums / 2
     contrast, scatter = j**2 @ differences, (i - 2 * mean) ** 2 @ sums

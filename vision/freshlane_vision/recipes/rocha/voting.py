@@ -14,15 +14,17 @@ NEIGHBOURS = 3
 
 @dataclass(frozen=True)
 class Voter:
+    """One descriptor's binary learners, for all the pairs."""
+
     descriptor: str
     learner: LearnerName
     learners: Floats
     """One row for each pair that has a learner."""
     examples: Floats
-    """(items, examples, features). Only k-NN keeps any, and spare places are infinitely far."""
+    """Shape (items, examples, features), padded with infinity. Empty except for k-NN."""
 
     def votes(self, features: Floats, pairs: NDArray[np.intp]) -> Floats:
-        """For each pair, 1 for its first item and -1 for its second."""
+        """Return each pair's vote: 1 for its first item, -1 for its second, and 0 for a tie."""
         if not len(pairs):
             return np.zeros(0, np.float32)
         if self.learner == "knn":
@@ -43,7 +45,11 @@ class Voter:
         return nodes[:, 4].reshape(self.learners.shape[:2])
 
     def _by_neighbours(self, features: Floats, pairs: NDArray[np.intp]) -> Floats:
-        """An item has most of a pair's three nearest examples if its second nearest is nearer."""
+        """Return each pair's 3-NN margin, which is positive if its first item wins.
+
+        An item has two of the three nearest examples exactly when its second nearest is nearer than
+        the other item's.
+        """
         nearest = np.sort(np.linalg.norm(self.examples - features, axis=2), axis=1)
         deciding = (
             np.isfinite(nearest[:, : (NEIGHBOURS + 1) // 2]).sum(axis=1)[pairs].min(axis=1) - 1

@@ -1,4 +1,4 @@
-"""The extended histogram. A vector holds its square roots, so that cosines compare two of them."""
+"""Computes the paper's extended histogram. A vector holds its square roots, to suit cosines."""
 
 from dataclasses import dataclass
 
@@ -37,6 +37,8 @@ _SMALLEST_PIECE = 0.05
 
 @dataclass(frozen=True)
 class HistogramDescriber:
+    """The describer of `veggievision`. It uses the central `window` share of each side."""
+
     window: float
 
     @property
@@ -59,7 +61,7 @@ class HistogramDescriber:
 
 
 def histograms_of(vectors: Floats) -> dict[Feature, Floats]:
-    """Each sums to 1, or to 0 for a cue that the photo did not give."""
+    """Split vectors into their histograms. Each sums to 1, or to 0 if its cue was unavailable."""
     blocks = np.split(vectors**2, np.cumsum(list(LENGTHS.values()))[:-1], axis=-1)
     return {
         feature: block / np.maximum(block.sum(axis=-1, keepdims=True), 1e-12)
@@ -68,7 +70,10 @@ def histograms_of(vectors: Floats) -> dict[Feature, Floats]:
 
 
 def size_shape_and_density(view: View, mask: Mask | None) -> list[Floats]:
-    """Histograms over the pieces, so that they do not depend on how many there are."""
+    """Return the size, shape and density histograms. Each is all zero if it cannot be measured.
+
+    They are taken over the separate pieces, so they do not depend on how many there are.
+    """
     absent = np.zeros(CUE_BINS, np.float32)
     if mask is None or not mask.any():
         return [absent] * 3
@@ -88,7 +93,7 @@ def size_shape_and_density(view: View, mask: Mask | None) -> list[Floats]:
 
 
 def _elongation(piece: Mask) -> float:
-    """Length over width, from its second moments."""
+    """Return a piece's length over its width, from its second moments."""
     moments = cv2.moments(piece.astype(np.uint8), binaryImage=True)
     covariance = [[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]
     narrow, long = np.linalg.eigvalsh(covariance) + 1e-6
@@ -96,7 +101,7 @@ def _elongation(piece: Mask) -> float:
 
 
 def _soft_histogram(positions: ArrayLike, weights: ArrayLike) -> Floats:
-    """Positions from 0 to 1, each shared between its two nearest bins."""
+    """Return a histogram of positions from 0 to 1, each shared between its two nearest bins."""
     places = np.clip(positions, 0, 1)[:, None] * (CUE_BINS - 1)
     histogram = np.asarray(weights) @ np.maximum(1 - np.abs(places - np.arange(CUE_BINS)), 0)
     return np.asarray(histogram / histogram.sum(), np.float32)

@@ -1,4 +1,4 @@
-"""Weighted L1 nearest neighbour, and the paper's three qualifiers."""
+"""Classifies by the nearest prototype in weighted L1 distance, with the paper's three decisions."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ _FARTHEST = 2.0
 
 
 class Prototypes:
+    """The stored examples, as histograms."""
+
     def __init__(self, vectors: Floats, settings: Settings) -> None:
         self._weights = settings.weight_of
         histograms = histograms_of(vectors)
@@ -24,7 +26,10 @@ class Prototypes:
         self._present = {feature: one.any(axis=1) for feature, one in self._histograms.items()}
 
     def distances_from(self, vectors: Floats) -> Floats:
-        """Shape (vectors, prototypes). A cue counts only where both have it."""
+        """Return the weighted mean L1 distances, of shape (vectors, prototypes).
+
+        A feature counts only where both photos have it.
+        """
         queries = histograms_of(vectors)
         total = weights = np.zeros(1)
         for feature, known in self._histograms.items():
@@ -37,6 +42,8 @@ class Prototypes:
 
 
 class NearestNeighbour:
+    """The head of `veggievision` models. It is `sure` when the nearest few agree and are near."""
+
     similarity = SIMILARITY
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Training is only choosing the prototypes."""
+"""Trains a `veggievision` model, which only selects and stores prototypes."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,6 +15,8 @@ from freshlane_vision.recipes.veggievision.settings import Settings
 
 
 class VeggieVision:
+    """The `veggievision` recipe."""
+
     name = "veggievision"
     reads_names = False
     vector_length = sum(LENGTHS.values())
@@ -27,7 +29,7 @@ class VeggieVision:
         self.descriptor, self.describe = describer.descriptor, describer.describe
 
     def prepare(self) -> None:
-        """It needs no download."""
+        """Do nothing, since this recipe needs no download."""
 
     def fit(self, items: Sequence[Item], training: TrainingSet, last: Model | None) -> Fitted:
         vectors, labels = training.vectors, training.labels
@@ -44,6 +46,7 @@ class VeggieVision:
         )
 
     def _selected(self, vectors: Floats) -> NDArray[np.bool_]:
+        """Return which of an item's examples to keep: those not close to one already kept."""
         distances = Prototypes(vectors, self._settings).distances_from(vectors)
         kept = np.zeros(len(vectors), bool)
         for index, row in enumerate(distances):

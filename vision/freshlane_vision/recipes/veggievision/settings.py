@@ -1,4 +1,4 @@
-"""The paper gives no values, so these defaults are Freshlane's own."""
+"""The options of `veggievision`. The paper gives no values, so the defaults are Freshlane's."""
 
 from typing import Annotated, Literal, Self
 
@@ -23,11 +23,11 @@ class Settings(Options):
     )
     weights: Annotated[tuple[Annotated[float, Field(gt=0)], ...], BY_COMMAS] = ()
     threshold: Annotated[float, Field(gt=0, le=2)] = 0.25
-    """A prototype is near within this weighted mean of L1 distances, which is at most 2."""
+    """The largest distance at which a prototype is near. Distances run from 0 to 2."""
     neighbours: Annotated[int, Field(ge=1, le=50)] = 3
     """How many near prototypes must agree for `sure`."""
     forced: bool = False
-    """`sure` whenever the two nearest agree, however far they are."""
+    """Whether to be `sure` whenever the two nearest agree, however far they are."""
     selection: Annotated[float, Field(ge=0, le=2)] = 0
     """Automatic selection: an example this close to a prototype of its item is skipped."""
     window: Annotated[float, Field(ge=0.1, le=1)] = 1
