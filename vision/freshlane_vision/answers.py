@@ -1,4 +1,4 @@
-"""What a model says of a photo."""
+"""A model's answer for one photo: a decision and the candidate items."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,6 +12,8 @@ Decision = Literal["sure", "shortlist", "unknown", "empty"]
 
 @dataclass(frozen=True)
 class Candidate:
+    """An item that the photo may show, with its probability from 0 to 1."""
+
     item: Item
     probability: float
 
@@ -26,11 +28,13 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Answer:
+    """A decision, with up to `MAX_CANDIDATES` items to offer."""
+
     decision: Decision
     candidates: list[Candidate]
     """Best first."""
     confidence: float | None = None
-    """Set when nothing but this figure decided between `sure` and `shortlist`."""
+    """The head's confidence, from 0 to 1. None unless it alone decided whether to be `sure`."""
 
     def as_json(self) -> dict[str, Any]:
         candidates = [candidate.as_json() for candidate in self.candidates]

@@ -1,4 +1,4 @@
-"""Array types, and the binary form of a vector."""
+"""Array types, small numeric functions, and the binary form of a vector."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,15 +29,20 @@ def softmax(logits: Floats) -> Floats:
 
 
 def pack_vector(vector: Floats) -> bytes:
+    """Return a vector as little-endian float16 bytes, the form that is stored and uploaded."""
     return vector.astype(STORED_FLOAT).tobytes()
 
 
 def unpack_vector(data: bytes | memoryview) -> Floats:
+    """Return the float32 vector that `pack_vector` wrote."""
     return np.frombuffer(data, STORED_FLOAT).astype(np.float32)
 
 
 def is_valid_vector(data: bytes, length: int) -> bool:
-    """Every descriptor's vectors have length 1, which also rules out NaN and infinity."""
+    """Return whether the bytes are a packed unit vector with `length` elements.
+
+    Every descriptor gives unit vectors. Checking the norm also rules out NaN and infinity.
+    """
     if len(data) != length * STORED_FLOAT.itemsize:
         return False
     with np.errstate(invalid="ignore"):

@@ -1,21 +1,21 @@
-"""Failures that a person can mend. Each message names the cause, and is shown as it is."""
+"""Errors that a user can fix. Each message names the cause, and is shown as it is."""
 
 
 class FreshlaneError(Exception):
-    pass
+    """The base of all errors whose message is meant for the user."""
 
 
 class PhotoError(FreshlaneError):
-    pass
+    """A photo cannot be opened or decoded."""
 
 
 class ModelError(FreshlaneError):
-    pass
+    """A model is damaged, is wrongly signed, or cannot run here."""
 
 
 class DownloadError(FreshlaneError):
-    pass
+    """A download failed, or did not match its checksum."""
 
 
 class EncoderUnavailableError(FreshlaneError):
-    pass
+    """An encoder's description, weights or calibration is missing or unusable."""

@@ -1,4 +1,4 @@
-"""Writes that a crash cannot leave half done."""
+"""Atomic file writes, and file digests."""
 
 import hashlib
 import os
@@ -11,7 +11,10 @@ from typing import IO
 
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole and on disk."""
+    """Yield a temporary file that replaces `path` atomically once it is complete and on disk.
+
+    A `private` file can be read only by its owner.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
         draft = Path(folder, path.name)

@@ -27,7 +27,7 @@ class Item(BaseModel, frozen=True):
 
     @property
     def plain_words(self) -> str:
-        """Such as "pink lady apple", for `Apple/Pink-Lady`."""
+        """The text that the encoder reads: "pink lady apple" for `Apple/Pink-Lady`."""
         if self.description:
             return self.description.lower()
         name, group = spell_out(name_key(self.name)), spell_out(name_key(self.group))
@@ -36,28 +36,32 @@ class Item(BaseModel, frozen=True):
 
 @functools.lru_cache(maxsize=8192)
 def name_key(name: str | None) -> str:
-    """Equal for names that differ only in case, separators or Unicode form."""
+    """Return a name's comparison key, which ignores case, separators and Unicode form."""
     folded = unicodedata.normalize("NFKC", name or "").casefold()
     return re.sub(r"[\s_-]+", " ", folded).strip()
 
 
 def item_key(name: str, group: str | None) -> str:
+    """Return the comparison key of a name within its group."""
     return f"{name_key(group)}/{name_key(name)}"
 
 
 def same_across_stores(item: Item) -> str:
-    """`Mushroom/Brown Mushroom` in one store is `Brown Mushroom` in another."""
+    """Return a key that matches one item across stores that group it differently.
+
+    `Mushroom/Brown Mushroom` in one store is `Brown Mushroom` in another.
+    """
     name, group = name_key(item.name), name_key(item.group)
     return name if group in name.split() else f"{name} {group}".strip()
 
 
 def code_key(code: str) -> str:
-    """Equal for codes that differ only in a till's padding."""
+    """Return a code's comparison key, without the spaces and zeros that tills pad it with."""
     return code.strip().lstrip("0") or "0"
 
 
 def name_problem(name: str) -> str | None:
-    """Why this cannot name an item or a group, if it cannot."""
+    """Return why this text cannot name an item or a group, or None if it can."""
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
         return "it holds a control character or is not valid Unicode"
     if not name_key(name):
@@ -70,8 +74,9 @@ def name_problem(name: str) -> str | None:
 def matching_items(
     assortment: Collection[Item], *, name: str | None, group: str | None, code: str | None
 ) -> list[Item]:
-    """By code where the assortment has it, since that is what was charged; otherwise by name.
+    """Return the items that a till's code or name may mean.
 
+    A code that the assortment has decides, since that is what was charged. Otherwise the name does.
     With no group, the name may be `Group/Item`, and may match an item in each of several groups.
     """
     if code and (coded := [i for i in assortment if code_key(code) in map(code_key, i.codes)]):

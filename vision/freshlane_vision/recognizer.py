@@ -22,7 +22,7 @@ _MAX_TAUGHT_CANDIDATES = 2
 
 
 class Classifier:
-    """Answers from vectors, so it loads no encoder. Threads may share it.
+    """Answers from vectors, without loading an encoder. It is safe to share between threads.
 
     The recipe's head says what the photo shows. The sales prior and recent corrections may then
     reorder the candidates, or stop a `sure`, but only the head can give one.
@@ -33,23 +33,23 @@ class Classifier:
         self.corrections = read_corrections(model)
         self._head = load_head(model)
         self._prior = read_prior(model)
-        # A lane lays its overlay again after each correction, and most corrections are the same.
+        # Cached by event, since a lane rebuilds its overlay after each correction.
         self._predictions: dict[str, Prediction] = {}
         self._set_corrections(self.corrections, ())
 
     def with_corrections(
         self, corrections: Sequence[Correction], new_items: Sequence[Item] = ()
     ) -> Self:
-        """This model, heeding these corrections in place of those that came with it.
+        """Return a copy that applies these corrections, in place of those stored in the model.
 
-        `new_items` are those that only the corrections know of.
+        `new_items` are items that the corrections name and the model lacks.
         """
         taught = copy.copy(self)
         taught._set_corrections(corrections, new_items)
         return taught
 
     def without(self, item_id: str, vector: Floats) -> Self | None:
-        """This model, as if it had not been taught one photo. None if its recipe cannot say."""
+        """Return a copy with one training photo left out, or None if the recipe cannot do that."""
         if not isinstance(self._head, LeavesOneOut):
             return None
         untaught = self.with_corrections([])
@@ -57,6 +57,7 @@ class Classifier:
         return untaught
 
     def answer(self, vector: Floats) -> Answer:
+        """Return the decision and the candidates for one photo's vector."""
         items = self.items
         prediction = self._head.predict(vector)
         logits, taught = self._overlay.apply(vector, self._with_prior_and_new_items(prediction))
@@ -76,6 +77,10 @@ class Classifier:
         return Answer("sure" if is_sure else "shortlist", candidates, prediction.confidence)
 
     def finds_plausible(self, vector: Floats, item_id: str, *, by_shopper: bool = False) -> bool:
+        """Return whether a person's pick of this item is believable for the photo.
+
+        If the model has nothing to recognise the item by, staff are believed and shoppers are not.
+        """
         item = self._positions.get(item_id, len(self.items))
         if item >= len(self.manifest.items) or not self._head.knows(item):
             return not by_shopper
@@ -84,7 +89,7 @@ class Classifier:
         return is_plausible(self._head.predict(vector), item, strictly=is_suspect)
 
     def contradicts_name(self, vector: Floats, item_id: str) -> bool:
-        """Whether the photo plainly shows something unsold, and not what the item's name says."""
+        """Return whether something that is not sold fits the photo far better than the name."""
         head = self._head
         return isinstance(head, ChecksNames) and head.contradicts_name(
             vector, self._positions[item_id]
@@ -121,13 +126,17 @@ class Classifier:
 
 
 class Recognizer(Classifier):
+    """A classifier with its encoder loaded, so that it can answer from photos."""
+
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._describer = load_describer(model)
 
     def recognize(self, photo: bytes, empty_scale: Picture | None = None) -> Answer:
+        """Decode, crop, describe and classify a photo file's bytes."""
         view = look_at(decode_photo(photo), empty_scale)
         return EMPTY if view.is_empty else self.answer(self.describe(view))
 
     def describe(self, view: View) -> Floats:
+        """Return the unit vector of a crop."""
         return self._describer.describe(view)

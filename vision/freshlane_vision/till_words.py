@@ -1,4 +1,4 @@
-"""The shorthand of English tills, turned into words that an encoder knows."""
+"""Expands the shorthand of English tills into words that an encoder knows."""
 
 # fmt: off
 _SHORTHAND = {
@@ -20,6 +20,6 @@ _UNSEEN = {"ea", "kg", "lb", "lg", "lge", "lrg", "lse", "md", "med", "org", "sm"
 
 
 def spell_out(name: str) -> str:
-    """Such as "apple gala", for "apl gala lg"."""
+    """Expand a lower-case name's shorthand, and drop sizes: "apl gala lg" gives "apple gala"."""
     words = (word.rstrip(".") for word in name.split())
     return " ".join(_SHORTHAND.get(word, word) for word in words if word not in _UNSEEN) or name

@@ -1,4 +1,4 @@
-"""From labelled vectors to a model, with or without a hub."""
+"""Trains a model from labelled vectors or photos, with or without a hub."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ from freshlane_vision.recipes.interface import Recipe, TrainingSet
 
 
 def describe_photo(recipe: Recipe, photo: bytes) -> Floats:
-    """The vector of a photo's crop, cached by the photo's content."""
+    """Decode and crop a photo, and return its vector. Results are cached by the photo's content."""
     return cached_vector(
         f"{recipe.descriptor}/crop{CROP_VERSION}",
         photo,
@@ -44,7 +44,12 @@ def train_model(
     spot_check_share: float = 0,
     last: Model | None = None,
 ) -> Model:
-    """An example is an item's id and a vector. `from_chain` adds other stores' examples."""
+    """Fit a recipe to the examples, and return the model, unsigned.
+
+    An example is an item's id and a vector. `examples` are the store's own, and `from_chain` are
+    other stores'. `prior` has a logit for each item. `last` is an earlier model, which may save
+    work.
+    """
     positions = {item.id: index for index, item in enumerate(items)}
     both = [*examples, *from_chain]
     vectors = np.array([vector for _, vector in both], np.float32)
@@ -79,6 +84,7 @@ def train_on_photos(
     on_skip: OnSkip,
     last: Model | None = None,
 ) -> Model:
+    """Train a model from photo files and item names. Unreadable photos go to `on_skip`."""
     items: dict[str, Item] = {}
     for item in [*names, *(photo.item for photo in photos)]:
         items.setdefault(item.id, item)

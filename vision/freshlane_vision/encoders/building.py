@@ -1,4 +1,4 @@
-"""An encoder's files, built once and kept in the cache."""
+"""Builds an encoder's ONNX files once, and keeps them in the cache."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,6 +20,8 @@ _BUILD = 2
 
 
 def image_parts(encoder: Encoder) -> dict[str, Part]:
+    """Return the model parts for the image tower: its float and int8 graphs, and golden vectors."""
+
     def graph(int8: bool) -> bytes:
         return build_image_graph(encoder.image, published_file(encoder, WEIGHTS), int8=int8)
 
@@ -35,6 +37,8 @@ def image_parts(encoder: Encoder) -> dict[str, Part]:
 
 
 def text_graph_file(encoder: Encoder, tower: TextTower) -> Path:
+    """Return the path of the text tower's ONNX graph, building it if necessary."""
+
     def graph() -> bytes:
         return build_text_graph(tower, published_file(encoder, WEIGHTS), encoder.image.width)
 

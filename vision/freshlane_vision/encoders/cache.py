@@ -1,4 +1,4 @@
-"""Work that is slow and can be done again: encoder files, and vectors keyed by their content."""
+"""The on-disk cache of encoder files, and of vectors keyed by their input."""
 
 import hashlib
 import os
@@ -13,6 +13,7 @@ from freshlane_vision.arrays import Floats, pack_vector, unpack_vector
 
 
 def cache_dir() -> Path:
+    """Return the cache folder, creating it if necessary. `FRESHLANE_CACHE_DIR` overrides it."""
     folder = Path(
         os.environ.get("FRESHLANE_CACHE_DIR") or platformdirs.user_cache_dir("freshlane", False)
     )
@@ -21,7 +22,10 @@ def cache_dir() -> Path:
 
 
 def cached_vector(descriptor: str, content: bytes, compute: Callable[[], Floats]) -> Floats:
-    """The vector at its stored precision, so that a hit and a miss give the same numbers."""
+    """Return the cached vector for this descriptor and content, computing it on a miss.
+
+    It is always rounded to the stored precision, so a hit and a miss give the same numbers.
+    """
     key = _key_of(descriptor, content)
     with _vector_database() as database:
         if row := database.execute("SELECT data FROM vector WHERE key = ?", [key]).fetchone():

@@ -1,4 +1,4 @@
-"""What Freshlane needs to know of a pretrained transformer. Strings name its tensors."""
+"""The schema of an encoder's TOML description. String fields name tensors in its weights file."""
 
 import hashlib
 import tomllib
@@ -20,6 +20,8 @@ class _Table(BaseModel, frozen=True, extra="forbid"):
 
 
 class PublishedFile(_Table, frozen=True):
+    """The digest and size in bytes that one of the publisher's files must have."""
+
     sha256: str
     size: int
 
@@ -41,6 +43,8 @@ class Blocks(_Table, frozen=True):
 
 
 class AttentionPool(_Table, frozen=True):
+    """A pooling head, in which one learned query (the probe) attends to all tokens."""
+
     probe: str
     query_key_value_weight: str
     query_key_value_bias: str
@@ -51,9 +55,10 @@ class AttentionPool(_Table, frozen=True):
 
 
 class ImageTower(_Table, frozen=True):
-    """Gives two vectors: its own embedding, and the mean token after block `detail_block`.
+    """A vision transformer, which gives two vectors: the embedding and the detail.
 
-    The embedding is the attention pool's output if there is one, else the first token.
+    The embedding is the attention pool's output if there is one, else the first token. The detail
+    is the mean token after block `detail_block`, which keeps more colour and texture.
     """
 
     side: int
@@ -68,13 +73,13 @@ class ImageTower(_Table, frozen=True):
     pool: AttentionPool | None = None
     detail_block: int
     has_outlier_tokens: bool = False
-    """If so, int8 needs a scale for each token, which is a little slower."""
+    """Whether a few tokens have huge values. Int8 then needs a scale per token, and is slower."""
     merges: dict[int, int] = {}
-    """For some blocks, how many tokens merge into their nearest twins before the MLP."""
+    """By block number, how many tokens are merged into similar ones before the block's MLP."""
 
 
 class TextTower(_Table, frozen=True):
-    """Its vector is the projected last token, in the image tower's space."""
+    """A text transformer. Its output is the last token, projected into the image tower's space."""
 
     length: int
     tokens: str
@@ -85,6 +90,8 @@ class TextTower(_Table, frozen=True):
 
 
 class Encoder(_Table, frozen=True):
+    """A pretrained encoder: where it is published, and the layout of its towers."""
+
     name: str
     repository: str
     revision: str
@@ -94,17 +101,18 @@ class Encoder(_Table, frozen=True):
 
     @property
     def id(self) -> str:
-        """Changes with anything that changes the vectors."""
+        """The name, with a digest of everything in the description that affects the vectors."""
         facts = self.model_dump_json(include={"files", "image", "text"}, exclude_defaults=True)
         return f"{self.name}-{hashlib.sha256(facts.encode()).hexdigest()[:8]}"
 
 
 def description_file(name_or_file: str) -> Path:
-    """One of the descriptions that ship with Freshlane, or a TOML file like them."""
+    """Return the path of a shipped description by name. Any other string is taken as a path."""
     return _SHIPPED.get(name_or_file) or Path(name_or_file)
 
 
 def load_encoder(name_or_file: str) -> Encoder:
+    """Read and validate a description, given a shipped encoder's name or a TOML file."""
     try:
         text = description_file(name_or_file).read_text("utf-8-sig")
         return Encoder.model_validate(tomllib.loads(text))

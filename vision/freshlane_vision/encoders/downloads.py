@@ -16,7 +16,10 @@ from freshlane_vision.progress import byte_counter
 def download(
     client: httpx.Client, url: str, target: Path, *, sha256: str, size: int, title: str
 ) -> None:
-    """Make `target` the file with this digest. What has arrived is kept for the next call."""
+    """Download `url` to `target` and check its digest, unless `target` exists.
+
+    An interrupted download leaves a partial file, from which the next call resumes.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f"{target.name}.partial")
     with FileLock(target.parent / ".download.lock"):

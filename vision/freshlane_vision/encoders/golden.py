@@ -1,4 +1,4 @@
-"""Int8 arithmetic differs between CPUs, so each machine checks it against the float vectors."""
+"""Checks the int8 graph against golden float vectors, since int8 results differ between CPUs."""
 
 import logging
 from collections.abc import Callable
@@ -21,6 +21,7 @@ _PICTURES = 3
 
 
 def golden_part(exact: Graph) -> Part:
+    """Return a part with a few synthetic pictures, and their vectors from the float graph."""
     pictures = np.array(
         [_synthetic_picture(exact.input_shape[0], seed) for seed in range(_PICTURES)]
     )
@@ -28,7 +29,10 @@ def golden_part(exact: Graph) -> Part:
 
 
 def checked_graph(part: Callable[[str], Part]) -> Graph:
-    """The int8 graph if it is right on this CPU. Only otherwise is the float one asked for."""
+    """Load the int8 graph if it reproduces the golden vectors on this CPU, else the float one.
+
+    `part` fetches a model part by name. The large float graph is fetched only if it is needed.
+    """
     golden = part(GOLDEN).arrays()
     for name in (INT8_GRAPH, FLOAT_GRAPH):
         graph = Graph(part(name).content)
@@ -41,7 +45,7 @@ def checked_graph(part: Callable[[str], Part]) -> Graph:
 
 
 def _synthetic_picture(side: int, seed: int) -> Picture:
-    """Shaded and speckled, so that it works the network as produce does."""
+    """Draw shaded, speckled discs, which exercise the network much as produce does."""
     rng = np.random.default_rng(seed)
     y, x = np.mgrid[:side, :side] / side
     picture = np.full((side, side, 3), 180.0)

@@ -19,7 +19,11 @@ Precision = Literal["float", "int8", "int8 by row"]
 
 
 def build_image_graph(tower: ImageTower, weights: Path, *, int8: bool) -> bytes:
-    """RGB bytes of shape (side, side, 3) in; the embedding and the detail, (2, width), out."""
+    """Return the image tower as a serialised ONNX graph.
+
+    Its input is RGB bytes of shape (side, side, 3). Its output has shape (2, width): the embedding,
+    then the detail.
+    """
     quantized: Precision = "int8 by row" if tower.has_outlier_tokens else "int8"
     graph = _Transformer(weights, tower.blocks, tower.width, quantized if int8 else "float")
     tokens = graph.start(_patch_tokens(graph, tower), tower.positions)
@@ -38,9 +42,10 @@ def build_image_graph(tower: ImageTower, weights: Path, *, int8: bool) -> bytes:
 
 
 def build_text_graph(tower: TextTower, weights: Path, width: int) -> bytes:
-    """Token vectors of shape (length, width) in, a vector of shape (1, width) out.
+    """Return the text tower as a serialised ONNX graph.
 
-    The token table is half of the publisher's file and a name needs a few rows, so it stays out.
+    Its input is token vectors of shape (length, width), and its output has shape (1, width). The
+    token table is left out: it is half of the publisher's file, and a name needs only a few rows.
     """
     graph = _Transformer(weights, tower.blocks, width, "float")
     tokens = graph.start("input", tower.positions)
@@ -69,6 +74,8 @@ def _patch_tokens(graph: "_Transformer", tower: ImageTower) -> str:
 
 
 class _Transformer(Nodes):
+    """Adds a transformer's layers to a graph, reading their weights by name."""
+
     def __init__(self, weights: Path, blocks: Blocks, width: int, precision: Precision) -> None:
         super().__init__()
         self._file = safe_open(weights, "numpy")
@@ -89,17 +96,19 @@ class _Transformer(Nodes):
         return self._project(rows, weight, bias, after_gelu=after_gelu)
 
     def norm(self, tokens: str, name: str | None = None) -> str:
-        """With no name, it has no learned scale or bias."""
+        """Add a layer normalisation. With no name, it has no learned scale or bias."""
         learned = [self.tensor(f"{name}.{kind}") for kind in ("weight", "bias")] if name else []
         scaling = learned or [np.ones(self._width, np.float32)]
         return self.add("LayerNormalization", tokens, *scaling, epsilon=self._blocks.epsilon)
 
     def start(self, tokens: str, positions: str) -> str:
+        """Add the position embeddings, and start counting tokens for merging."""
         self._count = len(self.rows(positions))
         self._sizes = np.ones((self._count, 1), np.float32)
         return self.add("Add", tokens, self.rows(positions))
 
     def block(self, tokens: str, number: int, merge: int = 0, *, first_only: bool = False) -> str:
+        """Add one block, which merges `merge` tokens. `first_only` keeps only the first token."""
         blocks = self._blocks
         prefix = f"{blocks.prefix}.{number}."
         weight, bias = (
@@ -122,7 +131,7 @@ class _Transformer(Nodes):
         return self._mlp(tokens, blocks, prefix)
 
     def mean_token(self, tokens: str) -> str:
-        """Up to a factor, which normalising the vector removes."""
+        """Add the mean of the tokens, weighted by patch count. It is unscaled, to be normalised."""
         return self.add("MatMul", self.reshape(self._sizes, 1, -1), self.norm(tokens))
 
     def pool(self, tokens: str, pool: AttentionPool) -> str:

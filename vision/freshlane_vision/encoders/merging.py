@@ -1,4 +1,4 @@
-"""Token merging (after Bolya and others, 2023): look-alike patches share the later blocks' work."""
+"""Token merging (after Bolya and others, 2023): similar tokens are averaged, to save work."""
 
 import numpy as np
 
@@ -8,9 +8,10 @@ from freshlane_vision.encoders.nodes import Nodes, Value, integers
 def merge_tokens(
     nodes: Nodes, tokens: str, normed: str, sizes: Value, *, total: int, count: int
 ) -> tuple[str, str]:
-    """The `count` odd tokens with the closest target among the even ones are averaged into it.
+    """Add nodes that average `count` odd tokens into their most similar even tokens.
 
-    `sizes` is (total, 1): the number of patches that each token stands for. Returns both anew,
+    The odd tokens with the closest matches are chosen, by comparing `normed`. `sizes` has shape
+    (total, 1): the number of patches that each token stands for. Returns the new tokens and sizes,
     with the first token still first.
     """
     moving, staying = integers(*range(1, total, 2)), integers(*range(0, total, 2))

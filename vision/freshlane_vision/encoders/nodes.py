@@ -1,4 +1,4 @@
-"""An ONNX graph under construction. Each method adds nodes and returns its output's name."""
+"""A small builder of ONNX graphs."""
 
 from typing import Any
 
@@ -24,6 +24,8 @@ def integers(*values: int) -> NDArray[np.int64]:
 
 
 class Nodes:
+    """An ONNX graph under construction. Each method adds nodes and returns its output's name."""
+
     def __init__(self) -> None:
         opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]
         self._model = helper.make_model(
@@ -32,7 +34,7 @@ class Nodes:
         self._graph = self._model.graph
 
     def add(self, operator: str, *inputs: Value, outputs: int = 1, **attributes: Any) -> str:
-        """Of several outputs, the last is returned."""
+        """Add one operator, and return the name of its last output."""
         names = [f"{operator}_{len(self._graph.node)}_{number}" for number in range(outputs)]
         sources = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self._graph.node.append(helper.make_node(operator, sources, names, names[0], **attributes))
@@ -42,9 +44,11 @@ class Nodes:
         return self.add("Reshape", value, integers(*shape))
 
     def affine(self, rows: Value, weight: Floats, bias: Floats) -> str:
+        """Add `rows @ weight.T + bias`."""
         return self.add("Add", self.add("MatMul", rows, weight.T), bias)
 
     def int8_affine(self, rows: Value, weight: Floats, bias: Floats) -> str:
+        """Add `affine` in int8, with one dynamic scale for all of the input."""
         scales = (np.maximum(np.abs(weight).max(axis=1), 1e-12) / _LARGEST_WEIGHT).astype(
             np.float32
         )
@@ -58,7 +62,7 @@ class Nodes:
     def int8_affine_by_row(
         self, rows: Value, weight: Floats, bias: Floats, *, after_gelu: bool = False
     ) -> str:
-        """With a scale for each row, so that a few huge rows cannot round the rest to nothing."""
+        """Add `affine` in int8 with a scale per row, so that huge rows cannot swamp the rest."""
         magnitudes = rows if after_gelu else self.add("Abs", rows)
         least = np.array(_MAX_NEGATIVE_GELU if after_gelu else 1e-6, np.float32)
         scale = self.add("Max", self.add("ReduceMax", magnitudes, integers(1)), least)
@@ -66,6 +70,7 @@ class Nodes:
         return self.add("Add", self.add("Mul", product, scale), bias)
 
     def finish(self, output: str, input_type: int, input_shape: list[int]) -> bytes:
+        """Declare the graph's input and output, and return it serialised."""
         self._graph.input.append(helper.make_tensor_value_info("input", input_type, input_shape))
         self._graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
         serialised: bytes = self._model.SerializeToString()

@@ -15,6 +15,11 @@ from freshlane_vision.files import sha256_of
 
 
 def published_file(encoder: Encoder, name: str) -> Path:
+    """Return the path of one of the publisher's files, checked against its digest.
+
+    It comes from `FRESHLANE_ENCODER_DIR` if that is set. Otherwise it comes from Hugging Face's
+    cache or Freshlane's, and is downloaded if neither has it.
+    """
     if folder := os.environ.get("FRESHLANE_ENCODER_DIR"):
         return _checked(encoder, Path(folder, name))
     shared = try_to_load_from_cache(encoder.repository, name, revision=encoder.revision)

@@ -1,4 +1,4 @@
-"""Runs an encoder's graph. This is all of the package that a lane needs."""
+"""Runs an encoder's graph on ONNX Runtime."""
 
 import os
 from pathlib import Path
@@ -16,6 +16,8 @@ _DEFAULT_MAX_THREADS = 4
 
 
 class Graph:
+    """A loaded ONNX graph. Loading one limits the process's BLAS and OpenCV to one thread."""
+
     def __init__(self, source: Path | bytes) -> None:
         # Idle BLAS and OpenCV threads spin, and would take the encoder's cores.
         threadpool_limits(1, "blas")
@@ -31,7 +33,7 @@ class Graph:
         self.input_shape: list[int] = self._session.get_inputs()[0].shape
 
     def run(self, value: NDArray[Any]) -> Floats:
-        """One vector a row, each of length 1."""
+        """Run the graph on one input, and return its output with each row scaled to length 1."""
         return unit(self._session.run(None, {"input": value})[0])
 
 

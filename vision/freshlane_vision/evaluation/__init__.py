@@ -1,1 +1,1 @@
-"""Measures what is lost between stores, and how fast it comes back, for any recipes."""
+"""Measures a recipe's loss of accuracy between stores, and how fast corrections restore it."""

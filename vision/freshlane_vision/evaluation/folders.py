@@ -1,4 +1,4 @@
-"""An evaluation of photo folders."""
+"""Runs an evaluation on photo folders, without a hub."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,7 @@ from freshlane_vision.training import describe_photo
 
 
 def evaluate_folders(plan: Plan, folders: Mapping[str, Sequence[Path]], on_skip: OnSkip) -> Report:
+    """Run every task of the plan, and return the report. `folders` is keyed by store name."""
     recipes = {written: get_recipe(written) for written in plan.recipes}
     photos = {store: find_labelled_photos(folders[store], on_skip) for store in plan.stores}
     items: dict[str, Item] = {}

@@ -25,13 +25,15 @@ class Habits:
 
 @dataclass(frozen=True)
 class Pick:
+    """The item that was rung up, and who chose it."""
+
     item: Item
     by: Literal["cashier", "shopper", "auto"]
     operator: str | None = None
 
 
 class People:
-    """They check only what the lane asks them to."""
+    """Seeded, simulated cashiers and shoppers. Cashiers check only when the lane asks them to."""
 
     def __init__(self, items: Sequence[Item], habits: Habits, *, seed: int) -> None:
         self._items, self._habits = sorted(items, key=str), habits
@@ -39,7 +41,7 @@ class People:
         self._generators = (random.Random(f"{seed}/{number}") for number in itertools.count())
 
     def pick(self, item: Item, offered: Sequence[Item], *, is_asked: bool) -> Pick:
-        """Say what is sold, when `item` is on the scale."""
+        """Return what is rung up when `item` is on the scale and the lane offers `offered`."""
         rng, habits = next(self._generators), self._habits
         operator = f"c{rng.randrange(_CASHIERS) + 1}"
         if rng.random() < habits.cheating and habits.cheating_on in (None, item.name):

@@ -14,6 +14,8 @@ Store = TypeVar("Store")
 
 
 class Task(BaseModel, frozen=True):
+    """One unit of an evaluation: one protocol, for one recipe, store and random draw."""
+
     recipe: str
     protocol: Protocol
     store: str
@@ -21,6 +23,8 @@ class Task(BaseModel, frozen=True):
 
 
 class Plan(BaseModel, frozen=True):
+    """The stores, recipes, protocols and sizes of an evaluation."""
+
     stores: list[str]
     recipes: list[str]
     protocols: Sequence[Protocol] = PROTOCOLS
@@ -49,6 +53,9 @@ class Plan(BaseModel, frozen=True):
 
 
 def sample_of(stores: Sequence[Store], *, most: int = MAX_STORES, seed: int = 0) -> list[Store]:
-    """The matrix grows with the square of the stores, so a large chain is sampled."""
+    """Return a seeded sample of at most `most` stores, in their original order.
+
+    The matrix grows with the square of the number of stores, so a large chain is sampled.
+    """
     chosen = random.Random(seed).sample(range(len(stores)), min(most, len(stores)))
     return [stores[index] for index in sorted(chosen)]

@@ -1,4 +1,4 @@
-"""The three experiments. In each, no photo that is shown has a copy among those taught."""
+"""The three evaluation protocols. In each, no test photo has a copy among the training photos."""
 
 from collections.abc import Callable, Iterator
 
@@ -17,10 +17,11 @@ from freshlane_vision.training import train_model
 CHAIN_PHOTOS_PER_ITEM = 30
 
 SamplesOf = Callable[[str, str], Samples]
-"""Gives a store's photos as a recipe describes them."""
+"""Given a store and a recipe, returns the store's photos as that recipe describes them."""
 
 
 def run_task(plan: Plan, task: Task, samples_of: SamplesOf) -> list[Trial]:
+    """Run one task, and return those of its trials that had any photos to test on."""
     experiment = _Experiment(plan, task, samples_of)
     trials = {
         "matrix": experiment.matrix_row,
@@ -40,7 +41,10 @@ class _Experiment:
         self._last: Model | None = None
 
     def matrix_row(self) -> Iterator[Trial]:
-        """VeggieVision's figure 15. In its own store, a model is tested by cross-validation."""
+        """Test one store's model in every store, as in VeggieVision's figure 15.
+
+        In its own store, it is tested by cross-validation.
+        """
         own, task = self._own, self._task
         folds = own.random_ranks(self._rng) % self._plan.folds
         test_sets = [
@@ -55,7 +59,11 @@ class _Experiment:
             yield run_trial(task, [(classifier, shown)], shown_in=store)
 
     def as_a_new_store(self) -> Iterator[Trial]:
-        """Half of its photos cross its scales and are learned from. The other half measure it."""
+        """Start a store from the others' photos, and test it as corrections accumulate.
+
+        Half of its own photos are sold through the learning loop, and the other half are the test
+        set.
+        """
         chain = self._from_the_chain()
         own = self._own.without_copies_of(chain)
         is_shown = own.random_ranks(self._rng) % 2 == 0
@@ -75,7 +83,7 @@ class _Experiment:
             )
 
     def with_few_photos(self) -> Iterator[Trial]:
-        """Rocha's protocol: some photos of each item teach, and all the others test."""
+        """Train on a few photos of each item and test on the rest, as Rocha's protocol does."""
         own = self._own
         ranks = own.random_ranks(self._rng)
         for count in sorted(self._plan.photos_per_item):
@@ -85,7 +93,7 @@ class _Experiment:
                 yield run_trial(self._task, [test_set], shown_in=self._task.store, step=count)
 
     def _from_the_chain(self) -> Samples:
-        """As in a snapshot, the other stores take turns until an item has its fill."""
+        """Return a simulated snapshot: each item's photos, taken from the other stores in turn."""
         others = [theirs.of_items(self._own.items) for _, theirs in self._others()]
         pooled = Samples.joined(others)
         turns = np.concatenate([theirs.random_ranks(self._rng) for theirs in others])

@@ -20,6 +20,8 @@ _BLOCK = 1000
 
 
 def thumbnail_of(photo: bytes) -> Floats:
+    """Return a photo at 16 x 16 pixels as a flat vector, by which its copies are recognised."""
+
     def shrink() -> Floats:
         small = resize(decode_photo(photo), _THUMBNAIL_SIDE, _THUMBNAIL_SIDE)
         return small.ravel().astype(np.float32) - 128
@@ -29,15 +31,18 @@ def thumbnail_of(photo: bytes) -> Floats:
 
 @dataclass(frozen=True)
 class Samples:
+    """Labelled photos as parallel arrays, with one row for each photo."""
+
     catalogue: dict[str, Item]
+    """The items by id. `labels` holds these ids."""
     labels: NDArray[np.str_]
     vectors: Floats
     thumbnails: Floats
-    """They tell a copy of a photo from another photo, whatever the recipe."""
+    """Shape (photos, 768), from `thumbnail_of`. They find copies, whatever the recipe."""
 
     @classmethod
     def of(cls, photos: Sequence[tuple[Item, Floats, Floats]]) -> Self:
-        """From each photo's item, vector and thumbnail. Of several copies, the first stays."""
+        """Build from each photo's item, vector and thumbnail, keeping the first of any copies."""
         items, vectors, thumbnails = zip(*photos, strict=True)
         labels = np.array([item.id for item in items])
         found = cls({i.id: i for i in items}, labels, np.array(vectors), np.array(thumbnails))
@@ -71,14 +76,14 @@ class Samples:
         return self[self._first_copy_in(others) < 0]
 
     def random_ranks(self, rng: np.random.Generator) -> NDArray[np.intp]:
-        """Each photo's place, from 0, in a shuffle of its item's photos."""
+        """Return each photo's rank, from 0, in a random order of its item's photos."""
         ranks = np.zeros(len(self), np.intp)
         for label in np.unique(self.labels):
             ranks[self.labels == label] = rng.permutation(np.sum(self.labels == label))
         return ranks
 
     def _first_copy_in(self, others: Self) -> NDArray[np.intp]:
-        """An index into `others` for each photo, or -1."""
+        """Return the index of each photo's first copy in `others`, or -1 if it has none."""
         first = np.full(len(self), -1)
         theirs = others.thumbnails
         limit, lengths = _COPY_DEVIATION**2 * theirs.shape[1], np.vecdot(theirs, theirs)

@@ -1,4 +1,4 @@
-"""Shows a model some photos, and counts what it says."""
+"""Tests a model on labelled photos, and counts its answers."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from freshlane_vision.recognizer import Classifier
 
 
 class Tally(BaseModel):
-    """Counts of photos."""
+    """Counts of test photos, by how the model answered."""
 
     shown: int = 0
     top_1: int = 0
@@ -21,9 +21,11 @@ class Tally(BaseModel):
     sure_and_right: int = 0
     sure_and_wrong: int = 0
     in_the_list: int = 0
+    """The answer was not `sure`, and the right item was among its candidates."""
 
     @property
     def missed(self) -> int:
+        """The answer was not `sure`, and the right item was not among its candidates."""
         return self.shown - self.sure_and_right - self.sure_and_wrong - self.in_the_list
 
     @classmethod
@@ -34,13 +36,15 @@ class Tally(BaseModel):
 
 
 class Trial(BaseModel):
+    """The result of one test: a tally for each item, and the confused pairs."""
+
     task: Task
     shown_in: str
     step: int = 0
-    """Photos an item, or corrections so far."""
+    """The position on a curve: training photos per item, or corrections so far."""
     by_item: dict[str, Tally]
     confusions: list[tuple[str, str, int]]
-    """What it was, what the model said, and how often."""
+    """The true item, the model's first choice, and how often that happened."""
 
     @property
     def tally(self) -> Tally:
@@ -50,6 +54,7 @@ class Trial(BaseModel):
 def run_trial(
     task: Task, test_sets: Sequence[tuple[Classifier, Samples]], *, shown_in: str, step: int = 0
 ) -> Trial:
+    """Test each classifier on its photos and pool the counts. `shown_in` is the photos' store."""
     by_item: dict[str, Counter[str]] = {}
     confusions: Counter[tuple[str, str]] = Counter()
     for classifier, shown in test_sets:

@@ -33,15 +33,15 @@ _BAG_GLOW = 70
 
 @dataclass(frozen=True)
 class View:
-    """A crop that the hub has kept is a view with nothing else known of it."""
+    """A crop, and whatever else is known about its photo. A crop from the hub has nothing else."""
 
     crop: Picture
     """The produce with a margin, no larger than `CROP_SIDE`."""
     is_empty: bool = False
     mask: Mask | None = None
-    """Of the crop, where the lamp has shown which pixels are produce."""
+    """Which of the crop's pixels are produce. Known only if there was a lamp-off frame."""
     frame_share: float | None = None
-    """How much of the camera's frame the crop covers."""
+    """The share of the camera's frame that the crop covers, from 0 to 1."""
     centre: tuple[float, float] | None = None
     """Where in the frame the produce lies, from 0 to 1 across and down."""
     weight_g: float | None = None
@@ -54,7 +54,12 @@ def look_at(
     lamp_off: Picture | None = None,
     weight_g: float | None = None,
 ) -> View:
-    """`empty_scale` and `lamp_off` are the same camera's: of nothing, and of this unlit."""
+    """Find the produce in a picture and crop to it, or keep the whole frame if that fails.
+
+    `empty_scale` is the same camera's picture of the empty scale, and `lamp_off` is the same scene
+    with the lamp off. Segmentation uses the lamp if it can, then the empty scale, then a smooth
+    background fitted to the picture's border.
+    """
     if lamp_off is not None:
         lit = lit_by_lamp(picture, lamp_off)
         # Frames that hardly differ may mean a dead lamp, so they do not prove an empty scale.
@@ -73,12 +78,16 @@ def look_at(
 
 
 def crop_produce(picture: Picture) -> Picture:
+    """Return only the crop that `look_at` finds."""
     return look_at(picture).crop
 
 
 def lit_by_lamp(lamp_on: Picture, lamp_off: Picture) -> Mask:
-    """VeggieVision's segmentation. Produce is near, so the lamp brightens it. So does a bag, but
-    the room's light shines through that when the lamp is off."""
+    """Return the mask of the produce from a lit and an unlit frame, as VeggieVision does.
+
+    Produce is near the lamp, which brightens it. A bag is brightened too, but it is left out
+    because the room's light shines through it when the lamp is off.
+    """
     height, width = lamp_on.shape[:2]
     lit, dark = (
         cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY).astype(np.int16)
@@ -89,17 +98,19 @@ def lit_by_lamp(lamp_on: Picture, lamp_off: Picture) -> Mask:
 
 
 def mask_on_counter(crop: Picture) -> Mask | None:
-    """What stands out from the counter round a crop's border, if one shows."""
+    """Return the mask of what stands out from the counter, or None if either cannot be seen."""
     contrast = _contrast_with_counter(_coarse_colours(crop))
     mask = None if contrast is None else _produce_mask(contrast)
     return None if mask is None else stretch_mask(mask, crop)
 
 
 def stretch_mask(mask: Mask, picture: Picture) -> Mask:
+    """Resize a mask to a picture's size."""
     return resize(mask.astype(np.uint8) * 255, picture.shape[1], picture.shape[0]) > 127
 
 
 def _view_of(picture: Picture, mask: Mask, weight_g: float | None, is_exact: bool = False) -> View:
+    """Crop a square round the mask. `is_exact` means that the mask is at full resolution."""
     height, width = picture.shape[:2]
     box = np.array(cv2.boundingRect(mask.astype(np.uint8))) * ([width, height] * 2)
     left, top, across, down = box / (mask.shape[::-1] * 2)
@@ -137,12 +148,16 @@ def _shrunk(picture: Picture) -> Picture:
 
 
 def _coarse_colours(picture: Picture) -> Floats:
+    """Return the picture in weighted Lab colours, of shape (_GRID, _GRID, 3)."""
     lab = cv2.cvtColor(resize(picture, _GRID, _GRID), cv2.COLOR_RGB2LAB)
     return np.asarray(lab * _LAB_WEIGHTS, np.float32)
 
 
 def _contrast_with_empty_scale(colours: Floats, empty: Floats) -> Floats | None:
-    """None if too little of the scale shows: it is covered, or the camera has moved."""
+    """Return each cell's colour distance from the empty scale.
+
+    Returns None if too little of the scale shows, because it is covered or the camera has moved.
+    """
     difference = colours - empty
     # Exposure and white balance shift the whole frame.
     drift = np.median(difference[_IS_BORDER], axis=0)
@@ -152,7 +167,10 @@ def _contrast_with_empty_scale(colours: Floats, empty: Floats) -> Floats | None:
 
 
 def _contrast_with_counter(colours: Floats) -> Floats | None:
-    """Distances from a smooth surface through the border; None if no plain counter shows."""
+    """Return each cell's colour distance from a quadratic surface fitted to the border.
+
+    Returns None if the border is not a plain counter.
+    """
     edge, terms = colours[_IS_BORDER], _SURFACE_TERMS[_IS_BORDER]
     expected = np.median(edge, axis=0)
     for _ in range(3):
@@ -171,6 +189,7 @@ def _if_border_is_clear(contrast: Floats) -> Floats | None:
 
 
 def _produce_mask(contrast: Floats) -> Mask | None:
+    """Threshold the contrast and drop weak patches. Return None if too little remains."""
     threshold = max(_PRODUCE_CONTRAST, _SHARE_OF_PEAK * float(np.quantile(contrast, 0.995)))
     stands_out = (contrast > threshold).astype(np.uint8)
     _, patches = cv2.connectedComponents(

@@ -1,4 +1,4 @@
-"""Photo folders and names files, as people keep them."""
+"""Reads labelled photo folders and names files."""
 
 import os
 import re
@@ -17,7 +17,7 @@ _PHOTO_SUFFIXES = frozenset(
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN"})
 
 OnSkip = Callable[[Path, str], None]
-"""Told of each file or folder that is left out, and why."""
+"""A callback that receives each file or folder that is left out, and the reason."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class LabelledPhoto:
 
 
 def find_photos(folder: Path, on_skip: OnSkip) -> Iterator[Path]:
-    """In name order, without the hidden files that operating systems leave."""
+    """Yield the photos in and below a folder in name order, skipping hidden and system files."""
 
     def report(error: OSError) -> None:
         on_skip(Path(error.filename), f"the folder cannot be opened ({error.strerror})")
@@ -43,7 +43,10 @@ def find_photos(folder: Path, on_skip: OnSkip) -> Iterator[Path]:
 
 
 def find_labelled_photos(folders: Iterable[Path], on_skip: OnSkip) -> list[LabelledPhoto]:
-    """A photo's folder is its item, and the folder above, if below the one given, its group."""
+    """Return the photos below these folders, labelled by their paths: `[Group/]Item/photo`.
+
+    A given folder whose photos all lie directly in it is itself the item.
+    """
     labelled = []
     for folder in folders:
         paths = list(find_photos(folder, on_skip))
@@ -62,7 +65,10 @@ def find_labelled_photos(folders: Iterable[Path], on_skip: OnSkip) -> list[Label
 
 
 def read_names(path: Path) -> list[Item]:
-    """One `Item` or `Group/Item` a line. After ` = ` may come plain words for it."""
+    """Return the items in a names file.
+
+    Each line is `Item` or `Group/Item`, optionally followed by ` = ` and a plain description.
+    """
     try:
         lines = path.read_text("utf-8-sig").splitlines()
     except UnicodeError as error:

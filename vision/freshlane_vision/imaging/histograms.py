@@ -18,7 +18,10 @@ _BLOCK = 5
 
 
 def colour_histograms(picture: Picture, mask: Mask | None = None) -> list[Floats]:
-    """Hue, saturation, intensity, and hue against saturation."""
+    """Return histograms of hue (32 bins), saturation (16), intensity (16) and hue by saturation.
+
+    The last has 32 x 4 bins.
+    """
     hsv = cv2.cvtColor(picture, cv2.COLOR_RGB2HSV_FULL)
     where = None if mask is None else mask.view(np.uint8)
     joint = cv2.calcHist([hsv], [0, 1], where, [HUE_BINS, 256], [0, 256] * 2).astype(float)
@@ -32,7 +35,11 @@ def colour_histograms(picture: Picture, mask: Mask | None = None) -> list[Floats
 
 
 def texture_histograms(picture: Picture, mask: Mask | None = None) -> list[Floats]:
-    """The green channel's response to bars of two sizes, and its deviation from the local mean."""
+    """Return three 16-bin histograms of the green channel's texture.
+
+    Two are of its response to bar filters of two sizes, and one of its deviation from the local
+    mean.
+    """
     green = picture[..., 1].astype(np.float32)
     responses = []
     for weights in _BAR_FILTERS:
@@ -52,7 +59,7 @@ def texture_histograms(picture: Picture, mask: Mask | None = None) -> list[Float
 
 
 def normalized_histogram(bins: ArrayLike, count: int) -> Floats:
-    """The share of the values that falls in each bin, from 0 up to `count`."""
+    """Return the share of the values in each of `count` bins. The values are bin numbers."""
     return _normalized(np.bincount(np.asarray(bins).astype(np.intp).ravel(), minlength=count))
 
 

@@ -1,4 +1,4 @@
-"""The one decoder for lane, hub and commands."""
+"""Decodes and encodes photos, in the same way for the lane, the hub and the commands."""
 
 import io
 import struct
@@ -31,6 +31,7 @@ pillow_heif.register_heif_opener()
 
 
 def read_photo(path: Path) -> bytes:
+    """Return a file's bytes, stopping just past `MAX_BYTES` so that decoding can refuse it."""
     try:
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)
@@ -39,7 +40,7 @@ def read_photo(path: Path) -> bytes:
 
 
 def decode_photo(data: bytes) -> Picture:
-    """An upright RGB picture, no larger than `WORKING_SIDE`."""
+    """Decode a file's bytes to an upright RGB picture, at most `WORKING_SIDE` pixels a side."""
     if not data:
         raise PhotoError("the file is empty")
     if len(data) > MAX_BYTES:
@@ -73,14 +74,14 @@ def decode_photo(data: bytes) -> Picture:
 
 
 def encode_jpeg(picture: Picture) -> bytes:
-    """Pixels only: no metadata survives."""
+    """Encode a picture as a JPEG with no metadata."""
     buffer = io.BytesIO()
     Image.fromarray(picture).save(buffer, "JPEG", quality=92)
     return buffer.getvalue()
 
 
 def _upright(image: Image.Image) -> Image.Image:
-    """`ImageOps.exif_transpose` also rewrites the other tags, and fails on a malformed one."""
+    """Apply the EXIF orientation. Pillow's `exif_transpose` fails if another tag is malformed."""
     image.load()  # A TIFF turns itself as it loads.
     turn = _TRANSPOSE_BY_ORIENTATION.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     return image if turn is None else image.transpose(turn)

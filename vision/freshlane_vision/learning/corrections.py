@@ -1,4 +1,4 @@
-"""How far one person's word goes. Lane and hub both decide that here.
+"""Applies recent corrections on top of a model, by the same rules on the lane and the hub.
 
 A correction at once puts its item in the shortlist for similar photos, and stops a conflicting
 `sure`. It ranks first when it is plausible, or once someone has confirmed it independently.
@@ -26,41 +26,49 @@ _WINNING_MARGIN = 1.5
 
 @dataclass(frozen=True)
 class Correction:
-    """Someone's word that a photo shows an item."""
+    """A person's statement that a photo shows an item."""
 
     event: str
     item: str
     vector: Floats
     trusted: bool
+    """Whether it may rank its item first without an independent confirmation."""
     annotator: str
     at: float
     """Seconds since the epoch."""
 
 
 def annotator_of(lane: str, operator: str) -> str:
-    """Tells people apart without putting their names in a model."""
+    """Return a pseudonym for an operator at a lane, so that no one's name goes into a model."""
     return hashlib.sha256(f"{lane}/{operator}".encode()).hexdigest()[:12]
 
 
 def is_plausible(prediction: Prediction, item: int, *, strictly: bool = False) -> bool:
-    """Whether the photo could be this item. Strictly, it must be a likely candidate."""
+    """Return whether the photo could show this item.
+
+    With `strictly`, the item must be one of the candidates, with a probability of at least 5%.
+    """
     probabilities = prediction.probabilities
     rank = np.sum(probabilities > probabilities[item])
     if strictly:
         return bool(probabilities[item] >= _STRICT_PROBABILITY and rank < MAX_CANDIDATES)
-    # A model cannot object to what it does not know.
+    # The model knows nothing like this photo, so it cannot rule any item out.
     if not prediction.familiar:
         return True
     return bool(probabilities[item] >= _PLAUSIBLE_PROBABILITY and rank < _PLAUSIBLE_RANK)
 
 
 def are_independent(first: Correction, second: Correction) -> bool:
-    """Two people's words, or one person's on two occasions."""
+    """Return whether two corrections are by different people, or over ten minutes apart."""
     return first.annotator != second.annotator or abs(first.at - second.at) > _INDEPENDENT_SECONDS
 
 
 class Overlay:
-    """Recent corrections, oldest first, laid over a head."""
+    """Boosts a head's logits for photos that resemble recently corrected ones.
+
+    `corrections` are oldest first. `positions` maps an item's id to its index among the logits, and
+    `logits_of` gives the head's logits for a correction's photo.
+    """
 
     def __init__(
         self,
@@ -76,8 +84,8 @@ class Overlay:
         self._vectors = np.array([correction.vector for correction in known], np.float32)
         self._boosts = np.zeros(len(known), np.float32)
         self._conflicts_above = np.full(len(known), similarity.similar, np.float32)
-        # Each boost is only what its own photo still lacks. So a correction that the head has
-        # learned is not counted twice, and a later one overrules an earlier.
+        # Each boost is just enough for its own photo to rank first. So a correction that the
+        # head has learned is not counted twice, and a later one overrules an earlier.
         for index, correction in enumerate(known):
             is_believed = correction.trusted or any(
                 other.item == correction.item
@@ -95,7 +103,10 @@ class Overlay:
                 self._boosts[index] = max(0, rival + _WINNING_MARGIN - logits[item])
 
     def apply(self, vector: Floats, logits: Floats) -> tuple[Floats, list[int]]:
-        """The boosted logits, and the items taught for similar photos, nearest and newest first."""
+        """Return the boosted logits, and the items that similar photos were corrected to.
+
+        The items are ordered by similarity, and then newest first.
+        """
         if not len(self._items):
             return logits, []
         similar, same = self._similarity.similar, self._similarity.same
@@ -106,7 +117,7 @@ class Overlay:
         return boosted, list(dict.fromkeys(self._items[nearest].tolist()))
 
     def conflicts_with(self, vector: Floats, item: int) -> bool:
-        """Whether a correction of a photo like this one named another item."""
+        """Return whether a photo like this one was corrected to an item other than `item`."""
         is_another = self._items != item
         return bool(
             is_another.any()

@@ -1,4 +1,4 @@
-"""An entry in a store's log, and whether it is believed."""
+"""The labels in a store's log, and the rules that send some of them to review."""
 
 import math
 from collections import defaultdict
@@ -22,7 +22,7 @@ _ENOUGH_VOTES = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Label(Correction):
-    """`trusted` here means only that the lane found it plausible."""
+    """One labelled photo in a store's log. `trusted` means only that it was found plausible."""
 
     id: int
     by: Trust
@@ -31,17 +31,19 @@ class Label(Correction):
     was_sure: bool = False
     is_held_back: bool = False
     settled_uses: float | None = None
-    """Set once it is too old to replay: its use count at `at`."""
+    """Its use count at the time `at`. Set once the log has been compacted past it."""
     contradiction: int | None = None
-    """Set if the photo plainly contradicts the item's name. Equal for photos of the same thing."""
+    """If the photo contradicts the item's name, the number of the prompt that fits it best."""
 
 
 def checked_against_names(
     log: Sequence[Label], recipe: Recipe, items: Sequence[Item], known_to_chain: Collection[str]
 ) -> list[Label]:
-    """Distrust the labels whose photos plainly contradict their names, and mark what they show.
+    """Return the log, with each label whose photo contradicts its name marked and distrusted.
 
-    A lane judges only corrections, and cannot read the name of an item that its model lacks.
+    The hub checks this as well as the lane, because a lane checks only corrections, and cannot read
+    the name of an item that its model lacks. `known_to_chain` holds the ids of the items of which
+    the chain has photos.
     """
     positions = {item.id: position for position, item in enumerate(items)}
     sold_lately = {one.item for one in log if one.by != "manager" and one.settled_uses is None}
@@ -66,7 +68,11 @@ def checked_against_names(
 def review_reasons(
     log: Sequence[Label], similarity: SimilarityThresholds
 ) -> dict[int, ReviewReason]:
-    """The labels that go to review, not into the model. Shoppers confirm and outvote no one."""
+    """Return the reason, by label id, for each label that must wait for review.
+
+    Labels of similar photos are votes: one for each independent cashier, two for a manager, and
+    none for a shopper.
+    """
     by_item = defaultdict(list)
     for label in log:
         if label.by != "shopper" and not label.is_held_back:
@@ -109,6 +115,6 @@ def review_reasons(
                 is_outvoted = rival and votes(rival, label, [label], since=label.at) > 1
                 to_review[label.id] = "outvoted" if is_outvoted else "implausible"
             elif ours < theirs or ours == theirs == 1:
-                # One word against one is left to a manager. Larger ties are real look-alikes.
+                # One vote against one is left to a manager. Larger ties are real look-alikes.
                 to_review[label.id] = "outvoted"
     return to_review

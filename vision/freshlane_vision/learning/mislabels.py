@@ -11,7 +11,12 @@ from freshlane_vision.arrays import Floats, unit
 def mislabel_scores(
     asked: Sequence[tuple[str, Floats]], examples: Sequence[tuple[str, Floats]]
 ) -> list[tuple[float, str | None]]:
-    """For some of the examples: how much nearer another item's mean is than its own, and whose."""
+    """Return a mislabel score, and the nearest other item, for each of `asked`.
+
+    An example is an item's id and a vector, and `asked` is a subset of `examples`. The score is the
+    cosine with the nearest other item's mean, minus that with the example's own. It is (0, None)
+    where there is nothing to compare with.
+    """
     by_item = defaultdict(list)
     for item, vector in examples:
         by_item[item].append(vector)

@@ -9,7 +9,7 @@ from statistics import fmean
 MAX_SALES = 10_000
 
 LARGEST_PRIOR_ODDS = 10
-"""The most that the best seller is favoured. An item seen more clearly than this stays first."""
+"""The largest odds by which the prior favours one item over another."""
 
 _CHAIN_WEIGHT_IN_SALES = 200
 # Coarse, so that a few more sales do not make a new model.
@@ -31,7 +31,7 @@ class RecentSale:
     """Why a person checked the answer. Blank if none did."""
     check_probability: float | None = None
     by_this_descriptor: bool = True
-    """If not, its answer says nothing of the models that the store has now."""
+    """Whether the answer came from the store's current descriptor. Only those tune `sure`."""
 
 
 def sales_prior(

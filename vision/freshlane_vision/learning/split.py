@@ -1,4 +1,4 @@
-"""What a store's next model learns from, what it is tested on, and what waits for review."""
+"""Splits a store's log into training, held-out and review sets."""
 
 import zlib
 from collections import Counter, defaultdict
@@ -24,6 +24,8 @@ _MIN_FROM_THE_CHAIN = 10
 
 @dataclass(frozen=True)
 class ChainExample:
+    """Another store's example, from the chain's snapshot."""
+
     id: int
     item: str
     vector: Floats
@@ -31,6 +33,8 @@ class ChainExample:
 
 @dataclass(frozen=True)
 class TrainingSplit:
+    """What a store's next model learns from, what it is tested on, and what waits for review."""
+
     prototypes: list[tuple[Label, float]]
     """Each with its use count."""
     corrections: list[Correction]
@@ -41,7 +45,7 @@ class TrainingSplit:
 def split_log(
     log: Sequence[Label], similarity: SimilarityThresholds, *, half_life: float, now: float
 ) -> TrainingSplit:
-    """`log` is oldest first."""
+    """Split a log, which is oldest first. `half_life` and `now` are in seconds."""
     to_review = review_reasons(log, similarity)
     believed = [label for label in log if label.id not in to_review]
     held_out = _held_out(believed, now)
@@ -63,6 +67,7 @@ def split_log(
 def prototypes_among(
     labels: Iterable[Label], similarity: SimilarityThresholds, *, half_life: float, now: float
 ) -> list[tuple[Label, float]]:
+    """Select each item's prototypes, and return them with their use counts at `now`."""
     by_item = defaultdict(list)
     for label in labels:
         by_item[label.item].append(label)
@@ -89,7 +94,7 @@ def top_up(own: Iterable[str], chain: Iterable[ChainExample]) -> list[ChainExamp
 
 
 def _held_out(believed: Sequence[Label], now: float) -> list[Label]:
-    """A store with few confirmations learns from them all: so few could prove nothing."""
+    """Return about a tenth of the recent confirmations, or none if they are too few to test on."""
     confirmations = [
         label
         for label in believed

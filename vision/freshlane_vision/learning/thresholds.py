@@ -1,4 +1,4 @@
-"""Tunes the confidence that `sure` takes in a store, from the answers that people checked."""
+"""Tunes a store's confidence threshold for `sure`, from the answers that people checked."""
 
 import itertools
 import math
@@ -24,21 +24,26 @@ _SLIPS_QUANTILE = 0.99
 
 @dataclass(frozen=True)
 class ThresholdPolicy:
+    """A store's threshold for `sure`, and the share of `sure` answers to spot-check."""
+
     sure_above: float
     spot_check_share: float
 
 
 @dataclass(frozen=True)
 class CheckedAnswer:
+    """An answer that a person confirmed or corrected."""
+
     confidence: float
     was_right: bool
     check_probability: float | None
-    """None for an override, which shows an error but not how many went unseen."""
+    """The probability that it would be checked. None for an override, where that is unknown."""
 
 
 def threshold_policy(
     sales: Sequence[RecentSale], *, default: float, budget: float, first_spot_check_share: float
 ) -> ThresholdPolicy:
+    """Return the threshold and the spot-check share that a store's recent sales justify."""
     answered = [sale for sale in sales if sale.by_this_descriptor]
     asked = [sale for sale in answered if sale.check_reason and sale.item]
     checked = [
@@ -67,7 +72,11 @@ def tune_threshold(
     budget: float = SURE_AND_WRONG_BUDGET,
     slip_rate: float = 0,
 ) -> float:
-    """Raise it if the errors seen already break the budget. Lower it where checks show it safe."""
+    """Return the threshold for `sure` that keeps sure-and-wrong answers within the budget.
+
+    It rises above `default` if the errors seen already exceed the budget. It falls in steps where
+    the checks show with 95% confidence that this is safe. `budget` is a share of `weighings`.
+    """
     above = _Tally()
     for answer in sorted(checked, key=lambda one: -one.confidence):
         if answer.confidence < default:
@@ -106,10 +115,10 @@ class _Tally:
     asked: int = 0
     overrides: int = 0
     contradicted: int = 0
-    """Of those that were asked for."""
+    """How many of the requested checks found the answer wrong."""
     at_spot_checks: int = 0
     weighted_contradicted: float = 0
-    """The answers like the contradicted ones, by the odds of being checked."""
+    """The same, with each weighted by the inverse of its probability of being checked."""
 
     def add(self, answer: CheckedAnswer) -> None:
         if not answer.check_probability:

@@ -30,7 +30,10 @@ _DAMAGE = (
 
 
 def write_bundle(model: Model, path: Path) -> None:
-    """With no hub to vouch for it, the file carries its own key: that shows damage, not origin."""
+    """Write a model to one file, signed with a new key that the file also holds.
+
+    The signature therefore detects damage, but does not prove who made the file.
+    """
     key = Ed25519PrivateKey.generate()
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_MANIFEST, SignedManifest.sign(model.manifest, key).model_dump_json())
@@ -44,6 +47,8 @@ def write_bundle(model: Model, path: Path) -> None:
 
 
 def read_bundle(path: Path) -> Model:
+    """Open a model file and verify its manifest. Parts are read when they are needed."""
+
     def fetch(reference: PartReference) -> Part:
         with _opened(path) as archive:
             return Part(archive.read(f"parts/{reference.sha256}"))

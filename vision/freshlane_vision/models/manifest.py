@@ -1,4 +1,4 @@
-"""What a model consists of, and the signature that vouches for it."""
+"""A model's manifest, which lists its items, settings and parts, and the manifest's signature."""
 
 import hashlib
 from typing import Annotated, Any, Self
@@ -15,6 +15,8 @@ READABLE_FORMATS = (1, 2, 3, 4)
 
 
 class PartReference(BaseModel, frozen=True):
+    """A part's content address: its SHA-256, and its size in bytes."""
+
     sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     size: int
 
@@ -24,6 +26,8 @@ class _Versioned(BaseModel, frozen=True):
 
 
 class Manifest(_Versioned, frozen=True):
+    """Everything about a model except the content of its parts."""
+
     recipe: str
     descriptor: str
     vector_length: int
@@ -31,9 +35,9 @@ class Manifest(_Versioned, frozen=True):
     store: str | None
     items: list[Item]
     sure_above: float
-    """The confidence that `sure` takes."""
+    """The lowest confidence at which an answer is `sure`."""
     spot_check_share: float = 0
-    """The share of `sure` answers that a lane puts to a person."""
+    """The share of `sure` answers that a lane asks a person to check."""
     settings: dict[str, Any]
     parts: dict[str, PartReference]
     lane_watermarks: dict[str, int] = Field(alias="considered")
@@ -41,7 +45,7 @@ class Manifest(_Versioned, frozen=True):
 
 
 class SignedManifest(BaseModel, frozen=True):
-    """The manifest travels as the very text that was signed."""
+    """A manifest's JSON with its Ed25519 signature. It stays text, so the signed bytes are kept."""
 
     manifest: str
     key_id: str
@@ -65,6 +69,7 @@ class SignedManifest(BaseModel, frozen=True):
         return hashlib.sha256(self.manifest.encode()).hexdigest()[:16]
 
     def verify(self, public_key: str) -> Manifest:
+        """Check the signature and format, and return the manifest or raise `ModelError`."""
         try:
             if self.key_id != _key_id(public_key):
                 raise ModelError(f"it was signed with an unknown key ({self.key_id})")
@@ -82,6 +87,7 @@ class SignedManifest(BaseModel, frozen=True):
 
 
 def public_key_of(key: Ed25519PrivateKey) -> str:
+    """Return a signing key's public half, in hexadecimal."""
     return key.public_key().public_bytes_raw().hex()
 
 

@@ -22,7 +22,7 @@ _SCALE = ".scale"
 
 @dataclass(frozen=True)
 class QuantizedArray:
-    """One byte a value, with a scale for each row."""
+    """A float array stored as int8, with one scale for each row."""
 
     values: NDArray[np.int8]
     scales: Floats
@@ -38,12 +38,13 @@ class QuantizedArray:
 
 @dataclass(frozen=True)
 class Part:
-    """A large part stays in its file."""
+    """One file of a model, held as bytes or, if it is large, as a path."""
 
     content: bytes | Path
 
     @classmethod
     def of_arrays(cls, **arrays: NDArray[Any] | QuantizedArray) -> Self:
+        """Return a safetensors part that holds these arrays."""
         stored: dict[str, NDArray[Any]] = {}
         for name, array in arrays.items():
             if isinstance(array, QuantizedArray):
@@ -55,6 +56,7 @@ class Part:
 
     @classmethod
     def of_quantized(cls, **arrays: Floats) -> Self:
+        """Return a safetensors part that holds these arrays in int8."""
         return cls.of_arrays(**{name: QuantizedArray.of(array) for name, array in arrays.items()})
 
     @functools.cached_property
@@ -73,14 +75,17 @@ class Part:
             return file.read()
 
     def arrays(self) -> dict[str, NDArray[Any]]:
+        """Return the arrays as they are stored."""
         return safetensors.numpy.load(self.read())
 
     def quantized(self) -> dict[str, QuantizedArray]:
+        """Return only the quantised arrays, each with its scales."""
         arrays = self.arrays()
         names = [name.removesuffix(_SCALE) for name in arrays if name.endswith(_SCALE)]
         return {name: QuantizedArray(arrays[name], arrays[f"{name}{_SCALE}"]) for name in names}
 
     def floats(self) -> dict[str, Floats]:
+        """Return every array as float32, with the quantised ones scaled back."""
         arrays = self.arrays()
         return {
             name: array.astype(np.float32) * arrays.get(f"{name}{_SCALE}", 1)
@@ -91,12 +96,13 @@ class Part:
 
 @dataclass(frozen=True)
 class Model:
-    """A manifest, and the way to its parts."""
+    """A manifest, and a function that fetches its parts."""
 
     manifest: Manifest
     fetch: Callable[[PartReference], Part]
 
     def part(self, name: str) -> Part:
+        """Fetch a part and check its digest. Raise `ModelError` if it is missing or damaged."""
         expected = self.manifest.parts[name]
         try:
             part = self.fetch(expected)
@@ -107,11 +113,11 @@ class Model:
         raise ModelError(f"its part {name!r} is damaged")
 
     def parts_named(self, prefix: str) -> list[Part]:
-        """Those whose names begin with this, in the order of their names."""
+        """Return the parts whose names begin with `prefix`, in name order."""
         return [self.part(name) for name in sorted(self.manifest.parts) if name.startswith(prefix)]
 
     def with_parts(self, parts: Mapping[str, Part], *, in_place_of: str) -> Self:
-        """This model with these parts, and without its own whose names begin with `in_place_of`."""
+        """Return a copy in which `parts` replace those whose names begin with `in_place_of`."""
         kept = {k: v for k, v in self.manifest.parts.items() if not k.startswith(in_place_of)}
         references = kept | {name: part.reference for name, part in parts.items()}
         by_reference = {part.reference: part for part in parts.values()}

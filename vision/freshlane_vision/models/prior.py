@@ -1,4 +1,4 @@
-"""The part that tells a store's lanes what sells."""
+"""Stores a store's sales prior as a model part, and reads it back."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,7 @@ _NAME = "sales-prior"
 
 
 def prior_parts(logits: Sequence[float]) -> dict[str, Part]:
+    """Return the part that holds a logit for each item, or no part if they are all zero."""
     return {_NAME: Part.of_arrays(logits=np.array(logits, np.float32))} if any(logits) else {}
 
 

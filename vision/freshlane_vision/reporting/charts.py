@@ -20,6 +20,8 @@ _MOST_LABELS = 5
 
 @dataclass(frozen=True)
 class Line:
+    """A named series, which maps each x to a share from 0 to 1."""
+
     name: str
     points: dict[int, float]
 
@@ -27,7 +29,10 @@ class Line:
 def line_chart(
     lines: Sequence[Line], *, title: str, across: str = "", label: Callable[[int], str] = str
 ) -> str:
-    """Empty if there is nothing to draw."""
+    """Return an SVG chart of the lines, or "" if they have no points.
+
+    `across` is the title of the x axis, and `label` formats its ticks.
+    """
     positions = sorted({position for line in lines for position in line.points})
     if not positions:
         return ""

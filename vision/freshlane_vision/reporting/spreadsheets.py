@@ -1,4 +1,4 @@
-"""CSV that Excel opens rightly, and in which no one's text can run as a formula."""
+"""Writes CSV that Excel opens correctly, and in which no user's text can run as a formula."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ _STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """Return the rows as UTF-8 CSV, with floats rounded to four places."""
     text = io.StringIO()
     # Quoted, so that a spreadsheet set to split at semicolons finds no formula after one.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
