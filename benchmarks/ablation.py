@@ -1,4 +1,4 @@
-"""The classifier without each of its terms, beside a linear probe, on photos it has not seen."""
+"""Measures the classifier without each of its terms, beside a linear probe, on unseen photos."""
 
 import argparse
 from collections import defaultdict
@@ -27,7 +27,7 @@ ONE_ITEM = "1 item, 5 photos"
 
 
 def without_priors(names, photo_means, counts):
-    """Means from photos alone. An item with none lies at the centre, and so scores nothing."""
+    """Return means from photos alone. An item with none lies at the centre, and scores nothing."""
     return means.item_means(0 * names, photo_means, counts)
 
 
@@ -54,6 +54,7 @@ VARIANTS = {
 
 
 def cases(tuning: bool) -> Iterator[Situation]:
+    """Yield the simulated stores that make up the table's columns."""
     recipe, rng = get_recipe("fusion"), np.random.default_rng(0)
     source, target = grocery_stores(recipe, tuning=tuning)
     nothing, everything = source[:0], grocery(recipe, "train").items
@@ -78,7 +79,7 @@ def cases(tuning: bool) -> Iterator[Situation]:
 
 
 def changed_look(chain: PhotoSet, trade: PhotoSet, rng: np.random.Generator) -> Situation:
-    """Five items take on five others' looks, of which the store has two photos each."""
+    """Simulate five items that change in appearance, with two new photos of each in the store."""
     named = {item.name: item for item in chain.items}
     item_of = {named[look]: named[item] for item, look in CHANGES}
     sold = [item for item in chain.items if item not in item_of]
@@ -90,6 +91,7 @@ def changed_look(chain: PhotoSet, trade: PhotoSet, rng: np.random.Generator) -> 
 
 
 def predict_with_probe(case: Situation) -> np.ndarray | None:
+    """Return a linear probe's first choices, or None if fewer than two items have photos."""
     taught = case.own + case.chain
     if len(taught.items) < 2:
         return None
@@ -104,6 +106,7 @@ def predict_with_classifier(recipe, case: Situation) -> np.ndarray:
 
 
 def row_of(tuning: bool, variant: str) -> dict[str, list[float]]:
+    """Return one variant's top-1 accuracies in percent, by column."""
     threadpool_limits(1)
     recipe, columns = get_recipe("fusion"), defaultdict(list)
     with ExitStack() as stack:

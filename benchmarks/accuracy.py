@@ -1,4 +1,4 @@
-"""The accuracy table, by the code behind `train` and `recognize`, on cached vectors."""
+"""Prints the accuracy table, using the code behind `train` and `recognize` on cached vectors."""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ DRAWS = 5
 
 @dataclass(frozen=True)
 class Score:
-    """For each photo shown."""
+    """Three boolean arrays, each with one value for each test photo."""
 
     top_1: np.ndarray
     top_4: np.ndarray
@@ -26,6 +26,7 @@ class Score:
 
 
 def trained(recipe: Recipe, photos: PhotoSet, names: Sequence[Item] = ()) -> Classifier:
+    """Train on these photos. `names` adds items that need not have any."""
     items = list(dict.fromkeys([*names, *photos.items]))
     return Classifier(train_model(recipe, items, photos.examples))
 
@@ -33,6 +34,7 @@ def trained(recipe: Recipe, photos: PhotoSet, names: Sequence[Item] = ()) -> Cla
 def score(
     model: Classifier, shown: PhotoSet, key: Callable[[Item], str] = lambda item: item.id
 ) -> Score:
+    """Test a model. A candidate is right if it has the same `key` as the photo's label."""
     answers = [model.answer(vector) for vector in shown.vectors]
     hits = [
         [key(candidate.item) == key(label) for candidate in answer.candidates]
@@ -43,7 +45,7 @@ def score(
 
 
 def report(case: str, *scores: Score) -> None:
-    """The mean over the draws."""
+    """Print one row of the table: the mean over the draws, in percent."""
     shares = np.mean(
         [
             [s.top_1.mean(), s.top_4.mean(), s.sure.mean(), (s.sure & ~s.top_1).mean()]
@@ -56,6 +58,7 @@ def report(case: str, *scores: Score) -> None:
 
 
 def report_aisles(recipe: Recipe, train: PhotoSet, test: PhotoSet) -> None:
+    """Print the rows that are tested on the grocery photos."""
     cartons = grocery(recipe, "test", CARTONS)
     produce_model = trained(recipe, train)
     everything = trained(recipe, train + grocery(recipe, "train", CARTONS))
@@ -86,6 +89,7 @@ def report_aisles(recipe: Recipe, train: PhotoSet, test: PhotoSet) -> None:
 
 
 def report_counters(recipe: Recipe, train: PhotoSet) -> None:
+    """Print the rows that are tested on photos of counters and bags."""
     local, shown = (
         counter(recipe, "supermarket-produce", half) for half in ("tuning", "reporting")
     )

@@ -9,6 +9,7 @@ SIDE = 256
 
 
 def relit(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Change the white balance, exposure, gamma and saturation."""
     gains = np.exp(rng.normal(0, 0.07, 3) + rng.normal(0, 0.2))
     lit = 255 * (picture.clip(0) / 255) ** np.exp(rng.normal(0, 0.2)) * gains
     grey = lit.mean(axis=2, keepdims=True)
@@ -16,6 +17,7 @@ def relit(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def reframed(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Rotate, zoom and blur."""
     centre = rng.uniform(0.4, 0.6, 2) * SIDE
     turn = cv2.getRotationMatrix2D(centre, rng.uniform(-180, 180), rng.uniform(1, 1.8))
     turned = cv2.warpAffine(picture, turn, (SIDE, SIDE), borderMode=cv2.BORDER_REFLECT)
@@ -23,7 +25,7 @@ def reframed(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def on_a_counter(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Keeps the patch round the centre that has the centre's colour, and casts its shadow."""
+    """Cut out the central patch of one colour, and put it on a plain counter with a shadow."""
     lab = cv2.cvtColor(picture.clip(0, 255).astype(np.uint8), cv2.COLOR_RGB2LAB) * [0.3, 1, 1]
     middle = np.median(lab[SIDE // 3 : -SIDE // 3, SIDE // 3 : -SIDE // 3], axis=(0, 1))
     y, x = np.mgrid[:SIDE, :SIDE] / SIDE - 0.5
@@ -36,7 +38,7 @@ def on_a_counter(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def in_a_bag(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Milky film, with bright creases along the contours of smooth noise."""
+    """Cover the picture with a milky film, with bright creases."""
     creases = np.zeros((SIDE, SIDE))
     for _ in range(3):
         folds = cv2.resize(
@@ -49,6 +51,7 @@ def in_a_bag(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def augmented(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Apply a random subset of the changes, and return a picture of SIDE x SIDE pixels."""
     changed = resize(picture, SIDE, SIDE).astype(float)
     for change, share in ((reframed, 0.6), (on_a_counter, 0.5), (in_a_bag, 0.4), (relit, 0.7)):
         if rng.rng() < share:

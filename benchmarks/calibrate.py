@@ -52,13 +52,13 @@ MIN_VARIANCES = (5e-5, 2e-4, 8e-4)
 
 @dataclass(frozen=True)
 class Trial:
-    """A situation, as the classifier trained for it scores it."""
+    """A simulated store, the classifier trained for it, and the scores of its test photos."""
 
     situation: Situation
     classifier: FusionClassifier
     scores: list[Scores]
     right: np.ndarray
-    """Shape (photos, items + 1)."""
+    """Shape (photos, items + 1): which answers are right. The last is "none of these"."""
 
 
 def trial_of(recipe: Fusion, situation: Situation) -> Trial:
@@ -72,7 +72,7 @@ def trial_of(recipe: Fusion, situation: Situation) -> Trial:
 
 
 def fit_weights(trials: list[Trial], zeroed: Collection[str] = ()) -> tuple[Weights, float]:
-    """Return the likeliest weights, held lightly to the first guess, and their loss."""
+    """Return the most likely weights, regularised towards the first guess, and their loss."""
     names, guess = zip(*(one for one in FIRST_GUESS if one[0] not in zeroed), strict=True)
     zeros = dict.fromkeys(zeroed, 0)
     stacked = [
@@ -126,7 +126,11 @@ def fit_confidence(trials: list[Trial]) -> tuple[dict[str, float], float]:
 
 
 def measure_similarity(recipe: Fusion) -> SimilarityThresholds:
-    """Similar is closer than 999 in 1,000 pairs of different species, on the hardest rig."""
+    """Return the thresholds at which two photos are similar, or the same.
+
+    Similar is closer than 999 in 1,000 pairs of different species, in the photo set where those are
+    closest. Same is halfway from there to 1.
+    """
     sets = [
         grocery(recipe, "train"),
         *(counter(recipe, n, "tuning") for n in ("supermarket-produce", "bags")),
@@ -142,7 +146,7 @@ def measure_similarity(recipe: Fusion) -> SimilarityThresholds:
 
 
 def measure_augmentations(recipe: Fusion) -> np.ndarray:
-    """The main directions in which simulated light, framing, counters and bags move a vector."""
+    """Return the main directions in which simulated light, framing and bags move a vector."""
     photos = found([DATA / "grocery" / "train" / section for section in PRODUCE])
     rng, shifts = np.random.default_rng(0), []
     for index in track(rng.permutation(len(photos))[:AUGMENTED_PHOTOS], "Augmenting", "photos"):

@@ -1,4 +1,4 @@
-"""How a new store learns, with honest, careless and dishonest people at its tills."""
+"""Measures how a new store learns, with honest, careless and dishonest people at its tills."""
 
 import argparse
 from collections import Counter, defaultdict
@@ -36,7 +36,7 @@ def photos(split: str) -> PhotoSet:
 
 
 class Run:
-    """One seed. Its cases share the snapshot and the order of the photos."""
+    """The cases for one seed, which share a snapshot and an order of the photos."""
 
     def __init__(self, seed: int, tuning: bool) -> None:
         rng = np.random.default_rng(seed)
@@ -61,6 +61,7 @@ class Run:
         return self.by_people(Habits(cheating=0.3, cheating_on="Avocado"), elsewhere=True)
 
     def never_taught(self) -> dict[str, float]:
+        """Measure, before and after learning, a cluster of photos that is never sold."""
         is_apart = clusters_of_similar_photos(self.trade, np.random.default_rng(self.seed)) == 0
         store = self.store()
         before = accuracy(store, self.trade[is_apart])
@@ -68,7 +69,7 @@ class Run:
         return {"before": before, "after": accuracy(store, self.trade[is_apart])}
 
     def long_tail(self) -> dict[str, float]:
-        """A wide assortment with names only, of which the 50 items sell by Zipf's law."""
+        """Measure a wide assortment with names only, of which the 50 items sell by Zipf's law."""
         wide = read_names(DATA / "scale" / "assortment-wide.txt")
         by_name = {name_key(item.name): item for item in wide}
         rng = np.random.default_rng(self.seed)
@@ -91,7 +92,10 @@ class Run:
         return {"at the start": before, f"after {FIRST_SALES} sales": accuracy(store, shown)}
 
     def changed_look(self) -> dict[str, float]:
-        """Five items change at once. A quarter of each new look's photos is kept for scoring."""
+        """Measure recovery when five items change in appearance at once.
+
+        A quarter of each item's new photos is kept for scoring.
+        """
         item_of = {self.named[look]: self.named[item] for item, look in CHANGES}
         changed = list(item_of.values())
         sold = [item for item in self.items if item not in item_of]
@@ -131,6 +135,7 @@ class Run:
         }
 
     def by_people(self, habits: Habits, *, elsewhere: bool = False) -> dict[str, float]:
+        """Replay all the trade with these habits, and return figures for its last weighings."""
         store = self.store(habits=habits)
         truths = replay(store, self.trade)[-LAST:]
         right, sure, rung_up = np.array([list(vars(one).values()) for one in truths]).T
@@ -150,7 +155,10 @@ class Run:
         return figures
 
     def another_store(self, store: ReplayedStore) -> tuple[ReplayedStore, PhotoSet]:
-        """One whose snapshot is of the chain and `store` in equal parts, and photos to show it."""
+        """Return a second store, and unseen photos to test it on.
+
+        Its snapshot is drawn in equal parts from the chain and from `store`.
+        """
         shared = [label for label in store.prototypes if label.by != "shopper"]
         by_id = {item.id: item for item in self.items}
         ours = PhotoSet(
@@ -166,6 +174,7 @@ CASES = ("honest", "careless", "dishonest", "never_taught", "changed_look", "lon
 
 
 def replay(store: ReplayedStore, trade: PhotoSet) -> list[Truth]:
+    """Sell each photo in turn, retraining at intervals, and return how each was answered."""
     truths = []
     for item, vector in zip(trade.labels, trade.vectors, strict=True):
         truths.append(store.weigh(item, vector))
@@ -175,6 +184,7 @@ def replay(store: ReplayedStore, trade: PhotoSet) -> list[Truth]:
 
 
 def accuracy(store: ReplayedStore, shown: PhotoSet) -> float:
+    """Return the top-1 accuracy of the store's lane, in percent."""
     firsts = [store.lane.answer(vector).candidates[0].item for vector in shown.vectors]
     return 100 * np.mean([first == item for first, item in zip(firsts, shown.labels, strict=True)])
 

@@ -1,4 +1,4 @@
-"""The `rocha` recipe beside its paper, and the two files of numbers that it ships with."""
+"""Measures the papers' recipes, and fits the vocabulary and confidence weights of `rocha`."""
 
 import argparse
 import os
@@ -41,7 +41,7 @@ def model_of(recipe, photos: PhotoSet):
 
 
 def accuracy() -> None:
-    """The paper's protocol, but tested only on the half of the photos that nothing was tuned on."""
+    """Print each variant's accuracy by the paper's protocol, on the reporting photos."""
     print("| recipe | top-1 | deviation |\n| --- | --- | --- |")
     for variant in VARIANTS:
         recipe, rng = get_recipe(f"rocha{variant}"), np.random.default_rng(0)
@@ -52,6 +52,7 @@ def accuracy() -> None:
 
 
 def cost() -> None:
+    """Print the training time, model size and answer time of both papers' recipes."""
     photos = found([DATA / "supermarket-produce"])
     some = [photo for number, photo in enumerate(photos) if number % 100 < 48]
     with tempfile.TemporaryDirectory() as cache:
@@ -80,7 +81,7 @@ def cost() -> None:
 
 
 def vocabulary() -> None:
-    """From the bags' tuning photos, which no benchmark of this recipe shows."""
+    """Cluster and write the vocabulary of parts, from photos that `rocha` is never tested on."""
     crops = (
         crop_produce(decode_photo(one.path.read_bytes())) for one in found([DATA / "bags"])[::2]
     )
@@ -91,7 +92,7 @@ def vocabulary() -> None:
 
 
 def calibrate() -> None:
-    """Prints the confidence weights, fitted in a store's own photos and across stores."""
+    """Print the confidence weights, fitted on tests within a store and across stores."""
     recipe, rng = get_recipe("rocha"), np.random.default_rng(0)
     rig, train = counter(recipe, "supermarket-produce", "tuning"), grocery(recipe, "train")
     trials = [rig.draw(count, rng) for count in (2, 8, 32)]

@@ -1,4 +1,4 @@
-"""Accuracy beside the peers: int8 against float, and `light` against DINOv2's nearest neighbour."""
+"""Compares accuracy: int8 against float, and `light` against DINOv2's nearest neighbour."""
 
 import argparse
 import subprocess
@@ -22,7 +22,10 @@ from freshlane_vision.recipes.fusion.describer import FusionDescriber
 
 @contextmanager
 def stock_pipeline(python: str, recipe: str) -> Iterator[Callable[[Path], np.ndarray]]:
-    """Gives a photo's seconds, followed by its vector."""
+    """Start the stock pipeline, and yield a function that runs it on one photo.
+
+    The function returns one array: the seconds taken, followed by the photo's vector.
+    """
     command = [python, Path(__file__).with_name("stock_pipeline.py"), recipe]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True

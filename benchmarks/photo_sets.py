@@ -23,9 +23,11 @@ CARTONS = ("Packages",)
 
 @dataclass(frozen=True)
 class PhotoSet:
+    """Labelled vectors, with one row for each photo."""
+
     vectors: np.ndarray
     labels: np.ndarray
-    """Of `Item` objects."""
+    """Each photo's `Item`."""
 
     @property
     def items(self) -> list[Item]:
@@ -45,15 +47,16 @@ class PhotoSet:
         return PhotoSet(np.vstack([self.vectors, other.vectors]), np.r_[self.labels, other.labels])
 
     def of(self, items: list[Item]) -> "PhotoSet":
+        """Return the photos of these items."""
         wanted = set(items)
         return self[np.array([label in wanted for label in self.labels], bool)]
 
     def sample(self, size: int, rng: np.random.Generator) -> "PhotoSet":
-        """Up to `size` photos, in random order."""
+        """Return up to `size` photos, in random order."""
         return self[rng.permutation(len(self))[:size]]
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple["PhotoSet", "PhotoSet"]:
-        """Up to `count` photos of each item, and the rest."""
+        """Split into up to `count` random photos of each item, and the rest."""
         drawn = np.zeros(len(self), bool)
         ids = np.array([label.id for label in self.labels])
         for item in self.items:
@@ -66,7 +69,7 @@ def some(items: list[Item], count: int, rng: np.random.Generator) -> list[Item]:
 
 
 def clusters_of_similar_photos(photos: PhotoSet, rng: np.random.Generator) -> np.ndarray:
-    """Number each item's photos from 0 to 2. Those of one visit resemble each other."""
+    """Return each photo's cluster within its item, from 0 to 2. Clusters stand in for visits."""
     numbers = np.zeros(len(photos), int)
     for item in photos.items:
         rows = np.array([label == item for label in photos.labels])
@@ -76,12 +79,17 @@ def clusters_of_similar_photos(photos: PhotoSet, rng: np.random.Generator) -> np
 
 
 def species(item: Item) -> str:
-    """What the sets have in common. A sweet potato is no potato, nor a watermelon a melon."""
+    """Return the kind of produce, by which items of different photo sets are matched.
+
+    It is the item's group if it has one, except that a sweet potato is not a potato, nor a
+    watermelon a melon.
+    """
     name = name_key(item.name)
     return name if name in ("sweet potato", "watermelon") else name_key(item.group) or name
 
 
 def grocery(recipe: Recipe, split: str, sections: tuple[str, ...] = PRODUCE) -> PhotoSet:
+    """Return one split of the Grocery Store photos."""
     train, photos = (
         found([DATA / "grocery" / one / name for name in sections]) for one in ("train", split)
     )
@@ -91,7 +99,10 @@ def grocery(recipe: Recipe, split: str, sections: tuple[str, ...] = PRODUCE) -> 
 
 
 def grocery_stores(recipe: Recipe, *, tuning: bool) -> tuple[PhotoSet, PhotoSet]:
-    """Photos to teach with, and another store's. For tuning, a cluster of `train` stands for it."""
+    """Return training photos, and test photos from another store.
+
+    For tuning, `val` and one cluster of `train` stand in for the other store.
+    """
     train = grocery(recipe, "train")
     if not tuning:
         return train, grocery(recipe, "test")
@@ -100,13 +111,15 @@ def grocery_stores(recipe: Recipe, *, tuning: bool) -> tuple[PhotoSet, PhotoSet]
 
 
 def counter(recipe: Recipe, name: str, half: Literal["tuning", "reporting"]) -> PhotoSet:
+    """Return the tuning or the reporting half of a photo set: every other photo."""
     return _described(recipe, found([DATA / name])[half == "reporting" :: 2])
 
 
 def steel_plate(recipe: Recipe, *, tuning: bool) -> tuple[list[Item], PhotoSet, PhotoSet]:
-    """An assortment, three frames of each odd placement on a real scale, and the even placements.
+    """Return an assortment, training photos and test photos from the video of a real scale.
 
-    For tuning, the odd placements alone are divided in the same way.
+    Training has three frames of each odd placement, and the test has the even placements. For
+    tuning, the odd placements alone are divided in the same way.
     """
     video, frames = cv2.VideoCapture(str(DATA / "scale" / "steel-plate.mp4")), []
     while (frame := video.read()[1]) is not None:
@@ -129,6 +142,8 @@ def steel_plate(recipe: Recipe, *, tuning: bool) -> tuple[list[Item], PhotoSet, 
 
 
 def found(folders: list[Path]) -> list[LabelledPhoto]:
+    """Return the labelled photos in these folders, and exit if any would be skipped."""
+
     def stop(path: Path, reason: str) -> None:
         raise SystemExit(f"{path}: {reason}")
 

@@ -24,6 +24,8 @@ CRYPTIC_NAMES = ["item 4711", "house special", "gul lök", "plu 3390", "veg misc
 
 @dataclass(frozen=True)
 class Situation:
+    """A simulated store: its items, its own and the chain's training photos, and test photos."""
+
     kind: str
     items: list[Item]
     own: PhotoSet
@@ -52,6 +54,7 @@ class Situation:
 
 
 def situations(recipe: Recipe, rounds: int) -> Iterator[Situation]:
+    """Yield `rounds` random draws of each kind of store."""
     rng = np.random.default_rng(0)
     train, val = grocery(recipe, "train"), grocery(recipe, "val")
     cartons = grocery(recipe, "val", CARTONS)
@@ -72,7 +75,7 @@ def _in_another_store(
     source: PhotoSet, target: PhotoSet, cartons: PhotoSet, rng: np.random.Generator
 ) -> Iterator[Situation]:
     def store(kind: str, *, sold=50, taught=50, photos=ALL, cryptic=0, unsold=None) -> Situation:
-        """An item is taught because it sells, so taught items get a larger share of trade."""
+        """Draw one store. Items are taught because they sell, so those get more of the trade."""
         items = some(source.items, sold, rng)
         own = source.of(items[:taught]).draw(photos, rng)[0]
         of_taught = round(SHOWN * min(taught / len(items), 1) ** 0.5)

@@ -1,4 +1,4 @@
-"""A real lane's speed and memory with 350 items, beside the stock pipeline, photo by photo."""
+"""Measures a lane's speed and memory, and compares its speed with the stock pipeline's."""
 
 import argparse
 import io
@@ -23,7 +23,7 @@ from tests.support.processes import Machine, wait_for
 ITEMS, PROTOTYPES = 350, 30
 WARM_UP = 5
 PAUSE = 0.2
-"""Between turns, so that one side's spinning threads do not slow the other."""
+"""Seconds between turns, so that one side's spinning threads do not slow the other."""
 
 
 def seconds(work, *arguments, **options) -> float:
@@ -33,7 +33,7 @@ def seconds(work, *arguments, **options) -> float:
 
 
 def large_store(recipe) -> tuple[list, list]:
-    """A simulated assortment: the grocery items over again, on noisy copies of their vectors."""
+    """Return 350 simulated items and their examples: noisy copies of the grocery vectors."""
     rng = np.random.default_rng(0)
     train = grocery(recipe, "train")
     real = train.items
@@ -47,7 +47,10 @@ def large_store(recipe) -> tuple[list, list]:
 
 
 def time_classifier(recipe: str) -> None:
-    """Early answers are slower: an item's prototypes are whitened when it first contends."""
+    """Print the classifier's time per answer.
+
+    Early answers are slower, because an item's prototypes are whitened when it is first matched.
+    """
     model = Classifier(train_model(get_recipe(recipe), *large_store(get_recipe(recipe))))
     with threadpool_limits(1):
         times = [1e3 * seconds(model.answer, v) for v in grocery(get_recipe(recipe), "val").vectors]
@@ -55,6 +58,7 @@ def time_classifier(recipe: str) -> None:
 
 
 def compare_with_stock(recipe: str, python: str, photos: list[Path]) -> None:
+    """Print the time from bytes to answer for both pipelines, and the cost of a large photo."""
     items, examples = large_store(get_recipe(recipe))
     model = Recognizer(train_model(get_recipe(recipe), items, examples))
     ours, theirs = [], []
@@ -78,7 +82,7 @@ def compare_with_stock(recipe: str, python: str, photos: list[Path]) -> None:
 
 
 def enlarged(path: Path) -> bytes:
-    """With grain, so that it is as large as a camera's file."""
+    """Return the photo as a 12-megapixel JPEG, with noise to make it as large as a camera's."""
     pixels = np.asarray(Image.open(path).resize((4000, 3000)), np.int16)
     pixels = pixels + np.random.default_rng(0).integers(-6, 7, (3000, 4000, 1), np.int16)
     buffer = io.BytesIO()
@@ -87,7 +91,7 @@ def enlarged(path: Path) -> bytes:
 
 
 def measure_lane(recipe: str, photos: list[Path]) -> None:
-    """A lane process of a store with the 50 grocery items. Its memory is read as Linux gives it."""
+    """Print a real lane's response time and peak memory (on Linux), with the 50 grocery items."""
     with tempfile.TemporaryDirectory() as folder, Machine(Path(folder), quiet=True) as machine:
         machine.run("store", "add", "s1", "--recipe", recipe)
         folders = [DATA / "grocery" / "train" / name for name in ("Fruit", "Vegetables")]

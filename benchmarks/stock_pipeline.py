@@ -1,4 +1,4 @@
-"""What a team would assemble from PyTorch and transformers. It runs in an environment of its own.
+"""The baseline for speed: a plain pipeline of PyTorch and transformers, in its own environment.
 
 Given a photo's path on standard input, it prints the seconds from bytes to answer, then the vector.
 """

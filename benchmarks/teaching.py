@@ -1,4 +1,4 @@
-"""What teaching does to the taught items and to the others, against names alone."""
+"""Measures what teaching does to the taught items and to the others, against names alone."""
 
 import argparse
 from collections import defaultdict
@@ -19,7 +19,7 @@ Figures = Iterator[tuple[str, float]]
 
 
 class Experiment:
-    """Teaches from one split of the grocery produce, and shows another."""
+    """Trains on one split of the grocery produce, and tests on another."""
 
     def __init__(self, tuning: bool) -> None:
         self.recipe = get_recipe("fusion")

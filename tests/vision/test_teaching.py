@@ -15,13 +15,13 @@ def right(model, examples):
 
 @pytest.fixture(scope="module")
 def shown(produce):
-    """From other stores than the photos that teach."""
+    """Test photos, from other stores than the training photos."""
     return produce.examples("test", produce.items, SHOWN_PER_ITEM)
 
 
 @pytest.fixture(scope="module")
 def gains(produce, shown):
-    """Teaches items. Gives their share right, and what they and the rest gain."""
+    """Give a function that teaches items, and returns their accuracy, their gain and the rest's."""
     by_name = right(produce.model(), shown)
 
     def measure(items, photos=5):
