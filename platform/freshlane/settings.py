@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "freshlane_hub.audit",
     "freshlane_hub.catalog",
     "freshlane_hub.chain",
+    "freshlane_hub.clock",
     "freshlane_hub.evaluations",
     "freshlane_hub.events",
     "freshlane_hub.figures",
