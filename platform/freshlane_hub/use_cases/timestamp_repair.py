@@ -1,0 +1,117 @@
+"""Moves what the hub stamped while its clock was wrong to the time when it came right again.
+
+It finds the timestamps through Django's registry, so a new model needs nothing added here.
+"""
+
+import copy
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+
+from django.apps import apps
+from django.db.models import DateTimeField, F, IntegerField, Model, Q
+
+from freshlane_hub.chain.stores import lock_stores
+from freshlane_hub.clock.models import MAX_GAP, UntrustedPeriod
+from freshlane_hub.events.models import Event
+from freshlane_hub.figures.counting import recount
+from freshlane_hub.figures.models import LaneDay, StoreDay
+from freshlane_hub.lanes.models import Lane
+from freshlane_hub.releases.models import Release, TrainedModel
+
+logger = logging.getLogger(__name__)
+
+Selector = Callable[[type[Model], str], Q]
+"""Given a model and one of its timestamp fields, selects the rows in which that is wrong."""
+
+
+def repair_timestamps(*, agreed_at: datetime, now: datetime) -> None:
+    """After a step of the wall clock, repair the untrusted periods that it shows to be wrong.
+
+    Nothing is repaired while `now` is before `agreed_at`, since `now` is then in doubt itself.
+    """
+    if now < agreed_at - MAX_GAP:
+        return
+    periods = UntrustedPeriod.objects.order_by("pk")
+    for period in periods.filter(end__lt=agreed_at):
+        _repair_past(period, now)
+        period.delete()
+    ahead = list(periods.filter(start__gt=now))
+    if ahead:
+        start, end = min(one.start for one in ahead), max(one.end or now for one in ahead)
+        # Periods that are spread right back to `now` are the true history of a hub that is often
+        # switched off. Those of a jump lie together, far from it.
+        if start - now > end - start:
+            _repair_future(start, end, ahead[0].last_ids, now)
+            periods.filter(start__gt=now).delete()
+
+
+def last_ids_before(step: datetime) -> dict[str, int]:
+    """Return each model's last id, leaving out rows written since the clock stepped to `step`."""
+    last_ids = {}
+    for model, fields in _timestamp_fields():
+        if isinstance(model._meta.pk, IntegerField):
+            rows = model._base_manager.order_by("-pk")
+            for field in fields:
+                rows = rows.exclude(**{f"{field}__range": (step - MAX_GAP, step + MAX_GAP)})
+            last_ids[model._meta.label] = rows.values_list("pk", flat=True).first() or 0
+    return last_ids
+
+
+def _repair_future(start: datetime, end: datetime, last_ids: dict[str, int], now: datetime) -> None:
+    """Move back every timestamp from `start` on, deadlines such as a token's included."""
+    since = max(start - MAX_GAP, now)
+    _shift(lambda model, field: Q((f"{field}__gt", since)), now - end, last_ids)
+    # Recounting has emptied these. A store's day may be one ahead of UTC's.
+    for days in (StoreDay.objects, LaneDay.objects):
+        days.filter(day__gt=now.date() + timedelta(days=1), weighings=0).delete()
+
+
+def _repair_past(period: UntrustedPeriod, now: datetime) -> None:
+    """Move forward what was stamped in the period. Ids tell it from rows that are truly as old."""
+    end = period.end or now
+
+    def select(model: type[Model], field: str) -> Q:
+        within = Q((f"{field}__range", (period.start - MAX_GAP, end + MAX_GAP)))
+        if field == "withdrawn_at":
+            # An old example may have been withdrawn in the period, and must keep its crop.
+            return within
+        if model is TrainedModel:
+            return within & Q(releases__gt=period.last_ids.get(Release._meta.label, 0))
+        last_id = period.last_ids.get(model._meta.label)
+        return Q(pk__in=[]) if last_id is None else within & Q(pk__gt=last_id)
+
+    _shift(select, now - end, period.last_ids)
+
+
+def _shift(select: Selector, by: timedelta, last_ids: dict[str, int]) -> None:
+    """Add `by` to the selected timestamps, and count the events that move on their new days."""
+    # Events are too many to scan, and their times are only ever written with the row.
+    new_events = Event.objects.filter(pk__gt=last_ids.get(Event._meta.label, 0))
+    moving = new_events.filter(select(Event, "occurred_at"))
+    stores = lock_stores(moving.values_list("store", flat=True).distinct())
+    for store in stores:
+        by_lane = defaultdict(list)
+        for event in moving.filter(store=store):
+            by_lane[event.lane_id].append(event)
+        for lane in Lane.objects.filter(pk__in=by_lane):
+            moved = [copy.copy(event) for event in by_lane[lane.pk]]
+            for event in moved:
+                event.day = store.day_of(event.occurred_at + by)
+            Event.objects.bulk_update(moved, ["day"], batch_size=200)
+            recount(lane, added=moved, removed=by_lane[lane.pk])
+
+    count = 0
+    for model, fields in _timestamp_fields():
+        rows = new_events if model is Event else model._base_manager.all()
+        for field in fields:
+            count += rows.filter(select(model, field)).update(**{field: F(field) + by})
+    logger.warning("The clock had jumped, so %d timestamps were moved by %s.", count, by)
+
+
+def _timestamp_fields() -> Iterator[tuple[type[Model], list[str]]]:
+    for model in apps.get_models():
+        fields = [one.name for one in model._meta.fields if isinstance(one, DateTimeField)]
+        if fields and model._meta.app_label != "clock":
+            yield model, fields
