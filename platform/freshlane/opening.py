@@ -21,9 +21,11 @@ def open_hub(data_dir: Path | None, *, upgrade: bool = False) -> Iterator[None]:
     """A database server that others share is migrated only if it is empty or `upgrade` is set."""
     with open_django(data_dir):
         from freshlane_hub.releases.signing import signing_key
+        from freshlane_hub.use_cases.trusted_time import trusted_now
 
         _migrate(upgrade)
         signing_key()  # Stops a command that was given the wrong data folder.
+        trusted_now()  # Notices a jump of the clock before the command stamps anything.
         yield
 
 

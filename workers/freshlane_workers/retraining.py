@@ -3,8 +3,6 @@
 import logging
 from functools import partial
 
-from django.utils import timezone
-
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.leases import Lease
@@ -12,6 +10,7 @@ from freshlane_hub.learning.vectors import stored_vectors
 from freshlane_hub.releases.inputs import StoreInputs, read_inputs
 from freshlane_hub.releases.parts import open_model
 from freshlane_hub.use_cases.publishing import Publisher
+from freshlane_hub.use_cases.trusted_time import trusted_now
 from freshlane_vision.learning.retraining import MOST_TRIES, CurrentRelease, retrain_and_decide
 
 logger = logging.getLogger(__name__)
@@ -20,7 +19,7 @@ logger = logging.getLogger(__name__)
 def retrain(lease: Lease, store: Store) -> None:
     if store.trained_revision >= store.revision:
         return
-    inputs = read_inputs(store_id=store.pk, now=timezone.now())
+    inputs = read_inputs(store_id=store.pk, now=trusted_now())
     current = _current_release(inputs)
     decision = retrain_and_decide(inputs.training, current)
     if decision.action == "refuse":

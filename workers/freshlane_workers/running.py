@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import DatabaseError, connection
-from django.utils import timezone
 
 from freshlane_hub.jobs.leases import LEASE_LIFE, Lease, LeaseLostError
 from freshlane_hub.jobs.models import Kind
 from freshlane_hub.jobs.slices import OutOfTimeError
 from freshlane_hub.use_cases.ageing import age_store
 from freshlane_hub.use_cases.retention import prune_events, prune_examples
+from freshlane_hub.use_cases.trusted_time import trusted_now
 from freshlane_vision.errors import FreshlaneError
 from freshlane_workers.evaluating import evaluate
 from freshlane_workers.preparing import prepare_retrain
@@ -39,7 +39,7 @@ def run_leased(lease: Lease) -> None:
 
 
 def _work_on(lease: Lease) -> None:
-    store, now = lease.job.store, timezone.now()
+    store, now = lease.job.store, trusted_now()
     if store is None:
         evaluate(lease)
     elif lease.job.kind == Kind.RETRAIN:

@@ -80,7 +80,7 @@ def expire_snapshot() -> None:
 
 def _is_due(current: Snapshot, now: datetime) -> bool:
     since = current.checked_at
-    if now - since > _MAX_AGE or current.examples.filter(withdrawn_at__isnull=False).exists():
+    if abs(now - since) > _MAX_AGE or current.examples.filter(withdrawn_at__isnull=False).exists():
         return True
     if not Store.objects.filter(release__released_at__gte=since).exists():
         return False
