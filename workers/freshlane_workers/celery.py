@@ -19,6 +19,7 @@ SCHEDULE_SECONDS = {
 
 app = Celery("freshlane", include=["freshlane_workers.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.beat_scheduler = "freshlane_workers.scheduler:Scheduler"
 app.conf.beat_schedule = {
     # A tick that no worker took in time is dropped, so an outage builds no backlog.
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
@@ -27,6 +28,6 @@ app.conf.beat_schedule = {
 
 
 @worker_process_init.connect
-def _give_way_to_the_web(**signal: object) -> None:
-    """Where they share cores, a lane's upload matters more than a retrain's speed."""
+def _lower_priority(**signal: object) -> None:
+    """Lower the worker's CPU priority, so that uploads come first where cores are shared."""
     os.nice(15)

@@ -1,10 +1,13 @@
-"""The Celery tasks. Each is harmless to deliver twice, and the sweep makes up for a lost one."""
+"""The Celery tasks. Each is harmless to deliver twice, and the sweep makes up for a lost one.
+
+Whatever cannot be undone goes by `trusted_now`. Schedules and the calendar go by the wall clock.
+"""
 
 import logging
 from datetime import datetime
 
 from django.conf import settings
-from django.core.management import call_command
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
@@ -18,6 +21,7 @@ from freshlane_hub.releases.parts import prune_parts
 from freshlane_hub.releases.relaying import relay_corrections, stores_kept_waiting
 from freshlane_hub.use_cases.evaluations import start_weekly_evaluations
 from freshlane_hub.use_cases.rollouts import advance_rollouts
+from freshlane_hub.use_cases.trusted_time import trusted_now
 from freshlane_workers.celery import app
 from freshlane_workers.running import run_leased
 
@@ -25,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 def wake(job_id: int, due_at: datetime) -> None:
-    """The hub's wake-up hook. With no broker there is nothing to do: that worker polls."""
+    """Tell a worker when a job is due. With no broker it does nothing, since that worker polls."""
     if not settings.CELERY_BROKER_URL:
         return
     try:
@@ -38,6 +42,7 @@ def wake(job_id: int, due_at: datetime) -> None:
 
 @app.task
 def run_job(job_id: int, due_at: datetime | None = None) -> None:
+    """Run the job, if it is due and no other worker holds it."""
     if lease := claim(job_id, due_by=due_at):
         run_leased(lease)
         for store_id in stores_kept_waiting(now=timezone.now()):
@@ -50,25 +55,30 @@ def run_job(job_id: int, due_at: datetime | None = None) -> None:
 
 @app.task
 def sweep() -> None:
+    """Wake a worker for every job that is due."""
+    trusted_now()  # The trusted clock advances only while it is read regularly.
     for job in due_jobs():
         wake(job.pk, job.due_at)
 
 
 @app.task
 def pool_knowledge() -> None:
-    refresh_snapshot(now=timezone.now())
+    """Rebuild the chain's snapshot if it is due."""
+    refresh_snapshot(now=trusted_now())
 
 
 @app.task
 def watch() -> None:
+    """Turn the seasons, advance rollouts and look for lanes that have drifted."""
     now = timezone.now()
     turn_seasons(now=now)
-    advance_rollouts(now=now)
+    advance_rollouts(now=trusted_now())
     flag_drift(now=now)
 
 
 @app.task
 def start_regular_jobs() -> None:
+    """Queue retries, each store's daily ageing and each region's weekly evaluation."""
     now = timezone.now()
     retry_stale_stores()
     request_daily_ageing(now=now)
@@ -77,8 +87,9 @@ def start_regular_jobs() -> None:
 
 @app.task
 def tidy() -> None:
-    now = timezone.now()
+    """Delete old jobs, unused model parts, sign-in attempts and expired sessions."""
+    now = trusted_now()
     prune_jobs(now=now)
     prune_parts(now=now)
     prune_attempts(now=now)
-    call_command("clearsessions")
+    Session.objects.filter(expire_date__lt=now).delete()

@@ -1,4 +1,4 @@
-"""Photos, vectors and events are kept only as long as they are of use."""
+"""Deletes the photos, vectors and events that are of no more use. `now` must be trusted time."""
 
 from datetime import datetime, timedelta
 
@@ -13,7 +13,10 @@ _EVENTS_PER_STATEMENT = 2000
 
 
 def prune_examples(store: Store, *, now: datetime) -> None:
-    """Labels stay. So do the crops of prototypes, those of items out of season included."""
+    """Delete the crops and vectors of examples that are retired, or withdrawn beyond undoing.
+
+    Labels stay. So do the crops of prototypes, those of items out of season included.
+    """
     cutoff = now - UNDO_WINDOW
     RejectedRecord.objects.filter(store=store, received_at__lt=cutoff).update(evidence="")
     unused = store.examples.filter(Q(withdrawn_at__lt=cutoff) | Q(is_retired=True), prototype=None)
@@ -26,7 +29,7 @@ def prune_examples(store: Store, *, now: datetime) -> None:
 
 
 def prune_events(store: Store, *, now: datetime) -> None:
-    """The daily figures stay, and so does every correction."""
+    """Delete events older than FRESHLANE_EVENT_DAYS. Corrections and the daily figures stay."""
     cutoff = now - timedelta(days=settings.FRESHLANE_EVENT_DAYS)
     old = store.events.filter(received_at__lt=cutoff, is_correction=False)
     while batch := list(old.order_by("pk").values_list("pk", flat=True)[:_EVENTS_PER_STATEMENT]):
