@@ -80,6 +80,8 @@ class FakeLane:
 
     def upload(self, *entries, follows=None, **heartbeat):
         follows = self.row.watermark if follows is None else follows
+        # Tests date records in the past, as a lane would that had been offline since it enrolled.
+        Lane.objects.filter(pk=self.enrollment.lane).update(synced_at=None)
         body = {
             "entries": entries,
             "follows": follows,

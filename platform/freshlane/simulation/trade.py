@@ -36,7 +36,7 @@ class SimulatedStore:
         self.lanes: list[Lane] = []
         self._store, self._habits, self._seed, self._outages = store, habits, seed, outages
         self._rng = random.Random(seed)
-        self._now = timezone.now()
+        self._sale_time: datetime | None = None
 
     def open_lanes(self, count: int, folder: Path, hub_url: str, stack: ExitStack) -> None:
         """Enrol and open `count` lanes, which close with `stack`."""
@@ -44,7 +44,8 @@ class SimulatedStore:
             home = LaneFolder(folder / f"{self._store.code}-{number + 1}")
             enroll(home, url=hub_url, code=invite_lane(store=self._store))
             environment = LaneEnvironment(
-                clock=lambda: self._now, rng=spot_check_rng(self._seed, number)
+                clock=lambda: self._sale_time or timezone.now(),
+                rng=spot_check_rng(self._seed, number),
             )
             self.lanes.append(stack.enter_context(open_lane(home, environment=environment)))
 
@@ -64,7 +65,7 @@ class SimulatedStore:
         ):
             if number % WEIGHINGS_PER_SYNC == 0:
                 self._sync(outages=self._outages if number else 0)
-            self._now = start + over * (number + 0.5) / len(photos)
+            self._sale_time = start + over * (number + 0.5) / len(photos)
             try:
                 truths.append(self._weigh(self._rng.choice(self.lanes), photo, people))
             except PhotoError as error:
@@ -85,6 +86,8 @@ class SimulatedStore:
 
     def _sync(self, *, outages: float) -> None:
         """Upload from the lanes that are online, retrain, and let them install the result."""
+        # With its simulated date, a lane would look to the hub like one whose clock is slow.
+        self._sale_time = None
         online = [lane for lane in self.lanes if self._rng.random() >= outages]
         for lane in online:
             lane.sync.exchange()
@@ -94,6 +97,8 @@ class SimulatedStore:
             finish_due_jobs(self._store)
         for lane in online:
             lane.sync.exchange()
+        # The next sales are dated before this contact, which the hub would otherwise not believe.
+        self._store.lanes.update(synced_at=None)
 
 
 def _sale(reply: Recognition, item: Item, people: People) -> Sale:

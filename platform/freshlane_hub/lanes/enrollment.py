@@ -2,7 +2,7 @@
 
 import functools
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -30,6 +30,11 @@ def lane_with_token(token: str) -> Lane | None:
     return lanes.filter(token_digest=digest).first()
 
 
+def is_token_due(lane: Lane, *, now: datetime) -> bool:
+    """Return whether the lane should rotate its token, as it should if a wrong clock dated it."""
+    return not now < lane.token_due_at < now + 2 * TOKEN_LIFE
+
+
 def issue_next_token(lane: Lane) -> str:
     token = new_secret()
     Lane.objects.filter(pk=lane.pk).update(next_token_digest=digest_of(token))
@@ -51,6 +56,8 @@ def _with_what_a_poll_needs() -> QuerySet[Lane]:
             "enrolled_at",
             "token_due_at",
             "watermark",
+            "synced_at",
+            "clock_offset",
             "store__mode",
             "store__closed_at",
             "store__time_zone",

@@ -30,6 +30,8 @@ class Lane(models.Model):
         default=0, help_text="The hub has every record of this lane up to this sequence number."
     )
     seen_at = models.DateTimeField(null=True)
+    synced_at = models.DateTimeField(null=True, help_text="When it last had nothing left to send.")
+    clock_offset = models.DurationField(null=True, help_text="How far ahead its clock was then.")
     model = models.CharField(max_length=64, blank=True, help_text="The model it last reported.")
     pending_events = models.PositiveIntegerField(default=0)
     version = models.CharField(max_length=64, blank=True)

@@ -1,18 +1,26 @@
 """Records what a lane reports of itself with each upload, and writes the hub's receipt."""
 
-from datetime import datetime
-
 from django.utils import timezone
 
+from freshlane_hub.events.clocks import LaneClock
+from freshlane_hub.lanes.enrollment import is_token_due
 from freshlane_hub.lanes.models import Lane
 from freshlane_protocol.uploads import Receipt, Rejection, Upload
 
 
 def record_heartbeat(
-    lane: Lane, upload: Upload, *, rejected: list[Rejection], now: datetime
+    lane: Lane, upload: Upload, *, rejected: list[Rejection], clock: LaneClock
 ) -> Receipt:
     """Save the lane's state, and advance its watermark if the upload left no gap."""
-    row = Lane.objects.filter(pk=lane.pk)
+    row, now = Lane.objects.filter(pk=lane.pk), timezone.now()
+    if upload.last_sequence > lane.watermark:
+        row.filter(watermark__range=(upload.follows, upload.last_sequence)).update(
+            watermark=upload.last_sequence
+        )
+        lane.watermark = row.values_list("watermark", flat=True).get()
+    # A backlog may have been stamped under the former offset, so that is kept until all is in.
+    has_sent_all = upload.pending_events == 0 and lane.watermark >= upload.last_sequence
+    synced = {"synced_at": clock.received_at, "clock_offset": clock.offset} if has_sent_all else {}
     row.update(
         seen_at=now,
         model=upload.model or "",
@@ -21,18 +29,14 @@ def record_heartbeat(
         latency_ms=upload.latency_ms,
         problem=upload.problem or "",
         needs_upgrade=upload.needs_upgrade,
+        **synced,
     )
-    if upload.last_sequence > lane.watermark:
-        row.filter(watermark__range=(upload.follows, upload.last_sequence)).update(
-            watermark=upload.last_sequence
-        )
-        lane.watermark = row.values_list("watermark", flat=True).get()
     return Receipt.model_validate(
         {
             "watermark": lane.watermark,
             "rejected": rejected,
             "mode": lane.mode_in_force,
-            "rotate_token": lane.token_due_at <= now,
+            "rotate_token": is_token_due(lane, now=now),
             "model": lane.released_model,
         }
     )

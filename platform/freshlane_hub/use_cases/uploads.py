@@ -5,12 +5,11 @@ import logging
 from typing import Any
 
 from django.db import DataError, IntegrityError, transaction
-from django.utils import timezone
 from pydantic import ValidationError
 
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.errors import RefusedError
-from freshlane_hub.events.clocks import LaneClock
+from freshlane_hub.events.clocks import LaneClock, compare_clocks
 from freshlane_hub.events.models import Event, RejectedRecord
 from freshlane_hub.events.sold_items import SoldItems
 from freshlane_hub.figures.counting import recount
@@ -26,16 +25,14 @@ logger = logging.getLogger(__name__)
 
 @transaction.atomic
 def receive_upload(*, lane: Lane, upload: Upload) -> Receipt:
-    now = timezone.now()
+    clock = compare_clocks(lane, upload.sent_at)
     rejected = []
     if upload.entries:
         # Training reads examples and watermarks under this lock, so it sees both or neither.
         lock_store(lane.store_id)
-        rejected = _store_entries(
-            lane, upload.entries, LaneClock(lane.enrolled_at, upload.sent_at, now)
-        )
+        rejected = _store_entries(lane, upload.entries, clock)
 
-    return record_heartbeat(lane, upload, rejected=rejected, now=now)
+    return record_heartbeat(lane, upload, rejected=rejected, clock=clock)
 
 
 def _store_entries(lane: Lane, entries: list[Entry], clock: LaneClock) -> list[Rejection]:
