@@ -5,7 +5,7 @@ from typing import Any
 from celery.beat import PersistentScheduler
 
 
-class Scheduler(PersistentScheduler):  # type: ignore[misc]
+class Scheduler(PersistentScheduler):
     """Celery's own would wait until the clock reached each task's last run again."""
 
     _heap: list[Any] | None
@@ -13,7 +13,7 @@ class Scheduler(PersistentScheduler):  # type: ignore[misc]
     def tick(self, *args: Any, **options: Any) -> float:
         now = self.app.now()
         for entry in self.schedule.values():
-            if entry.last_run_at > now:
+            if entry.last_run_at and entry.last_run_at > now:
                 entry.last_run_at = now
                 self._heap = None  # It holds the times that were worked out from the last runs.
         return float(super().tick(*args, **options))

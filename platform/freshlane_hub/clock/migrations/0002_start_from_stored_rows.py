@@ -1,5 +1,6 @@
 """Starts an existing hub's trusted clock at its newest row, in case the wall clock is ahead."""
 
+from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import Max
 from django.utils import timezone
@@ -7,7 +8,7 @@ from django.utils import timezone
 STAMPS = {"chain.Store": "created_at", "jobs.Job": "created_at", "lanes.Lane": "seen_at"}
 
 
-def start_clock(apps, schema_editor):
+def start_clock(apps: Apps, schema_editor: object) -> None:
     stamps = [
         apps.get_model(model).objects.aggregate(newest=Max(field))["newest"]
         for model, field in STAMPS.items()
