@@ -143,7 +143,7 @@ def test_rows_that_truly_date_from_where_the_clock_jumped_back_to_stay(lane, tra
     stamps = dates()
     clock.elapsed = 10 * DAY
     Clock.objects.update(read_at=clock(), trusted_at=clock(), agreed_at=clock())
-    lane.upload(lane.entry(seed=51))
+    clock.run_hub(minutes=5)
     for clock.error in (-10 * DAY, timedelta()):
         tasks.sweep()
 

@@ -14,6 +14,7 @@ class Clock(models.Model):
     read_at = models.DateTimeField(help_text="The last reading of the wall clock.")
     trusted_at = models.DateTimeField(help_text="The trusted time at that reading.")
     agreed_at = models.DateTimeField(help_text="The last reading at which the two were equal.")
+    last_ids = models.JSONField(default=dict, help_text="Each model's highest id at `read_at`.")
 
     def has_stepped(self, wall: datetime) -> bool:
         return abs(wall - self.read_at) > MAX_GAP
@@ -33,4 +34,4 @@ class UntrustedPeriod(models.Model):
 
     start = models.DateTimeField()
     end = models.DateTimeField(null=True, help_text="Null until the next step.")
-    last_ids = models.JSONField(help_text="For each model, the id of its last row before this.")
+    last_ids = models.JSONField(help_text="Each model's highest id at the reading before `start`.")

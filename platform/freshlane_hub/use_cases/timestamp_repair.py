@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
 from django.apps import apps
-from django.db.models import DateTimeField, F, IntegerField, Model, Q
+from django.db.models import DateTimeField, F, IntegerField, Max, Model, Q
 
 from freshlane_hub.chain.stores import lock_stores
 from freshlane_hub.clock.models import MAX_GAP, UntrustedPeriod
@@ -47,16 +47,13 @@ def repair_timestamps(*, agreed_at: datetime, now: datetime) -> None:
             periods.filter(start__gt=now).delete()
 
 
-def last_ids_before(step: datetime) -> dict[str, int]:
-    """Return each model's last id, leaving out rows written since the clock stepped to `step`."""
-    last_ids = {}
-    for model, fields in _timestamp_fields():
-        if isinstance(model._meta.pk, IntegerField):
-            rows = model._base_manager.order_by("-pk")
-            for field in fields:
-                rows = rows.exclude(**{f"{field}__range": (step - MAX_GAP, step + MAX_GAP)})
-            last_ids[model._meta.label] = rows.values_list("pk", flat=True).first() or 0
-    return last_ids
+def highest_ids() -> dict[str, int]:
+    """Return each model's highest id, by which rows that are written later can be told."""
+    return {
+        model._meta.label: model._base_manager.aggregate(last=Max("pk", default=0))["last"]
+        for model, _ in _timestamp_fields()
+        if isinstance(model._meta.pk, IntegerField)
+    }
 
 
 def _repair_future(start: datetime, end: datetime, last_ids: dict[str, int], now: datetime) -> None:
@@ -77,10 +74,10 @@ def _repair_past(period: UntrustedPeriod, now: datetime) -> None:
         if field == "withdrawn_at":
             # An old example may have been withdrawn in the period, and must keep its crop.
             return within
-        if model is TrainedModel:
-            return within & Q(releases__gt=period.last_ids.get(Release._meta.label, 0))
-        last_id = period.last_ids.get(model._meta.label)
-        return Q(pk__in=[]) if last_id is None else within & Q(pk__gt=last_id)
+        # A model's id is a hash, so its release's id stands in.
+        numbered, path = (Release, "releases") if model is TrainedModel else (model, "pk")
+        last_id = period.last_ids.get(numbered._meta.label)
+        return Q(pk__in=[]) if last_id is None else within & Q((f"{path}__gt", last_id))
 
     _shift(select, now - end, period.last_ids)
 

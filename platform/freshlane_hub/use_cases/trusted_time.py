@@ -9,7 +9,7 @@ from django.utils import timezone
 from freshlane_hub.clock.models import Clock, UntrustedPeriod
 from freshlane_hub.jobs.leases import LEASE_LIFE
 from freshlane_hub.jobs.models import OPEN, Job
-from freshlane_hub.use_cases.timestamp_repair import last_ids_before, repair_timestamps
+from freshlane_hub.use_cases.timestamp_repair import highest_ids, repair_timestamps
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +39,7 @@ def _tick() -> Clock:
     if clock.has_stepped(wall):
         _handle_step(clock, wall)
     clock.trusted_at, clock.read_at = clock.trusted_time(wall), wall
+    clock.last_ids = highest_ids()
     if clock.trusted_at == wall:
         clock.agreed_at = wall
         UntrustedPeriod.objects.all().delete()
@@ -49,7 +50,7 @@ def _tick() -> Clock:
 def _handle_step(clock: Clock, wall: datetime) -> None:
     UntrustedPeriod.objects.filter(end=None).update(end=clock.read_at)
     repair_timestamps(agreed_at=clock.agreed_at, now=wall)
-    UntrustedPeriod.objects.create(start=wall, last_ids=last_ids_before(wall))
+    UntrustedPeriod.objects.create(start=wall, last_ids=clock.last_ids)
     if wall < clock.read_at:
         logger.warning("The clock went back from %s to %s.", clock.read_at, wall)
         # Whichever reading is right, work must go on. A running job gets time to renew its lease.
