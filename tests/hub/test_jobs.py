@@ -12,10 +12,8 @@ from freshlane_hub.jobs.schedule import retry_stale_stores
 from freshlane_vision.learning import retraining
 from freshlane_workers.embedded import run_due_jobs
 from freshlane_workers.running import run_leased
-from freshlane_workers.tasks import run_job
-from tests.support.cast import first_choice, retrain
+from tests.support.cast import retrain
 from tests.support.lanes import FakeLane
-from tests.support.pictures import photo
 
 woken = []
 
@@ -138,16 +136,3 @@ def test_a_worker_with_another_data_folder_publishes_nothing(trained, settings):
 
     assert "not this hub's data folder" in trained.jobs.latest("pk").error
     assert trained.releases.count() == 1
-
-
-def test_corrections_go_ahead_of_a_retrain_that_is_kept_waiting(lane, trained, south):
-    odd = {"said": "Lime", "sold": "Tomato", "shows": "Lime"}
-    lane.upload(lane.entry(**odd))
-    trained.jobs.filter(state="queued").update(due_at=timezone.now() - timedelta(minutes=1))
-
-    run_job(change(south).pk)
-
-    trained.refresh_from_db()
-    assert (trained.release.number, trained.release.model.prototype_count) == (2, 12)
-    assert first_choice(trained, photo("Lime", 50)) == "Tomato"
-    assert retrain(trained).number == 3

@@ -18,7 +18,6 @@ from freshlane_hub.jobs.leases import claim, due_jobs
 from freshlane_hub.jobs.schedule import prune_jobs, request_daily_ageing, retry_stale_stores
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.releases.parts import prune_parts
-from freshlane_hub.releases.relaying import relay_corrections, stores_kept_waiting
 from freshlane_hub.use_cases.evaluations import start_weekly_evaluations
 from freshlane_hub.use_cases.rollouts import advance_rollouts
 from freshlane_hub.use_cases.trusted_time import trusted_now
@@ -45,12 +44,6 @@ def run_job(job_id: int, due_at: datetime | None = None) -> None:
     """Run the job, if it is due and no other worker holds it."""
     if lease := claim(job_id, due_by=due_at):
         run_leased(lease)
-        for store_id in stores_kept_waiting(now=timezone.now()):
-            try:
-                relay_corrections(store_id, now=timezone.now())
-            except Exception:
-                # Its retrain will carry them, and must not hold up the other stores' meanwhile.
-                logger.exception("The corrections of store %d were not passed on.", store_id)
 
 
 @app.task

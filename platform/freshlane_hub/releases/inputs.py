@@ -36,7 +36,6 @@ def read_inputs(*, store_id: int, now: datetime) -> StoreInputs:
     # Only this much needs the lock. What changes later raises the revision, so is trained again.
     with transaction.atomic():
         store = lock_store(store_id)
-        Store.objects.filter(pk=store_id).update(has_new_corrections=False)
         items = assortment_of(store)
         snapshot = snapshot_for(store)
         watermarks = {str(lane.pk): lane.watermark for lane in store.lanes.all()}

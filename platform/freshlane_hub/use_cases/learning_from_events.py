@@ -65,8 +65,6 @@ class EventFollower:
     def finish(self) -> None:
         if self._waits:
             request_retrain(self._store.pk, wait=min(self._waits))
-        if timedelta() in self._waits:
-            Store.objects.filter(pk=self._store.pk).update(has_new_corrections=True)
 
     @cached_property
     def _undos(self) -> list[Intervention]:

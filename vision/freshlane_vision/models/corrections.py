@@ -23,10 +23,6 @@ def correction_parts(corrections: Sequence[Correction]) -> dict[str, Part]:
     }
 
 
-def with_other_corrections(model: Model, corrections: Sequence[Correction]) -> Model:
-    return model.with_parts(correction_parts(corrections), in_place_of="lesson")
-
-
 def read_corrections(model: Model) -> list[Correction]:
     if "lessons" not in model.manifest.parts:
         return []
