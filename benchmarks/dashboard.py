@@ -57,6 +57,7 @@ def fill(stores: int, events: int, prototypes: int) -> None:
         id="s.id || 'a' || n",
         store_id="s.id",
         manifest="'{}'",
+        has_parts="true",
         changes="'Learned 2 photos.'",
         **numbers,
     )

@@ -1,25 +1,19 @@
+import itertools
+
 import pytest
 from django.utils import timezone
 
-from freshlane_hub.catalog.assortments import delist_item
-from freshlane_hub.chain.stores import add_store
+from freshlane_hub.audit.log import COMMAND_LINE
+from freshlane_hub.catalog.assortments import delist_item, list_item
 from freshlane_hub.jobs.requests import request_retrain
+from freshlane_hub.learning.models import Vector
 from freshlane_hub.learning.snapshots import refresh_snapshot
-from freshlane_hub.releases.models import Rollout
-from freshlane_hub.use_cases import rollouts
-from freshlane_protocol import paths
+from freshlane_hub.use_cases.stores import change_store
 from freshlane_vision.learning import retraining
-from freshlane_vision.models.manifest import FORMAT
+from freshlane_vision.learning.policy import Additions, Change, decide
+from freshlane_workers.embedded import run_due_jobs
 from tests.support.cast import api_as, first_choice, import_folder, retrain
-from tests.support.pictures import photo, photo_folder, store_folder
-
-
-@pytest.fixture
-def proven(lane, trained):
-    """With enough confirmations for some to be held out."""
-    lane.upload(*lane.confirmations(360))
-    retrain(trained)
-    return trained
+from tests.support.pictures import photo, store_folder
 
 
 @pytest.fixture
@@ -36,7 +30,7 @@ def test_with_little_evidence_a_model_passes_on_sanity_checks(lane, trained):
 
 
 def test_a_retrain_that_would_change_nothing_makes_no_release(trained):
-    request_retrain(trained.pk)
+    request_retrain(trained.pk, Change.AGEING)
     assert retrain(trained).number == 1
 
 
@@ -46,7 +40,7 @@ def test_a_worse_candidate_is_held_back_and_learning_goes_on(proven, lane, swapp
     import_folder(proven, swapped)
     retrain(proven)
 
-    held_back, _ = proven.trained_models.filter(is_held_back=True)
+    held_back, _ = proven.trained_models.exclude(action="release")
     assert "went to review" in held_back.verdict
     assert not held_back.releases.exists()
     assert set(proven.review_items.values_list("reason", "example__trust")) == {
@@ -62,99 +56,111 @@ def test_a_worse_candidate_is_held_back_and_learning_goes_on(proven, lane, swapp
     )
 
 
-def test_a_bad_snapshot_is_refused_and_the_stores_own_photos_are_spared(
-    proven, south, swapped, monkeypatch
-):
+@pytest.fixture
+def misled(proven, south, swapped, monkeypatch):
+    """The south has shared mislabelled photos, which the north's gate has refused."""
     # Otherwise the store's own photos would outweigh the chain's.
     monkeypatch.setattr("freshlane_hub.learning.snapshots.EXAMPLES_PER_ITEM", 100)
     monkeypatch.setattr("freshlane_vision.learning.split._MIN_FROM_THE_CHAIN", 100)
     import_folder(south, swapped)
-    retrain(south)
+    share(south)
+    retrain(proven)
+    return proven
+
+
+def share(store):
+    retrain(store)
     refresh_snapshot(now=timezone.now())
 
-    assert retrain(proven).model.snapshot is None
-    assert "without the chain's" in proven.trained_models.get(is_held_back=True).verdict
-    assert not proven.review_items.exists()
+
+def review(manager, **body):
+    response = api_as(manager).post("/api/v1/interventions/reviews", body, "json")
+    assert response.status_code == 201, response.content
+    return response.json()["id"]
 
 
-def test_a_change_of_assortment_bypasses_the_gate(proven, swapped):
+def test_a_bad_snapshot_is_refused_and_the_stores_own_photos_are_spared(misled):
+    assert misled.release.model.snapshot is None
+    assert "without the chain's" in misled.trained_models.get(action="drop-chain").verdict
+    assert not misled.review_items.exists()
+
+
+@pytest.mark.parametrize("verdict", ["discard", "confirm"])
+def test_a_review_in_one_store_lifts_no_other_stores_gate(misled, south, south_manager, verdict):
+    review(south_manager, examples=[south.prototypes.first().pk], verdict=verdict)
+    share(south)
+
+    assert retrain(misled).model.snapshot is None
+    assert misled.trained_models.filter(action="drop-chain").count() == 2
+    assert first_choice(misled, photo("Lime", 9)) == "Lime"
+
+
+def test_photos_that_were_hidden_from_the_gate_meet_it_when_they_return(
+    proven, south, south_manager, swapped, monkeypatch
+):
+    monkeypatch.setattr("freshlane_hub.learning.snapshots.EXAMPLES_PER_ITEM", 100)
+    monkeypatch.setattr("freshlane_vision.learning.split._MIN_FROM_THE_CHAIN", 100)
+    import_folder(south, swapped)
+    share(south)
+    examples = list(south.examples.values_list("pk", flat=True))
+    discard = review(south_manager, examples=examples, verdict="discard")
+    change_store(proven, sure_and_wrong_budget=0.02, first_spot_check_share=0.2, by=COMMAND_LINE)
+    assert retrain(proven).model.snapshot is not None
+
+    api_as(south_manager).post(f"/api/v1/interventions/{discard}/revert")
+    request_retrain(proven.pk, Change.SNAPSHOT)
+    retrain(proven)
+    assert proven.trained_models.filter(action="drop-chain").exists()
+    assert first_choice(proven, photo("Lime", 9)) == "Lime"
+
+
+def test_a_removal_reaches_the_lanes_and_lifts_no_gate(proven, swapped):
     import_folder(proven, swapped)
     delist_item(proven.listings.get(name="Tomato"))
 
     assert retrain(proven).model.item_count == 2
-    assert not proven.trained_models.filter(is_held_back=True).exists()
+    assert proven.trained_models.filter(action="review").exists()
+    assert first_choice(proven, photo("Lime", 9)) == "Lime"
+
+
+def test_a_removal_that_makes_the_model_worse_is_on_both_sides(proven, lane, north_manager):
+    limes = list(proven.prototypes.filter(item__name="Lime").values_list("pk", flat=True))
+    review(north_manager, examples=limes, verdict="discard")
+    lane.upload(lane.entry(said="Lemon", sold="Tomato", shows="Tomato"))
+
+    assert "kept out of training" in retrain(proven).model.verdict
+    assert not proven.trained_models.exclude(action="release").exists()
+    assert not proven.prototypes.filter(pk__in=limes).exists()
 
 
 def test_a_model_that_fails_its_sanity_checks_is_never_released(lane, trained, monkeypatch):
     monkeypatch.setattr(retraining, "defect_of", lambda *_: "It is broken.")
     lane.upload(lane.entry())
-    with pytest.raises(AssertionError, match="It is broken"):
-        retrain(trained)
+    run_due_jobs()
+    run_due_jobs()
+
+    assert trained.review_items.get().reason == "held-back"
+    assert trained.jobs.latest("pk").error == "The new model was not released. It is broken."
     assert trained.releases.count() == 1
 
 
-def test_a_rollback_is_a_new_release_and_pins_the_store(lane, trained, north_manager):
-    first, manager = trained.release, api_as(north_manager)
-    lane.upload(lane.entry(sold="Plum", shows="Plum"))
-    retrain(trained)
-
-    assert manager.post(f"/api/v1/releases/{first.pk}/rollback").json()["number"] == 3
-    lane.upload(lane.entry(sold="Plum", shows="Plum", seed=51))
-    assert retrain(trained).model == first.model
-    assert lane.client.get(f"/{paths.MODEL}?formats={FORMAT}")["ETag"] == f'"{first.model_id}"'
-    assert manager.get("/api/v1/stores/n1").json()["pinned_by"] == north_manager.email
-
-    manager.delete("/api/v1/stores/n1/pin")
-    assert retrain(trained).model.prototype_count == 14
+@pytest.mark.parametrize("is_worse", [False, True])
+@pytest.mark.parametrize("is_broken", [False, True])
+def test_no_addition_is_released_without_passing(is_worse, is_broken):
+    for recipe, chain, own in itertools.product([False, True], [(), (1,)], [(), (2,)]):
+        added = Additions(recipe, chain, own)
+        action = decide(added, is_worse=is_worse, is_broken=is_broken)
+        assert (action == "release") == (not is_broken and not (is_worse and added))
 
 
-@pytest.fixture
-def chain(proven, tmp_path):
-    others = [add_store(code=f"x{number}", region="North") for number in range(2)]
-    for store in others:
-        import_folder(store, photo_folder(tmp_path / store.code))
-        retrain(store)
-    return [proven, *others]
+def test_describing_again_is_done_in_slices(trained, monkeypatch):
+    monkeypatch.setattr("freshlane_hub.learning.vectors.DESCRIBING_SECONDS", 0)
+    type(trained).objects.update(recipe="veggievision")
+    list_item(store=trained, name="Fig", share=True)
+    described = Vector.objects.exclude(descriptor=trained.release.model.descriptor)
+    for slices in range(1, 13):
+        run_due_jobs()
+        assert (described.count(), trained.releases.count()) == (slices, 1)
 
-
-def roll_out(manager, recipe, chain):
-    body = {"recipe": recipe, "stores": [store.code for store in chain]}
-    assert api_as(manager).post("/api/v1/rollouts", body, "json").status_code == 201
-    return recipes_of(chain)
-
-
-def recipes_of(stores):
-    return [retrain(store).model.recipe for store in stores]
-
-
-def test_a_new_recipe_is_tried_in_the_busiest_store_and_then_spreads(chain, north_manager):
-    assert roll_out(north_manager, "rocha", chain) == ["rocha", "fusion", "fusion"]
-    rollouts.advance_rollouts(now=timezone.now())
-    assert Rollout.objects.get().stage == "trial"
-
-    rollouts.advance_rollouts(now=timezone.now() + rollouts.LONGEST_TRIAL)
-    assert recipes_of(chain) == ["rocha"] * 3
-    assert first_choice(chain[2], photo("Lime", 9)) == "Lime"
-
-
-def test_a_recipe_that_fails_the_gate_halts(chain, north_manager):
-    assert roll_out(north_manager, "veggievision:features=shape", chain) == ["fusion"] * 3
-    assert "North Street" in Rollout.objects.get(stage="halted").reason
-
-
-def test_a_recipe_that_does_worse_at_the_tills_halts(chain, lane, north_manager):
-    roll_out(north_manager, "veggievision", chain)
-    checked = {
-        "model": chain[0].release.model_id,
-        "check": {"reason": "shortlist", "probability": 1},
-    }
-    lane.upload(*(lane.entry(said="Lime", sold="Lemon", **checked) for _ in range(30)))
-    rollouts.advance_rollouts(now=timezone.now())
-
-    assert "First choice fell" in Rollout.objects.get(stage="halted").reason
-    assert recipes_of(chain) == ["fusion"] * 3
-
-
-def test_only_an_administrator_names_an_encoder(trained, north_manager):
-    body = {"recipe": "fusion:encoder=other.toml", "stores": ["n1"]}
-    assert "administrator" in api_as(north_manager).post("/api/v1/rollouts", body, "json").text
+    assert retrain(trained).model.recipe == "veggievision"
+    assert not trained.jobs.exclude(error="").exists()

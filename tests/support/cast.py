@@ -70,6 +70,14 @@ def lane(trained):
 
 
 @pytest.fixture
+def proven(lane, trained):
+    """With enough confirmations for some to be held out."""
+    lane.upload(*lane.confirmations(360))
+    retrain(trained)
+    return trained
+
+
+@pytest.fixture
 def administrator(hub):
     return invite_user(email="administrator@example.com", role="administrator")
 

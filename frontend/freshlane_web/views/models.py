@@ -13,7 +13,7 @@ _PAGE_SIZE = 25
 
 def store_models(request: SignedInRequest, code: str) -> HttpResponse:
     store = get_store_or_404(request, code)
-    is_whole = ExpressionWrapper(~Q(model__manifest=""), BooleanField())
+    is_whole = ExpressionWrapper(Q(model__has_parts=True), BooleanField())
     releases = store.releases.select_related("model").defer("model__manifest").order_by("-number")
     page = paginate(request, releases.annotate(is_whole=is_whole), _PAGE_SIZE)
     lanes = defaultdict(list)
@@ -24,7 +24,7 @@ def store_models(request: SignedInRequest, code: str) -> HttpResponse:
         "page": page,
         "rows": [(release, lanes.pop(release.model_id, [])) for release in page],
         "other_lanes": [name for names in lanes.values() for name in names],
-        "held_back": store.trained_models.filter(is_held_back=True).order_by("-trained_at")[:5],
+        "held_back": store.trained_models.exclude(action="release").order_by("-trained_at")[:5],
         "jobs": store.jobs.filter(OPEN | STILL_FAILED | STILL_CANCELLED)
         .select_related("store")
         .order_by("-pk")[:5],

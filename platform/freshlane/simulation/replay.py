@@ -107,7 +107,7 @@ def simulate(
         hub_estimate=Sums.of(store.days.aggregate(**Sums.columns())).rates,
         events_on_the_hub=store.events.count(),
         releases=store.releases.count(),
-        held_back=store.trained_models.filter(is_held_back=True).count(),
+        held_back=store.trained_models.exclude(action="release").count(),
         to_review=store.review_items.count(),
     )
 

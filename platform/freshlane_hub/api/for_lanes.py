@@ -82,7 +82,7 @@ class PartView(LaneView):
     @extend_schema(responses={(status, "application/octet-stream"): bytes for status in (200, 206)})
     def get(self, request: Request, sha256: str) -> FileResponse:
         """Get a part of one of the store's models. `Range: bytes=N-` resumes a download."""
-        own = lane_of(request).store.trained_models.exclude(manifest="").filter(parts=sha256)
+        own = lane_of(request).store.trained_models.filter(has_parts=True, parts=sha256)
         part = get_object_or_404(StoredPart.objects.filter(Exists(own)), pk=sha256)
         asked = re.fullmatch(r"bytes=([0-9]{1,18})-", request.headers.get("Range", ""))
         start = int(asked[1]) if asked and int(asked[1]) < part.size else 0

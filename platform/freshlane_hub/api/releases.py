@@ -14,6 +14,7 @@ from freshlane_hub.use_cases.pinning import roll_back
 
 
 class TrainedModelSerializer(serializers.ModelSerializer[TrainedModel]):
+    is_held_back = serializers.BooleanField(read_only=True)
     store = StoreField(read_only=True)
 
     class Meta:

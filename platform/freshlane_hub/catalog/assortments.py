@@ -13,6 +13,7 @@ from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_vision import items as vision
+from freshlane_vision.learning.policy import Change
 
 
 @transaction.atomic
@@ -41,7 +42,7 @@ def list_item(
         listing, _ = store.listings.get_or_create(
             item=item.merged_into or item, defaults={**fields, "added_at_till": at_till}
         )
-        request_retrain(store.pk, ungated=not at_till)
+        request_retrain(store.pk, Change.ASSORTMENT)
     elif listing.added_at_till and not at_till:
         listing.added_at_till = False
         listing.save(update_fields=["added_at_till"])
@@ -58,7 +59,7 @@ def list_known_item(*, store: Store, item: Item, at_till: bool = False) -> Listi
         raise RefusedError(f"{item} is another store's own item.")
     if store.listings.filter(key=item.key).exists():
         raise RefusedError(f"{store.name} already sells another item called {item}.")
-    request_retrain(store.pk, ungated=True)
+    request_retrain(store.pk, Change.ASSORTMENT)
     return store.listings.create(item=item, added_at_till=at_till, **named(item.name, item.group))
 
 
@@ -79,7 +80,7 @@ def copy_assortment(*, source: Store, target: Store) -> None:
         listing.added_at_till = False
     Listing.objects.bulk_create(listings)
     Code.objects.bulk_create(codes)
-    request_retrain(target.pk, ungated=True)
+    request_retrain(target.pk, Change.ASSORTMENT)
 
 
 @transaction.atomic
@@ -88,7 +89,7 @@ def revise_listing(
 ) -> Listing:
     """Set the store's own codes or plain words for an item. Empty ones give way to the chain's."""
     if codes is not None or description is not None:
-        request_retrain(listing.store_id, ungated=True)
+        request_retrain(listing.store_id, Change.ASSORTMENT)
     if codes is not None:
         set_codes(item=listing.item, store=listing.store, codes=codes)
     if description is not None:
@@ -100,7 +101,7 @@ def revise_listing(
 @transaction.atomic
 def delist_item(listing: Listing) -> None:
     """Its examples stay, so an item that comes back in season is recognised at once."""
-    request_retrain(listing.store_id, ungated=True)
+    request_retrain(listing.store_id, Change.ASSORTMENT)
     listing.delete()
 
 

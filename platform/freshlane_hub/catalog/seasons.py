@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from freshlane_hub.catalog.models import Listing
 from freshlane_hub.jobs.requests import request_retrain
+from freshlane_vision.learning.policy import Change
 
 
 @transaction.atomic
@@ -14,7 +15,7 @@ def set_season(listing: Listing, *, first_month: int, last_month: int, now: date
     listing.first_month, listing.last_month = first_month, last_month
     in_season = listing.is_sold_in(listing.store.day_of(now).month)
     if in_season != listing.in_season:
-        request_retrain(listing.store_id, ungated=True)
+        request_retrain(listing.store_id, Change.ASSORTMENT)
     listing.in_season = in_season
     listing.save(update_fields=["first_month", "last_month", "in_season"])
 

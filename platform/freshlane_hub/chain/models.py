@@ -6,6 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.db.models.functions import Lower
 
+from freshlane_vision.learning.policy import Change
 from freshlane_vision.learning.prototypes import DEFAULT_HALF_LIFE_DAYS
 from freshlane_vision.learning.spot_checks import FIRST_SPOT_CHECK_SHARE
 from freshlane_vision.learning.thresholds import SURE_AND_WRONG_BUDGET
@@ -80,13 +81,6 @@ class Store(models.Model):
         default=0, help_text="Goes up with every change to what the store's model is trained on."
     )
     trained_revision = models.PositiveBigIntegerField(default=0)
-    ungated_revision = models.PositiveBigIntegerField(
-        default=0, help_text="The last change that must reach the lanes whatever the gate says."
-    )
-    has_new_corrections = models.BooleanField(default=False, help_text="That no release has yet.")
-    refused_snapshot = models.PositiveBigIntegerField(
-        null=True, blank=True, help_text="The id of a snapshot that made its model worse."
-    )
     pinned_at = models.DateTimeField(null=True, blank=True)
     pinned_by = models.CharField(max_length=254, blank=True)
     closed_at = models.DateTimeField(null=True, blank=True)
@@ -110,8 +104,26 @@ class Store(models.Model):
 
     @property
     def half_life(self) -> float:
-        """In seconds."""
+        """The half life of a prototype's use count, in seconds."""
         return self.half_life_days * 24 * 3600
 
     def day_of(self, moment: datetime) -> date:
+        """Return the date of a moment in the store's time zone."""
         return moment.astimezone(zoneinfo.ZoneInfo(self.time_zone)).date()
+
+
+class PendingChange(models.Model):
+    """A kind of change that a store has had since its last release."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="pending_changes", db_index=False)
+    kind = models.CharField(max_length=20, choices={one.value: one.value for one in Change})
+    revision = models.PositiveBigIntegerField(help_text="The store's, at the latest such change.")
+    former_recipe = models.CharField(
+        max_length=300, blank=True, help_text="For a change of recipe, the one to go back to."
+    )
+    note = models.TextField(blank=True, help_text="A sentence for the store's history.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["store", "kind"], name="one_change_per_kind")
+        ]

@@ -5,24 +5,32 @@ from functools import partial
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Subquery
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from freshlane_hub.chain.models import Store
+from freshlane_hub.chain.models import PendingChange, Store
 from freshlane_hub.jobs.models import OPEN, Job, Kind, State
+from freshlane_vision.learning.policy import Change
 
 
-def request_retrain(store_id: int, *, wait: timedelta = timedelta(), ungated: bool = False) -> None:
-    """Call this in the transaction that changes anything the store's model is trained on.
+def request_retrain(
+    store_id: int, change: Change, *, wait: timedelta = timedelta(), **details: str
+) -> None:
+    """Record a change to what a store's model is trained on, and queue a retrain.
 
-    An `ungated` change, such as an undo, reaches the lanes even if the model then does worse.
+    Call it in the transaction that makes the change. `details` are fields of `PendingChange`.
     """
-    raised = {"revision": F("revision") + 1}
-    if ungated:
-        raised["ungated_revision"] = raised["revision"]
+    store = Store.objects.filter(pk=store_id)
     # The update locks the store, so a finishing job either sees the change or is seen as done.
-    Store.objects.filter(pk=store_id).update(**raised)
+    store.update(revision=F("revision") + 1)
+    revision = Subquery(store.values("revision"))
+    PendingChange.objects.bulk_create(
+        [PendingChange(store_id=store_id, kind=change, revision=revision, **details)],
+        update_conflicts=True,
+        unique_fields=["store", "kind"],
+        update_fields=["revision", "note"],
+    )
     request_job(Kind.RETRAIN, store_id, wait=wait)
 
 

@@ -12,6 +12,7 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.models import Example, Snapshot, Trust
 from freshlane_hub.learning.sales import count_chain_sales
+from freshlane_vision.learning.policy import Change
 
 EXAMPLES_PER_ITEM = 30
 SMALL_CHAIN = 20
@@ -25,26 +26,17 @@ def current_snapshot() -> Snapshot | None:
     return Snapshot.objects.order_by("pk").last()
 
 
-def snapshot_for(store: Store) -> Snapshot | None:
-    """A store stays on the snapshot that it has, if the current one made its model worse."""
-    current = current_snapshot()
-    if current and current.pk == store.refused_snapshot and store.release:
-        return store.release.model.snapshot
-    return current
-
-
 def refresh_snapshot(*, now: datetime) -> None:
-    """Daily; and promptly while the chain is small, after an undo or a merge, or for a new item."""
+    """Build a new snapshot if one is due, and retrain the stores that it changes, in turn.
+
+    One is due daily. It is due sooner while the chain is small, after an undo or a merge, and for
+    an item that it has no photos of.
+    """
     current = current_snapshot()
     if current and not _is_due(current, now):
         return
     sample, sales = _sample(), count_chain_sales(now=now)
     before = set(current.examples.values_list("pk", "item", "store")) if current else set()
-    undone = (
-        set(current.examples.exclude(withdrawn_by=None).values_list("item", flat=True))
-        if current
-        else set()
-    )
     if current and sample == before and sales == current.sales:
         Snapshot.objects.filter(pk=current.pk).update(checked_at=now)
         return
@@ -53,27 +45,22 @@ def refresh_snapshot(*, now: datetime) -> None:
     for _, item_id, store_id in sample ^ before:
         sources.setdefault(item_id, set()).add(store_id)
     listings = Listing.objects.filter(item__in=sources, store__closed_at=None)
-    # Each store that is affected, and whether a manager has given it something to unlearn.
-    affected: dict[int, bool] = defaultdict(bool)
-    for store_id, item_id in listings.values_list("store", "item").iterator():
-        if sources[item_id] != {store_id}:
-            affected[store_id] |= item_id in undone
+    affected = {
+        store_id
+        for store_id, item_id in listings.values_list("store", "item").iterator()
+        if sources[item_id] != {store_id}
+    }
     with transaction.atomic():
         snapshot = Snapshot.objects.create(sales=sales, built_at=now, checked_at=now)
         snapshot.examples.set([example_id for example_id, _, _ in sample])
         for place, store_id in enumerate(sorted(affected)):
-            request_retrain(store_id, wait=place * _STAGGER, ungated=affected[store_id])
+            request_retrain(store_id, Change.SNAPSHOT, wait=place * _STAGGER)
     old = Snapshot.objects.filter(pk__lt=snapshot.pk, checked_at__lt=now - _KEPT_WHOLE)
-    old = old.exclude(
-        pk__in=Store.objects.exclude(release__model__snapshot=None).values(
-            "release__model__snapshot"
-        )
-    )
     Snapshot.examples.through.objects.filter(snapshot__in=old).delete()
 
 
 def expire_snapshot() -> None:
-    """So that it is built again at the next look."""
+    """Make the next `refresh_snapshot` build a new one."""
     if current := current_snapshot():
         Snapshot.objects.filter(pk=current.pk).update(checked_at=F("checked_at") - 2 * _MAX_AGE)
 
@@ -92,7 +79,7 @@ def _is_due(current: Snapshot, now: datetime) -> bool:
 
 
 def _eligible() -> QuerySet[Example]:
-    """Staff's labels of shared items, which their own store has taken into its model."""
+    """Return staff's examples of shared items that are prototypes in their own stores."""
     prototypes = Example.objects.filter(prototype__isnull=False, withdrawn_at=None)
     # One person's correction that looks more like another item is too likely a slip to share.
     doubtful = Q(is_correction=True, prototype__mislabel_score__gt=0, prototype__uses__lte=1)
@@ -100,19 +87,22 @@ def _eligible() -> QuerySet[Example]:
 
 
 def _sample() -> set[tuple[int, int, int]]:
-    """Example, item and store. Stores take turns, so a large one cannot crowd out the others."""
+    """Choose a snapshot's examples, as (example, item, store) ids.
+
+    Stores take turns, so a large one cannot crowd out the others.
+    """
     turn = Window(RowNumber(), partition_by=[F("item"), F("store")], order_by="-pk")
     ranked = _eligible().annotate(turn=turn).filter(turn__lte=EXAMPLES_PER_ITEM)
     taken: Counter[int] = Counter()
-    givers: dict[int, set[int]] = defaultdict(set)
+    sources: dict[int, set[int]] = defaultdict(set)
     sample = set()
     for example_id, item_id, store_id, place in (
         ranked.order_by("turn", "-pk").values_list("pk", "item", "store", "turn").iterator()
     ):
         # Where there is a second source, no store gives more than half.
-        has_room = len(givers[item_id]) < 2 or place <= EXAMPLES_PER_ITEM // 2
+        has_room = len(sources[item_id]) < 2 or place <= EXAMPLES_PER_ITEM // 2
         if taken[item_id] < EXAMPLES_PER_ITEM and has_room:
             taken[item_id] += 1
-            givers[item_id].add(store_id)
+            sources[item_id].add(store_id)
             sample.add((example_id, item_id, store_id))
     return sample

@@ -1,6 +1,7 @@
 from django.db import models
 
 from freshlane_hub.chain.models import Store
+from freshlane_vision.learning.policy import Action
 from freshlane_vision.models.manifest import SignedManifest
 
 
@@ -18,7 +19,7 @@ class StoredPart(models.Model):
 
 
 class TrainedModel(models.Model):
-    """Immutable, but for giving up its manifest and parts once it is too old to go back to."""
+    """A model that was trained for a store, whether it was released or held back."""
 
     id = models.CharField(max_length=16, primary_key=True)
     store = models.ForeignKey(Store, models.PROTECT, related_name="trained_models")
@@ -32,10 +33,19 @@ class TrainedModel(models.Model):
     item_count = models.PositiveIntegerField()
     prototype_count = models.PositiveIntegerField()
     trained_at = models.DateTimeField()
-    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of what it was taught.")
+    fingerprint = models.CharField(max_length=64, help_text="A hash of what it was trained on.")
     changes = models.TextField(blank=True, help_text="From the model before it, in words.")
     verdict = models.TextField(blank=True, help_text="The gate's, in words.")
-    is_held_back = models.BooleanField(default=False)
+    action = models.CharField(
+        max_length=16,
+        choices={one.value: one.value for one in Action},
+        default=Action.RELEASE.value,
+        help_text="What the release policy decided.",
+    )
+    has_parts = models.BooleanField(
+        default=False,
+        help_text="False if it was held back, or is too old to go back to.",
+    )
     manifest = models.TextField()
     key_id = models.CharField(max_length=16)
     signature = models.CharField(max_length=128)
@@ -45,11 +55,25 @@ class TrainedModel(models.Model):
         indexes = [models.Index(fields=["store", "-trained_at"], name="models_of_store")]
 
     @property
+    def is_held_back(self) -> bool:
+        return self.action != Action.RELEASE
+
+    @property
     def signed(self) -> SignedManifest:
         return SignedManifest(manifest=self.manifest, key_id=self.key_id, signature=self.signature)
 
 
+class TrainingPhotos(models.Model):
+    """The examples that a model was trained on, as lists of ids by item. It goes with its parts."""
+
+    model = models.OneToOneField(TrainedModel, models.CASCADE, primary_key=True, related_name="+")
+    own = models.JSONField(default=dict)
+    chain = models.JSONField(default=dict)
+
+
 class Release(models.Model):
+    """An entry in a store's history. Its lanes run the model of the highest number."""
+
     store = models.ForeignKey(Store, models.PROTECT, related_name="releases")
     number = models.PositiveIntegerField()
     model = models.ForeignKey(TrainedModel, models.PROTECT, related_name="releases")
@@ -75,5 +99,5 @@ class Rollout(models.Model):
     stores = models.ManyToManyField(Store, related_name="rollouts")
     former_recipes = models.JSONField(help_text="Of the stores on trial, by code.")
     stage = models.CharField(max_length=8, choices=Stage, default=Stage.TRIAL)
-    reason = models.TextField(blank=True, help_text="Why it was halted.")
+    reason = models.TextField(blank=True, help_text="What it waits for, or why it was halted.")
     started_at = models.DateTimeField(auto_now_add=True)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
-from freshlane_hub.releases.models import StoredPart, TrainedModel
+from freshlane_hub.releases.models import StoredPart, TrainedModel, TrainingPhotos
 from freshlane_hub.releases.signing import public_key
 from freshlane_vision.models.manifest import PartReference
 from freshlane_vision.models.parts import Model, Part
@@ -67,7 +67,7 @@ def prune_parts(*, now: datetime) -> None:
 
 def _retire_models(store: Store, *, now: datetime) -> None:
     """Those too old to go back to give up their manifests, and with them their parts."""
-    whole = store.trained_models.filter(trained_at__lt=now - _GRACE).exclude(manifest="")
+    whole = store.trained_models.filter(trained_at__lt=now - _GRACE).filter(has_parts=True)
     latest = store.releases.order_by("-number").values_list("model", flat=True)[
         :RELEASES_KEPT_WHOLE
     ]
@@ -80,5 +80,6 @@ def _retire_models(store: Store, *, now: datetime) -> None:
             "pk", flat=True
         )
     )
-    TrainedModel.objects.filter(pk__in=old).update(manifest="")
+    TrainedModel.objects.filter(pk__in=old).update(has_parts=False, manifest="")
+    TrainingPhotos.objects.filter(model__in=old).delete()
     TrainedModel.parts.through.objects.filter(trainedmodel__in=old).delete()

@@ -7,10 +7,10 @@ from django.template.defaultfilters import pluralize
 from pydantic import BaseModel
 
 from freshlane_hub.catalog.models import Listing
-from freshlane_hub.learning.models import Example
 from freshlane_hub.learning.vectors import stored_vectors
 from freshlane_hub.releases.models import TrainedModel
 from freshlane_hub.releases.parts import open_model
+from freshlane_hub.releases.training_photos import released_photos
 from freshlane_vision.errors import ModelError
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recognizer import Classifier
@@ -42,7 +42,7 @@ def progress_of(listing: Listing) -> Progress:
         f" {waiting} {pluralize(waiting, 'pick waits,picks wait')} for review." if waiting else ""
     )
     if not photos:
-        return Progress(text=_without_photos(listing, store.release.model) + note)
+        return Progress(text=_without_photos(listing) + note)
     try:
         progress = _tried(store.release.model_id, str(listing.item_id), tuple(photos))
     except ModelError as error:
@@ -50,9 +50,9 @@ def progress_of(listing: Listing) -> Progress:
     return progress.model_copy(update={"text": progress.text + note})
 
 
-def _without_photos(listing: Listing, model: TrainedModel) -> str:
-    pooled = Example.objects.filter(snapshots=model.snapshot_id or 0, item=listing.item_id)
-    if count := pooled.exclude(store=listing.store).count():
+def _without_photos(listing: Listing) -> str:
+    _, from_chain = released_photos(listing.store)
+    if count := sum(item == str(listing.item_id) for item in from_chain.values()):
         return (
             f"It is known from {count} photo{pluralize(count)} in other stores. "
             f"Add {ENOUGH_PHOTOS} from this one, to try it here."

@@ -1,4 +1,4 @@
-"""Writes down what a retrain found in the log: the store's prototypes and its review queue."""
+"""Saves what a retrain made of the log: the store's prototypes and its review queue."""
 
 import math
 from collections.abc import Mapping
@@ -10,10 +10,8 @@ from freshlane_vision.learning.prototypes import decay
 from freshlane_vision.learning.retraining import Decision
 
 
-def changed_prototypes(
-    inputs: StoreInputs, decision: Decision
-) -> tuple[list[Prototype], set[int], set[int]]:
-    """The rows to write, the examples that are new among them, and those that go."""
+def changed_prototypes(inputs: StoreInputs, decision: Decision) -> tuple[list[Prototype], set[int]]:
+    """Return the prototype rows to write, and the ids of those to delete."""
     store, now = inputs.store, inputs.read_at
     stored = {
         pk: (str(item), uses * decay((now - counted_at).total_seconds(), store.half_life))
@@ -30,7 +28,9 @@ def changed_prototypes(
         for label, uses in kept.values()
         if label.item in touched or not math.isclose(uses, stored[label.id][1], rel_tol=1e-3)
     ]
-    odd = mislabel_scores([(label.item, label.vector) for label, _ in changed], decision.examples)
+    scores = mislabel_scores(
+        [(label.item, label.vector) for label, _ in changed], decision.examples
+    )
     rows = [
         Prototype(
             example_id=label.id,
@@ -41,9 +41,9 @@ def changed_prototypes(
             mislabel_score=mislabel_score,
             resembles_id=int(rival) if rival and mislabel_score > 0 else None,
         )
-        for (label, uses), (mislabel_score, rival) in zip(changed, odd, strict=True)
+        for (label, uses), (mislabel_score, rival) in zip(changed, scores, strict=True)
     ]
-    return rows, new, gone
+    return rows, gone
 
 
 def save_prototypes(rows: list[Prototype], gone: set[int]) -> None:
@@ -59,15 +59,15 @@ def save_prototypes(rows: list[Prototype], gone: set[int]) -> None:
 
 
 def save_review_items(store_id: int, to_review: Mapping[int, str]) -> None:
-    """Those that the gate raised stay until a manager answers them, or they grow old."""
+    """Replace a store's review queue. What the gate held back stays until it is reviewed or old."""
     queue = ReviewItem.objects.filter(store=store_id)
     queue.exclude(reason=Reason.HELD_BACK).exclude(pk__in=to_review).delete()
     queued = dict(queue.values_list("example", "reason"))
-    news = {pk: reason for pk, reason in to_review.items() if queued.get(pk) != reason}
+    changed = {pk: reason for pk, reason in to_review.items() if queued.get(pk) != reason}
     ReviewItem.objects.bulk_create(
         [
-            ReviewItem(example_id=pk, store_id=store_id, reason=news[pk])
-            for pk in news.keys() - _withdrawn_among(list(news))
+            ReviewItem(example_id=pk, store_id=store_id, reason=changed[pk])
+            for pk in changed.keys() - _withdrawn_among(list(changed))
         ],
         update_conflicts=True,
         unique_fields=["example"],
@@ -76,7 +76,7 @@ def save_review_items(store_id: int, to_review: Mapping[int, str]) -> None:
 
 
 def _withdrawn_among(ids: list[int]) -> set[int]:
-    """Since the log was read."""
+    """Return those that have been withdrawn since the log was read."""
     return set(
         Example.objects.filter(pk__in=ids).exclude(withdrawn_at=None).values_list("pk", flat=True)
     )

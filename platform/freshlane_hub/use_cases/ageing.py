@@ -13,8 +13,9 @@ from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.log import read_log
 from freshlane_hub.learning.models import IN_PLAY, UNDO_WINDOW, Example, ReviewItem
-from freshlane_hub.learning.snapshots import snapshot_for
+from freshlane_hub.releases.training_photos import released_photos
 from freshlane_vision.learning.labels import checked_against_names, review_reasons
+from freshlane_vision.learning.policy import Change
 from freshlane_vision.learning.prototypes import decay, stale_among
 from freshlane_vision.learning.split import prototypes_among
 from freshlane_vision.recipes import get_recipe
@@ -30,7 +31,7 @@ def age_store(store: Store, *, now: datetime) -> None:
     # Decay by itself changes no model, so it costs no retrain.
     if any(map(stale_among, by_item.values())) or _has_sold_since_training(store):
         with transaction.atomic():
-            request_retrain(store.pk)
+            request_retrain(store.pk, Change.AGEING)
 
 
 def _has_sold_since_training(store: Store) -> bool:
@@ -46,8 +47,7 @@ def _compact_log(store: Store, *, cutoff: datetime) -> None:
         return
     recipe, then = get_recipe(store.recipe), cutoff.timestamp()
     last_withdrawal = store.examples.aggregate(Max("withdrawn_at"))
-    pooled = Example.objects.filter(snapshots=snapshot_for(store) or 0).exclude(store=store)
-    known_to_chain = {str(item) for item in pooled.values_list("item", flat=True).distinct()}
+    known_to_chain = set(released_photos(store)[1].values())
     log = read_log(store.examples.all(), recipe)
     log = checked_against_names(log, recipe, assortment_of(store), known_to_chain)
     to_review = review_reasons(log, recipe.similarity)

@@ -13,6 +13,7 @@ from freshlane_hub.catalog.models import Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.requests import request_retrain
+from freshlane_vision.learning.policy import Change
 
 
 @transaction.atomic
@@ -28,7 +29,7 @@ def save_item(item: Item, *, by: Actor, codes: Sequence[str] | None = None, **ch
     # Stores are locked before the item, as an upload locks them.
     listings = Listing.objects.filter(item=item.pk).order_by("store_id")
     for store_id in listings.values_list("store", flat=True):
-        request_retrain(store_id, ungated=True)
+        request_retrain(store_id, Change.ASSORTMENT)
     for name, value in (changes | fields).items():
         setattr(item, name, value)
     item.save()

@@ -28,6 +28,7 @@ from freshlane_hub.learning.models import (
 )
 from freshlane_hub.learning.vectors import read_crop
 from freshlane_vision.errors import PhotoError
+from freshlane_vision.learning.policy import Change
 
 Verdict = Literal["confirm", "relabel", "discard"]
 
@@ -152,7 +153,7 @@ def _changing(stores: Iterable[Store]) -> list[Store]:
     """Locks them, in one order so that two managers cannot deadlock."""
     ordered = sorted(stores, key=lambda store: store.pk)
     for store in ordered:
-        request_retrain(store.pk, ungated=True)
+        request_retrain(store.pk, Change.PHOTOS)
     return ordered
 
 

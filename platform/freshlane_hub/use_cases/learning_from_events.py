@@ -16,6 +16,7 @@ from freshlane_protocol.records import Evidence, Record
 from freshlane_vision.arrays import is_valid_vector
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.imaging.photos import decode_photo, encode_jpeg
+from freshlane_vision.learning.policy import Change
 
 # A busy store confirms a shortlist every few seconds, and need not retrain for each.
 _WAIT_AFTER_A_CONFIRMATION = timedelta(seconds=30)
@@ -64,7 +65,7 @@ class EventFollower:
 
     def finish(self) -> None:
         if self._waits:
-            request_retrain(self._store.pk, wait=min(self._waits))
+            request_retrain(self._store.pk, Change.PHOTOS, wait=min(self._waits))
 
     @cached_property
     def _undos(self) -> list[Intervention]:

@@ -12,6 +12,7 @@ from freshlane_hub.events.models import Event
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.models import Example, Prototype
 from freshlane_hub.learning.snapshots import expire_snapshot
+from freshlane_vision.learning.policy import Change
 
 
 @transaction.atomic
@@ -30,7 +31,7 @@ def merge_items(*, source: Item, target: Item, by: Actor) -> None:
         listings = listings.filter(store=source.store_id)
     stores = sorted({listing.store for listing in listings}, key=lambda store: store.pk)
     for store in stores:
-        request_retrain(store.pk, ungated=True)
+        request_retrain(store.pk, Change.ASSORTMENT)
 
     # A store's own codes replace the shared ones, so there the two lists are joined by hand.
     own_codes = Code.objects.filter(item__in=[source, target], store__isnull=False)
@@ -69,7 +70,7 @@ def keep_apart(listing: Listing, *, by: Actor) -> Item:
     is_pooled = store.examples.filter(item=shared, snapshots__isnull=False).exists()
     selling = shared.listings.filter(Q() if is_pooled else Q(store=store)).order_by("store_id")
     for store_id in selling.values_list("store", flat=True):
-        request_retrain(store_id, ungated=True)
+        request_retrain(store_id, Change.ASSORTMENT)
     codes = codes_in(store)[shared.pk]
     own, _ = Item.objects.update_or_create(
         store=store,

@@ -10,6 +10,7 @@ from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.releases.history import add_release
 from freshlane_hub.releases.models import Release
+from freshlane_vision.learning.policy import Change
 
 
 @transaction.atomic
@@ -19,7 +20,7 @@ def roll_back(*, to: Release, by: Actor) -> Release:
     The store is pinned too, or the next correction would bring the unwanted model straight back.
     """
     store = lock_store(to.store_id)
-    if not store.trained_models.filter(pk=to.model_id).exclude(manifest="").exists():
+    if not store.trained_models.filter(pk=to.model_id).filter(has_parts=True).exists():
         raise RefusedError(f"Release {to.number} is too old to go back to.")
     if store.release is None or store.release.model_id == to.model_id:
         raise RefusedError("The store already runs this model.")
@@ -58,7 +59,7 @@ def unpin(store: Store, *, by: Actor) -> None:
     store = lock_store(store.pk)
     if store.pinned_at:
         Store.objects.filter(pk=store.pk).update(pinned_at=None, pinned_by="")
-        request_retrain(store.pk, ungated=True)
+        request_retrain(store.pk, Change.PIN_LIFTED)
     audit(
         f"Lifted the pin on {store.name}." if store.pinned_at else f"{store.name} was not pinned.",
         by=by,

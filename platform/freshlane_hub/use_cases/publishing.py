@@ -1,4 +1,4 @@
-"""What becomes of a retrain: a release, a model held back, or nothing new."""
+"""Carries out what the release policy decided for a retrain. It is the only publisher of models."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,125 +8,132 @@ from django.template.defaultfilters import pluralize
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
+from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.leases import Lease
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.models import Reason
 from freshlane_hub.releases.history import add_release
 from freshlane_hub.releases.inputs import StoreInputs
-from freshlane_hub.releases.models import Release, TrainedModel
+from freshlane_hub.releases.models import TrainedModel
 from freshlane_hub.releases.parts import store_parts
+from freshlane_hub.releases.release_notes import describe_changes
 from freshlane_hub.releases.signing import signing_key
+from freshlane_hub.releases.training_photos import save_training_photos
 from freshlane_hub.releases.training_results import (
     changed_prototypes,
     save_prototypes,
     save_review_items,
 )
-from freshlane_hub.use_cases.rollouts import halt_trial_in
+from freshlane_hub.use_cases.rollouts import halt_failed_trials, restore_recipe
+from freshlane_vision.learning.policy import Action, Change
 from freshlane_vision.learning.retraining import Decision
 from freshlane_vision.models.manifest import Manifest, SignedManifest
 from freshlane_vision.models.parts import Model
 
-_MOST_NAMED = 3
+_FROM_THE_MANIFEST = {"format", "recipe", "descriptor", "vector_length", "sure_above"}
 
 
-class Publisher:
-    """Each outcome is dropped if the job has passed to another worker, or a newer one is out."""
+def publish(lease: Lease, inputs: StoreInputs, decision: Decision) -> TrainedModel | None:
+    """Release a model, hold it back, or keep the current one. Returns any model that is recorded.
 
-    def __init__(
-        self, lease: Lease, inputs: StoreInputs, decision: Decision, current: Manifest | None
-    ) -> None:
-        self._lease, self._inputs, self._decision, self._current = lease, inputs, decision, current
-        self._rows, self._new, self._gone = changed_prototypes(inputs, decision)
+    The decision is dropped if the job has passed to another worker, or a newer model is out.
+    """
+    if decision.action == Action.REFUSE:
+        raise RefusedError(f"The new model was not released. {decision.verdict}")
+    if decision.model is None:
+        _keep_current(lease, inputs, decision)
+        return None
+    if decision.action == Action.RELEASE:
+        return _release(lease, inputs, decision, decision.model)
+    held_back = _hold_back(lease, inputs, decision, decision.model.manifest)
+    # This locks other stores, so it waits until this one's lock has been let go.
+    halt_failed_trials(inputs.store.rollouts.all())
+    return held_back
 
-    def release(self, model: Model) -> Release | None:
-        signed = SignedManifest.sign(model.manifest, signing_key())
-        parts = store_parts(model)
-        with self._concluding() as store:
-            if store is None or store.pinned_at:
-                return None
-            verdict = self._decision.verdict
-            trained = self._record(model.manifest, signed, verdict=verdict, **signed.model_dump())
-            trained.parts.set(parts)
-            save_prototypes(self._rows, self._gone)
-            return add_release(store, trained)
 
-    def keep_current(self) -> None:
-        with self._concluding() as store:
-            if store and not store.pinned_at:
-                save_prototypes(self._rows, self._gone)
+def _keep_current(lease: Lease, inputs: StoreInputs, decision: Decision) -> None:
+    prototypes = changed_prototypes(inputs, decision)
+    with _finishing(lease, inputs, decision) as store:
+        if store and not (store.pinned_at or inputs.store.pinned_at):
+            save_prototypes(*prototypes)
+            store.pending_changes.filter(revision__lte=inputs.store.revision).delete()
 
-    def hold_back(self, model: Model) -> None:
-        """Set aside what may be to blame, and retrain without it, so that learning goes on."""
-        snapshot, decision = self._inputs.snapshot, self._decision
-        reason = decision.verdict
-        with self._concluding() as store:
-            if store is None:
-                return
-            if halt_trial_in(store, reason):
-                remedy = "The change of recipe was halted."
-            elif snapshot and decision.action == "drop-chain":
-                remedy = "The store retrains without the chain's newest photos."
-                Store.objects.filter(pk=store.pk).update(refused_snapshot=snapshot.pk)
-                request_retrain(store.pk)
-            else:
-                remedy = f"Its {len(decision.suspects)} new photos went to review."
-                held_back = dict.fromkeys(decision.suspects, Reason.HELD_BACK)
-                save_review_items(store.pk, {**decision.split.to_review, **held_back})
-                request_retrain(store.pk, ungated=not decision.gates_next_try)
-            signed = SignedManifest.sign(model.manifest, signing_key())
-            self._record(model.manifest, signed, verdict=f"{reason} {remedy}", is_held_back=True)
 
-    @contextmanager
-    def _concluding(self) -> Iterator[Store | None]:
-        revision = self._inputs.store.revision
-        with transaction.atomic():
-            store = lock_store(self._inputs.store.pk)
-            is_outdated = (
-                store.trained_revision >= revision or store.recipe != self._inputs.store.recipe
-            )
-            if not self._lease.renew() or is_outdated:
-                yield None
-                return
-            Store.objects.filter(pk=store.pk).update(trained_revision=revision)
-            save_review_items(store.pk, self._decision.split.to_review)
-            yield store
+def _release(
+    lease: Lease, inputs: StoreInputs, decision: Decision, model: Model
+) -> TrainedModel | None:
+    signed = SignedManifest.sign(model.manifest, signing_key())
+    parts, prototypes = store_parts(model), changed_prototypes(inputs, decision)
+    with _finishing(lease, inputs, decision) as store:
+        if store is None or store.pinned_at:
+            return None
+        fields = {"verdict": decision.verdict, "has_parts": True, **signed.model_dump()}
+        trained = _record(inputs, decision, model.manifest, id=signed.model_id, **fields)
+        trained.parts.set(parts)
+        save_training_photos(trained, own=decision.own_photos, chain=decision.chain_photos)
+        save_prototypes(*prototypes)
+        store.pending_changes.filter(revision__lte=inputs.store.revision).delete()
+        add_release(store, trained)
+        return trained
 
-    def _record(
-        self, described: Manifest, signed: SignedManifest, **fields: object
-    ) -> TrainedModel:
-        inputs = self._inputs
-        copied = {"format", "recipe", "descriptor", "vector_length", "sure_above", "trained_at"}
-        return inputs.store.trained_models.create(
-            id=signed.model_id,
-            store_revision=inputs.store.revision,
-            snapshot=inputs.snapshot,
-            item_count=len(described.items),
-            prototype_count=len(self._decision.split.prototypes),
-            fingerprint=self._decision.fingerprint,
-            changes=" ".join(self._changes(described)) or "Small changes.",
-            **described.model_dump(include=copied),
-            **fields,
+
+def _hold_back(
+    lease: Lease, inputs: StoreInputs, decision: Decision, manifest: Manifest
+) -> TrainedModel | None:
+    """Set aside the additions that the policy blames, and retrain without them."""
+    model_id = SignedManifest.sign(manifest, signing_key()).model_id
+    with _finishing(lease, inputs, decision) as store:
+        if store is None:
+            return None
+        if decision.action == Action.RESTORE_RECIPE:
+            former = inputs.changes[Change.RECIPE].former_recipe
+            restore_recipe(store, former)
+            remedy = f"The store stays on {former}."
+        elif decision.action == Action.DROP_CHAIN:
+            # The record of this model is what keeps the store off the snapshot.
+            request_retrain(store.pk, Change.SNAPSHOT)
+            remedy = "The store retrains without the chain's newest photos."
+        else:
+            suspects = dict.fromkeys(decision.added.own_photos, Reason.HELD_BACK)
+            save_review_items(store.pk, {**decision.split.to_review, **suspects})
+            request_retrain(store.pk, Change.PHOTOS)
+            remedy = f"Its {len(suspects)} new photo{pluralize(suspects)} went to review."
+        return _record(
+            inputs, decision, manifest, id=model_id, verdict=f"{decision.verdict} {remedy}"
         )
 
-    def _changes(self, manifest: Manifest) -> Iterator[str]:
-        current, inputs = self._current, self._inputs
-        if current is None or inputs.store.release is None:
-            yield f"The first model, of {len(manifest.items)} items."
+
+@contextmanager
+def _finishing(lease: Lease, inputs: StoreInputs, decision: Decision) -> Iterator[Store | None]:
+    """Lock the store and mark the revision as trained. Yields None if the result is out of date."""
+    read = inputs.store
+    with transaction.atomic():
+        store = lock_store(read.pk)
+        is_outdated = (
+            store.trained_revision >= read.revision
+            or store.recipe != read.recipe
+            or store.release_id != read.release_id
+        )
+        if not lease.renew() or is_outdated:
+            yield None
             return
-        before, now = ({item.id: str(item) for item in one.items} for one in (current, manifest))
-        for verb, ours, theirs in (("Added", now, before), ("Removed", before, now)):
-            if names := [name for key, name in ours.items() if key not in theirs]:
-                more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-                yield f"{verb} {', '.join(names[:_MOST_NAMED])}{more}."
-        dropped = inputs.store.release.model.prototype_count + len(self._new)
-        dropped -= len(self._decision.split.prototypes)
-        for verb, count in (("Learned", len(self._new)), ("Dropped", dropped)):
-            if count > 0:
-                yield f"{verb} {count} photo{pluralize(count)}."
-        if inputs.snapshot != inputs.store.release.model.snapshot:
-            yield "Took up what other stores have learned."
-        if manifest.descriptor != current.descriptor:
-            yield f"Describes photos anew, by {manifest.recipe}."
-        elif manifest.sure_above != current.sure_above:
-            is_tighter = manifest.sure_above > current.sure_above
-            yield f"Asks the cashier {'more' if is_tighter else 'less'} often."
+        Store.objects.filter(pk=store.pk).update(trained_revision=read.revision)
+        save_review_items(store.pk, decision.split.to_review)
+        yield store
+
+
+def _record(
+    inputs: StoreInputs, decision: Decision, manifest: Manifest, **fields: object
+) -> TrainedModel:
+    return inputs.store.trained_models.create(
+        store_revision=inputs.store.revision,
+        trained_at=inputs.locked_at,
+        snapshot=inputs.snapshot,
+        action=decision.action,
+        item_count=len(manifest.items),
+        prototype_count=len(decision.split.prototypes),
+        fingerprint=decision.fingerprint,
+        changes=describe_changes(inputs, decision, manifest),
+        **manifest.model_dump(include=_FROM_THE_MANIFEST),
+        **fields,
+    )

@@ -12,6 +12,7 @@ from freshlane_hub.chain.stores import add_region, add_store, find_or_add_region
 from freshlane_hub.jobs.leases import cancel_jobs
 from freshlane_hub.jobs.models import Kind
 from freshlane_hub.jobs.requests import request_job, request_retrain
+from freshlane_vision.learning.policy import Change
 
 _LEARNING_SETTINGS = ("half_life_days", "sure_and_wrong_budget", "first_spot_check_share")
 _SETTINGS = ("name", "time_zone", "mode", *_LEARNING_SETTINGS)
@@ -47,7 +48,7 @@ def change_store(store: Store, *, by: Actor, **changes: object) -> Store:
     store.save(update_fields=list(changes))
     new = _settings_of(store)
     if any(old[name] != new[name] for name in _LEARNING_SETTINGS):
-        request_retrain(store.pk, ungated=True)
+        request_retrain(store.pk, Change.SETTINGS)
     audit_edit(store.name, old=old, new=new, by=by, stores=[store])
     return store
 

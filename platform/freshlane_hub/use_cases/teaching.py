@@ -24,6 +24,7 @@ from freshlane_vision.imaging.cropping import crop_produce
 from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
 from freshlane_vision.imaging.photos import decode_photo, encode_jpeg, read_photo
 from freshlane_vision.items import Item
+from freshlane_vision.learning.policy import Change
 from freshlane_vision.progress import track
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.training import describe_photo
@@ -156,5 +157,5 @@ def _log_photos(store: Store, photos: Sequence[PreparedPhoto], *, by: Actor) -> 
         for descriptor, data in photo.vectors.items():
             example.vectors.create(descriptor=descriptor, data=data)
     if set(effects) - {"unchanged"}:
-        request_retrain(store.pk)
+        request_retrain(store.pk, Change.PHOTOS)
     return effects

@@ -11,6 +11,7 @@ from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import Correction
 from freshlane_vision.learning.gate import Examples
 from freshlane_vision.learning.labels import Label
+from freshlane_vision.learning.policy import Action
 from freshlane_vision.learning.prototypes import DEFAULT_HALF_LIFE_DAYS
 from freshlane_vision.learning.retraining import (
     CurrentRelease,
@@ -29,7 +30,7 @@ SECONDS_PER_WEIGHING = 660
 
 @dataclass(frozen=True)
 class Truth:
-    """What only a simulation knows of a weighing."""
+    """How a simulated weighing really went."""
 
     is_right: bool
     is_sure: bool
@@ -37,7 +38,7 @@ class Truth:
 
 
 class ReplayedStore:
-    """It has default settings, and retrains when it is told to."""
+    """A simulated store with default settings, which retrains when it is told to."""
 
     def __init__(
         self,
@@ -54,11 +55,13 @@ class ReplayedStore:
         self._rng = spot_check_rng(seed)
         self._log: list[Label] = []
         self._sales: list[RecentSale] = []
+        self._chain = chain
         self._inputs = TrainingInputs(
             recipe=recipe,
             items=items,
             log=[],
-            chain=[ChainExample(number, *example) for number, example in enumerate(chain)],
+            # Negative ids keep the chain's examples apart from the log's.
+            chain=[ChainExample(~number, *example) for number, example in enumerate(chain)],
             sales=[],
             chain_sales={},
             now=0,
@@ -82,10 +85,9 @@ class ReplayedStore:
         return Truth(offered[0].id == item.id, is_sure, is_rung_up=not is_asked)
 
     def retrain(self) -> None:
-        """Like the hub, it does so only if the log has grown."""
+        """Retrain if the log has grown, and again after each model that is held back."""
         if len(self._log) == len(self._inputs.log):
             return None
-        current = self._current
         while True:
             self._inputs = replace(
                 self._inputs,
@@ -94,24 +96,23 @@ class ReplayedStore:
                 now=self._now,
                 last_correction=self.corrections,
             )
-            decision = retrain_and_decide(self._inputs, current)
-            if decision.action != "review":
+            decision = retrain_and_decide(self._inputs, self._current)
+            if decision.action not in (Action.DROP_CHAIN, Action.REVIEW):
                 return self._follow(decision)
             self.held_back += 1
-            for suspect in decision.suspects:
-                self._log[suspect] = replace(self._log[suspect], is_held_back=True)
-            current = replace(
-                current,
-                is_gated=decision.gates_next_try,
-                held_back_lately=current.held_back_lately + 1,
-            )
+            if decision.action == Action.DROP_CHAIN:
+                vetted = [one for one in self._inputs.chain if one.id in self._current.chain_photos]
+                self._inputs = replace(self._inputs, chain=vetted)
+            else:
+                for index in decision.added.own_photos:
+                    self._log[index] = replace(self._log[index], is_held_back=True)
 
     @property
     def _now(self) -> float:
         return len(self._sales) * SECONDS_PER_WEIGHING
 
     def _follow(self, decision: Decision) -> None:
-        if decision.action == "refuse":
+        if decision.action == Action.REFUSE:
             raise FreshlaneError(f"The model cannot be used. {decision.verdict}")
         self.prototypes = [label for label, _ in decision.split.prototypes]
         if decision.model:
@@ -120,8 +121,13 @@ class ReplayedStore:
             self._current: CurrentRelease = CurrentRelease(
                 model=decision.model,
                 fingerprint=decision.fingerprint,
-                prototypes=[label.id for label in self.prototypes],
+                own_photos=decision.own_photos,
+                chain_photos=decision.chain_photos,
+                read_vectors=self._read_vectors,
             )
+
+    def _read_vectors(self, ids: Sequence[int], descriptor: str) -> dict[int, Floats]:
+        return {pk: self._log[pk].vector if pk >= 0 else self._chain[~pk][1] for pk in ids}
 
     def _sale_of(
         self, pick: Pick, answer: Answer, vector: Floats, odds: float | None

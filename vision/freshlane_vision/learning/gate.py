@@ -1,4 +1,4 @@
-"""Whether a candidate may replace a store's model."""
+"""The gate's two tests of a candidate model: a comparison with a baseline, and sanity checks."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from freshlane_vision.recognizer import Classifier
 
 MIN_EVIDENCE = 20
 
-# What is held out was once answered rightly, which favours the model in use. So the bar is high.
+# What is held out was once answered rightly, which favours the baseline. So the test is strict.
 _SIGNIFICANCE = 0.01
 _MIN_LOSS = 0.02
 _SANITY_SAMPLE = 20
@@ -22,7 +22,7 @@ Examples = Sequence[tuple[str, Floats]]
 
 @dataclass(frozen=True)
 class Comparison:
-    """Of two models on the same held-out weighings."""
+    """How many held-out weighings the candidate lost and won against the baseline."""
 
     weighings: int
     lost: int
@@ -30,7 +30,7 @@ class Comparison:
 
     @property
     def is_worse(self) -> bool:
-        """By a one-sided sign test."""
+        """Whether the net loss is over 2%, and significant by a one-sided sign test."""
         is_large = self.lost - self.won > _MIN_LOSS * self.weighings
         if self.weighings < MIN_EVIDENCE or not is_large:
             return False
@@ -46,8 +46,9 @@ class Comparison:
         )
 
 
-def compare(current: Sequence[bool], candidate: Sequence[bool]) -> Comparison:
-    pairs = list(zip(current, candidate, strict=True))
+def compare(baseline: Sequence[bool], candidate: Sequence[bool]) -> Comparison:
+    """Compare two models, given whether each got each weighing right."""
+    pairs = list(zip(baseline, candidate, strict=True))
     return Comparison(len(pairs), pairs.count((True, False)), pairs.count((False, True)))
 
 
@@ -59,7 +60,7 @@ def first_choices_right(classifier: Classifier, examples: Examples) -> list[bool
 
 
 def defect_of(candidate: Classifier, taught: Examples) -> str | None:
-    """What is plainly wrong with it, if anything is."""
+    """Run the sanity checks on a sample of the training photos, and describe any failure."""
     sample = taught[:: max(len(taught) // _SANITY_SAMPLE, 1)]
     answers = [(item, candidate.answer(vector).candidates) for item, vector in sample]
     if not all(math.isfinite(one.probability) for _, candidates in answers for one in candidates):

@@ -8,12 +8,14 @@ import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from functools import partial
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.errors import ModelError
 from freshlane_vision.items import Item
+from freshlane_vision.learning.corrections import Correction
 from freshlane_vision.learning.gate import (
+    MIN_EVIDENCE,
     Comparison,
     Examples,
     compare,
@@ -21,6 +23,7 @@ from freshlane_vision.learning.gate import (
     first_choices_right,
 )
 from freshlane_vision.learning.labels import Label, checked_against_names
+from freshlane_vision.learning.policy import Action, Additions, Change, Labelling, decide
 from freshlane_vision.learning.sales import RecentSale, sales_prior
 from freshlane_vision.learning.split import ChainExample, TrainingSplit, split_log, top_up
 from freshlane_vision.learning.thresholds import threshold_policy
@@ -30,7 +33,7 @@ from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recognizer import Classifier
 from freshlane_vision.training import train_model
 
-MOST_TRIES = 5
+_NOTHING_ADDED = "It has no new photos, so it needed no comparison. It passed the sanity checks."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,45 +54,48 @@ class TrainingInputs:
     sure_and_wrong_budget: float
     first_spot_check_share: float
     last_correction: int | None = None
-    """Its id. A lane keeps a correction until a model has considered it, so each makes a model."""
+    """The newest one's id. Each makes a new model, so that its lane can drop its own copy."""
     store: str | None = None
     lane_watermarks: Mapping[str, int] = field(default_factory=dict)
+    changes: Collection[Change] = ()
+    """What has been recorded since the store's last release."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class CurrentRelease:
-    """The model that the store's lanes have, and what the gate needs to know of it."""
+    """The model that the store's lanes have, and what it was trained on."""
 
     model: Model
     fingerprint: str
-    """Blank if its corrections were relayed, and not trained on."""
-    prototypes: Collection[int]
-    has_other_chain: bool = False
-    """Whether it was trained on another snapshot than the inputs have."""
-    held_back_lately: int = 0
-    is_gated: bool = True
+    own_photos: Labelling
+    chain_photos: Labelling
     is_pinned: bool = False
-    vectors_of: Callable[[Sequence[int]], Mapping[int, Floats]] | None = None
-    """Gives labels' vectors by its own descriptor, where that is not the recipe's."""
+    withdrawn_from_chain: Collection[int] = ()
+    """Those of `chain_photos` that their own stores have since taken back."""
+    read_vectors: Callable[[Sequence[int], str], Mapping[int, Floats]]
+    """Returns examples' vectors, given their ids and a descriptor."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    action: Literal["keep", "release", "drop-chain", "review", "refuse"]
-    """After `drop-chain` or `review` the model is held back, and the store retrains without the
-    new snapshot or the suspects. `refuse` is a broken model with nothing left to set aside."""
+    """The result of a retrain."""
+
+    action: Action
     split: TrainingSplit
     examples: Examples
     """All that the model is trained on."""
+    own_photos: Labelling
+    chain_photos: Labelling
     fingerprint: str
     """Equal for two retrains that would give lanes the same model."""
     model: Model | None = None
+    """None if the action is to keep the released one."""
+    added: Additions = field(default_factory=Additions)
     verdict: str = ""
-    suspects: Collection[int] = ()
-    gates_next_try: bool = True
 
 
 def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -> Decision:
+    """Train a store's next model, put it through the gate, and apply the release policy."""
     recipe = get_recipe(inputs.recipe)
     log = checked_against_names(
         inputs.log, recipe, inputs.items, {one.item for one in inputs.chain}
@@ -116,21 +122,23 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
     )
     own = [(one.item, one.vector) for one in prototypes]
     from_chain = [(one.item, one.vector) for one in chain]
-    outcome = Decision(
-        action="keep",
+    believed = {one.event for one in split.corrections if one.trusted}
+    unchanged = Decision(
+        action=Action.KEEP,
         split=split,
         examples=own + from_chain,
+        own_photos={one.id: one.item for one in prototypes}
+        | {one.id: one.item for one in log if one.in_place_of and one.event in believed},
+        chain_photos={one.id: one.item for one in chain},
         fingerprint=hashlib.sha256(repr(facts).encode()).hexdigest(),
     )
-    if current and (current.is_pinned or current.fingerprint == outcome.fingerprint):
-        return outcome
+    if current and (current.is_pinned or current.fingerprint == unchanged.fingerprint):
+        return unchanged
 
-    model = train_model(
+    train = partial(
+        train_model,
         recipe,
         inputs.items,
-        own,
-        from_chain=from_chain,
-        corrections=split.corrections,
         prior=prior,
         store=inputs.store,
         lane_watermarks=inputs.lane_watermarks,
@@ -138,45 +146,80 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
         spot_check_share=policy.spot_check_share,
         last=current.model if current else None,
     )
-    return _gated(replace(outcome, model=model), Classifier(model), current)
-
-
-def _gated(trained: Decision, candidate: Classifier, current: CurrentRelease | None) -> Decision:
-    defect = defect_of(candidate, trained.examples)
-    comparison = _compared(current, candidate, trained.split.held_out)
-    if current and current.is_gated and (defect or comparison.is_worse):
-        verdict = defect or str(comparison)
-        if current.has_other_chain:
-            return replace(trained, action="drop-chain", verdict=verdict)
-        new = {label.id for label, _ in trained.split.prototypes} - set(current.prototypes)
-        # Other examples may now take their places, so the next try is gated too.
-        gates = bool(new) and current.held_back_lately + 1 < MOST_TRIES
-        return replace(
-            trained, action="review", verdict=verdict, suspects=new, gates_next_try=gates
+    model = train(own, from_chain=from_chain, corrections=split.corrections)
+    candidate = Classifier(model)
+    added, comparison = Additions(), compare([], [])
+    if current:
+        added = Additions(
+            recipe=Change.RECIPE in inputs.changes,
+            chain_photos=_new_in(unchanged.chain_photos, current.chain_photos),
+            own_photos=_new_in(unchanged.own_photos, current.own_photos),
         )
-    if defect:
-        return replace(trained, action="refuse", verdict=defect)
-    bypass = " It bypassed the gate, so that learning goes on." if comparison.is_worse else ""
-    return replace(trained, action="release", verdict=f"{comparison}{bypass}")
+        if added and len(split.held_out) >= MIN_EVIDENCE:
+            comparison = _compare_with_baseline(candidate, inputs, split, current, train)
+    defect = defect_of(candidate, unchanged.examples)
+    return replace(
+        unchanged,
+        action=decide(added, is_worse=comparison.is_worse, is_broken=bool(defect)),
+        model=model,
+        added=added,
+        verdict=defect or (_NOTHING_ADDED if current and not added else str(comparison)),
+    )
 
 
-def _compared(
-    current: CurrentRelease | None, candidate: Classifier, held_out: Sequence[Label]
+def _new_in(photos: Labelling, released: Labelling) -> set[int]:
+    return {pk for pk, item in photos.items() if released.get(pk) != item}
+
+
+def _compare_with_baseline(
+    candidate: Classifier,
+    inputs: TrainingInputs,
+    split: TrainingSplit,
+    current: CurrentRelease,
+    train: Callable[..., Model],
 ) -> Comparison:
     """Score both models on the held-out weighings, each as its own descriptor sees them."""
-    # A current model whose parts are lost must not stand in the way of its replacement.
-    with suppress(ModelError):
-        if current and held_out:
-            theirs: Mapping[int, Floats] = {label.id: label.vector for label in held_out}
-            if current.vectors_of:
-                theirs = current.vectors_of(list(theirs))
-            both = [label for label in held_out if label.id in theirs]
-            present = Classifier(current.model)
-            if not current.fingerprint:
-                # Relayed corrections were not vetted, so they must not set the standard.
-                present = present.with_corrections([])
-            return compare(
-                first_choices_right(present, [(one.item, theirs[one.id]) for one in both]),
-                first_choices_right(candidate, [(one.item, one.vector) for one in both]),
-            )
-    return compare([], [])
+    baseline = _baseline(inputs, split.corrections, current, train)
+    ids = [label.id for label in split.held_out]
+    theirs = current.read_vectors(ids, baseline.manifest.descriptor)
+    both = [label for label in split.held_out if label.id in theirs]
+    return compare(
+        first_choices_right(baseline, [(one.item, theirs[one.id]) for one in both]),
+        first_choices_right(candidate, [(one.item, one.vector) for one in both]),
+    )
+
+
+def _baseline(
+    inputs: TrainingInputs,
+    corrections: Sequence[Correction],
+    current: CurrentRelease,
+    train: Callable[..., Model],
+) -> Classifier:
+    """Return the released model, trained again without what has been removed since, if any."""
+    manifest, descriptor = current.model.manifest, get_recipe(inputs.recipe).descriptor
+    own = [one for one in inputs.log if current.own_photos.get(one.id) == one.item]
+    is_intact = (
+        len(own) == len(current.own_photos)
+        and not current.withdrawn_from_chain
+        and manifest.items == list(inputs.items)
+        and manifest.descriptor == descriptor
+        and Change.RECIPE_RESTORED not in inputs.changes
+    )
+    # A new recipe has to match the old one, which only the released model has.
+    if is_intact or Change.RECIPE in inputs.changes:
+        with suppress(ModelError):  # If its parts are lost, it is trained again too.
+            return Classifier(current.model)
+    listed, events = {item.id for item in inputs.items}, {one.event for one in own}
+    chain = {
+        pk: item
+        for pk, item in current.chain_photos.items()
+        if item in listed and pk not in current.withdrawn_from_chain
+    }
+    vectors = current.read_vectors(list(chain), descriptor)
+    return Classifier(
+        train(
+            [(one.item, one.vector) for one in own],
+            from_chain=[(item, vectors[pk]) for pk, item in chain.items() if pk in vectors],
+            corrections=[one for one in corrections if one.event in events],
+        )
+    )

@@ -20,6 +20,7 @@ from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_vision import items as vision
 from freshlane_vision.items import code_key
+from freshlane_vision.learning.policy import Change
 
 
 class ImportResult(BaseModel):
@@ -137,7 +138,7 @@ class _Catalogue:
         recoded = [item.pk for item in self._recoded.values() if item.pk]
         selling = Listing.objects.filter(item__in=recoded).values_list("store", flat=True)
         for store_id in [self._store.pk] if self._store else sorted(set(selling)):
-            request_retrain(store_id, ungated=True)
+            request_retrain(store_id, Change.ASSORTMENT)
         Item.objects.bulk_create(self._new_items)
         Listing.objects.bulk_create(self._new_listings)
         codes = [
