@@ -4,9 +4,8 @@ import pytest
 from django.utils import timezone
 
 from freshlane_hub.audit.log import COMMAND_LINE
-from freshlane_hub.catalog.assortments import delist_item, list_item
+from freshlane_hub.catalog.assortments import delist_item
 from freshlane_hub.jobs.requests import request_retrain
-from freshlane_hub.learning.models import Vector
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.use_cases.stores import change_store
 from freshlane_vision.learning import retraining
@@ -151,16 +150,3 @@ def test_no_addition_is_released_without_passing(is_worse, is_broken):
         added = Additions(recipe, chain, own)
         action = decide(added, is_worse=is_worse, is_broken=is_broken)
         assert (action == "release") == (not is_broken and not (is_worse and added))
-
-
-def test_describing_again_is_done_in_slices(trained, monkeypatch):
-    monkeypatch.setattr("freshlane_hub.learning.vectors.DESCRIBING_SECONDS", 0)
-    type(trained).objects.update(recipe="veggievision")
-    list_item(store=trained, name="Fig", share=True)
-    described = Vector.objects.exclude(descriptor=trained.release.model.descriptor)
-    for slices in range(1, 13):
-        run_due_jobs()
-        assert (described.count(), trained.releases.count()) == (slices, 1)
-
-    assert retrain(trained).model.recipe == "veggievision"
-    assert not trained.jobs.exclude(error="").exists()

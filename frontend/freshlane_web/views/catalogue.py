@@ -52,7 +52,7 @@ def assortment(request: SignedInRequest, code: str) -> HttpResponse:
         and not ("uncoded" in request.GET and codes[one.item_id])
     ]
     page = paginate(request, listings)
-    prefetch_related_objects(page.object_list, "item")
+    prefetch_related_objects(list(page), "item")
     ids = [one.item_id for one in page]
     pictures = pictures_of(ids, [store])
     photos = dict(store.prototypes.filter(item__in=ids).values_list("item").annotate(Count("pk")))

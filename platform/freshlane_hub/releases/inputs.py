@@ -74,15 +74,17 @@ def read_inputs(*, store_id: int, now: datetime) -> StoreInputs:
         lane_watermarks=watermarks,
         changes=changes,
     )
-    current = store.release and CurrentRelease(
-        model=open_model(store.release.model),
-        fingerprint=store.release.model.fingerprint,
-        own_photos=own_photos,
-        chain_photos=chain_photos,
-        is_pinned=store.pinned_at is not None,
-        withdrawn_from_chain=_withdrawn(dict(chain_photos.items() - offered.items())),
-        read_vectors=stored_vectors,
-    )
+    current = None
+    if store.release:
+        current = CurrentRelease(
+            model=open_model(store.release.model),
+            fingerprint=store.release.model.fingerprint,
+            own_photos=own_photos,
+            chain_photos=chain_photos,
+            is_pinned=store.pinned_at is not None,
+            withdrawn_from_chain=_withdrawn(dict(chain_photos.items() - offered.items())),
+            read_vectors=stored_vectors,
+        )
     return StoreInputs(store, now, locked_at, snapshot, changes, training, current)
 
 
