@@ -3,6 +3,7 @@
 import argparse
 import time
 from statistics import quantiles
+from urllib.parse import urlsplit
 
 import httpx
 from django.db import connection
@@ -16,6 +17,7 @@ from freshlane_vision.recipes import get_recipe
 
 LANES, DAYS = 4, 28
 SAMPLES = 20
+LONG_LISTS = ("examples", "prototypes", "events")
 
 
 def fill(stores: int, events: int, prototypes: int) -> None:
@@ -153,6 +155,47 @@ def addresses() -> list[str]:
     ]
 
 
+def measure(services: Services, user, address: str) -> tuple[int, int]:
+    """Return the 95th percentile of an address's time in ms, and its number of queries."""
+    (inside := Client(SERVER_NAME="localhost")).force_login(user)
+    with CaptureQueriesContext(connection) as queries:
+        inside.get(address)
+    count, slowest = (
+        len(queries),
+        max(queries, key=lambda query: float(query["time"]), default=None),
+    )
+    cookies = {"sessionid": inside.cookies["sessionid"].value}
+    with httpx.Client(
+        base_url=services.url, cookies=cookies, trust_env=False, timeout=120
+    ) as client:
+        times, deadline = [], time.monotonic() + 8
+        while len(times) < SAMPLES + 2 and (len(times) < 4 or time.monotonic() < deadline):
+            times.append(client.get(address).raise_for_status().elapsed.total_seconds())
+    p95 = round(1000 * quantiles(times[2:], n=20, method="inclusive")[-1])
+    if p95 > 250 and slowest:
+        print("SLOW", slowest["time"], slowest["sql"][-420:])
+    return p95, count
+
+
+def measure_lists(services: Services) -> None:
+    """Time the longest lists for managers of the stores with the oldest and the newest rows."""
+    from freshlane_hub.accounts.people import invite_user
+    from freshlane_hub.chain.models import Store
+
+    stores = list(Store.objects.order_by("pk"))
+    print("\n| manager's stores |", *(f"{one} p95 ms | its page 2 |" for one in LONG_LISTS))
+    for count in (1, 40, 500):
+        for age, theirs in (("oldest", stores[:count]), ("newest", stores[-count:])):
+            user = invite_user(email=f"{age}{count}@example.com", stores=theirs)
+            (inside := Client(SERVER_NAME="localhost")).force_login(user)
+            cells = []
+            for name in LONG_LISTS:
+                first = f"/api/v1/{name}"
+                second = f"{first}?{urlsplit(inside.get(first).json()['next'] or '').query}"
+                cells += [measure(services, user, page)[0] for page in (first, second)]
+            print(f"| the {len(theirs)} {age} |", *(f"{cell} |" for cell in cells), flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stores", type=int, default=1000)
@@ -182,26 +225,9 @@ def main() -> None:
         for address in addresses():
             cells = []
             for user in people:
-                (inside := Client(SERVER_NAME="localhost")).force_login(user)
-                with CaptureQueriesContext(connection) as queries:
-                    inside.get(address)
-                cookies = {"sessionid": inside.cookies["sessionid"].value}
-                with httpx.Client(
-                    base_url=services.url, cookies=cookies, trust_env=False, timeout=120
-                ) as client:
-                    times, deadline = [], time.monotonic() + 8
-                    while len(times) < SAMPLES + 2 and (
-                        len(times) < 4 or time.monotonic() < deadline
-                    ):
-                        times.append(client.get(address).raise_for_status().elapsed.total_seconds())
-                cells += [
-                    round(1000 * quantiles(times[2:], n=20, method="inclusive")[-1]),
-                    len(queries),
-                ]
-                slowest = max(queries, key=lambda query: float(query["time"]), default=None)
-                if cells[-2] > 250:
-                    print("SLOW", slowest["time"], slowest["sql"][-420:])
+                cells += measure(services, user, address)
             print(f"| {address} |", *(f"{cell} |" for cell in cells), flush=True)
+        measure_lists(services)
 
 
 if __name__ == "__main__":

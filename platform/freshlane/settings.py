@@ -158,7 +158,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["freshlane_hub.api.access.ManagersWrite"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "freshlane_hub.api.conventions.AlwaysJson",
-    "DEFAULT_PAGINATION_CLASS": "freshlane_hub.api.conventions.Pages",
+    "DEFAULT_PAGINATION_CLASS": "freshlane_hub.api.paging.Pages",
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

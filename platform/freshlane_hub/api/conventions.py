@@ -1,4 +1,4 @@
-"""What all resources share: paging, a rate limit, and one form for errors."""
+"""What all resources share: a rate limit, downloads, and one form for errors."""
 
 from typing import Any
 
@@ -11,9 +11,7 @@ from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from pydantic import ValidationError as MessageError
-from rest_framework.exceptions import NotFound
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.throttling import BaseThrottle
@@ -23,27 +21,11 @@ from freshlane_protocol.fields import explain_invalid
 from freshlane_vision.errors import FreshlaneError
 
 
-class Pages(CursorPagination):
-    """By cursor, since counting millions of events is slow and offsets shift as more arrive."""
-
-    page_size = 100
-    page_size_query_param = "limit"
-    max_page_size = 1000
-
-    def get_ordering(self, request: object, queryset: object, view: Any) -> tuple[str, ...]:
-        return (view.ordering,)
-
-    def paginate_queryset(
-        self, queryset: Any, request: Request, view: Any = None
-    ) -> list[Any] | None:
-        try:
-            return super().paginate_queryset(queryset, request, view)
-        except (ValueError, OverflowError, ValidationError) as error:
-            raise NotFound("This cursor is not valid.") from error
-
-
 class RateLimit(BaseThrottle):
-    """For each lane, person or stranger, in each web process. DRF's own counts are not atomic."""
+    """Limits the requests of each lane, each person, and all anonymous callers, in each process.
+
+    DRF's own throttles do not count atomically.
+    """
 
     _limiter = FixedWindowRateLimiter(MemoryStorage())
 
@@ -59,6 +41,7 @@ class RateLimit(BaseThrottle):
 
 
 def csv_download(content: bytes, name: str) -> HttpResponse:
+    """Return a CSV file as an attachment with this name."""
     headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
     return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)
 
@@ -71,6 +54,7 @@ class AlwaysJson(DefaultContentNegotiation):
 
 
 def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Turn an error into a response whose `detail` explains it. None leaves it a server error."""
     match error:
         case FreshlaneError():
             return Response({"detail": str(error)}, 400)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -12,20 +12,27 @@ from rest_framework.viewsets import ReadOnlyModelViewSet
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import user_of
 from freshlane_hub.api.fields import Row, StoreField, validated_data
+from freshlane_hub.api.paging import StoreScope
 
 
 class StoreFilter(serializers.Serializer[Any]):
-    """Each field that is given filters the list by the column of the same name."""
+    """A list's query parameters. Each one that is given filters by the column of its name."""
 
     store = StoreField(required=False, help_text="A store's code.")
 
 
 class ScopedViewSet(ReadOnlyModelViewSet[Row]):
+    # A docstring here or in ByStoreViewSet would describe, in OpenAPI, each resource that has none.
     ordering = "-pk"
     lookup_value_regex = "[0-9]{1,18}"
 
     def visible_to(self, user: User) -> QuerySet[Row]:
+        """Return the rows that this user may see."""
         raise NotImplementedError
+
+    def store_scope(self) -> StoreScope | None:
+        """Return the stores and filters that make up the list, if it is of only some stores."""
+        return None
 
     def get_queryset(self) -> QuerySet[Row]:
         if getattr(self, "swagger_fake_view", False):
@@ -39,6 +46,12 @@ class ByStoreViewSet(ScopedViewSet[Row]):
 
     def visible_to(self, user: User) -> QuerySet[Row]:
         return self.queryset.select_related("store").filter(store__in=user.visible_stores())
+
+    def store_scope(self) -> StoreScope | None:
+        user, filters = user_of(self.request), validated_data(self.filters, self.request)
+        if store := filters.pop("store", None):
+            return StoreScope(user.visible_stores().filter(pk=store.pk), Q(**filters))
+        return None if user.is_administrator else StoreScope(user.visible_stores(), Q(**filters))
 
     def filter_queryset(self, queryset: Any) -> Any:
         return (

@@ -90,7 +90,8 @@ class Example(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["store", "item"], condition=IN_PLAY, name="examples_in_play")
+            models.Index(fields=["store", "item"], condition=IN_PLAY, name="examples_in_play"),
+            models.Index(fields=["store", "-id"], name="examples_of_store"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -140,6 +141,7 @@ class Prototype(models.Model):
         indexes = [
             models.Index(fields=["item", "-mislabel_score"], name="prototypes_of_item"),
             models.Index(fields=["store", "item"], name="prototypes_of_listing"),
+            models.Index(fields=["store", "-example"], name="prototypes_of_store"),
         ]
 
 
