@@ -15,7 +15,7 @@ from freshlane_hub.releases.inputs import read_inputs
 from freshlane_hub.releases.parts import open_model
 from freshlane_hub.releases.trying import try_photo
 from freshlane_hub.use_cases.ageing import age_store
-from freshlane_hub.use_cases.interventions import undo_learning
+from freshlane_hub.use_cases.undos import undo_learning
 from freshlane_vision.models.prior import read_prior
 from freshlane_vision.recipes.fusion.inference import load_head
 from tests.support.cast import import_folder, retrain

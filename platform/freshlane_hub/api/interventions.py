@@ -15,7 +15,9 @@ from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.lanes.models import Lane
 from freshlane_hub.learning.interventions import interventions_for
 from freshlane_hub.learning.models import Example, Intervention
-from freshlane_hub.use_cases import interventions
+from freshlane_hub.use_cases.interventions import revert
+from freshlane_hub.use_cases.reviews import Verdict, review
+from freshlane_hub.use_cases.undos import undo_learning
 
 _MOST_REVIEWED = 500
 
@@ -44,7 +46,7 @@ class InterventionSerializer(serializers.ModelSerializer[Intervention]):
 
 class ReviewSerializer(serializers.Serializer[Any]):
     examples = serializers.ListField(child=ExampleField(), min_length=1, max_length=_MOST_REVIEWED)
-    verdict = serializers.ChoiceField(get_args(interventions.Verdict))
+    verdict = serializers.ChoiceField(get_args(Verdict))
     item = ItemField(default=None, allow_null=True, help_text="To relabel them as.")
 
 
@@ -72,7 +74,7 @@ class InterventionViewSet(ScopedViewSet[Intervention]):
     def reviews(self, request: Request) -> Response:
         """Confirm, relabel or discard examples: those in the review queue, or any others."""
         fields = validated_data(ReviewSerializer, request)
-        return _made(interventions.review(**fields, by=actor_of(request)))
+        return _made(review(**fields, by=actor_of(request)))
 
     @extend_schema(request=UndoSerializer, responses={201: InterventionSerializer})
     @action(methods=["post"], detail=False)
@@ -81,12 +83,12 @@ class InterventionViewSet(ScopedViewSet[Intervention]):
         # Read twice, since the store decides what its times mean.
         with timezone.override(validated_data(UndoSerializer, request)["store"].time_zone):
             fields = validated_data(UndoSerializer, request)
-        return _made(interventions.undo_learning(**fields, by=actor_of(request)))
+        return _made(undo_learning(**fields, by=actor_of(request)))
 
     @extend_schema(request=None, responses={204: None})
     @action(methods=["post"], detail=True)
     def revert(self, request: Request, pk: str) -> Response:
-        interventions.revert(self.get_object(), by=actor_of(request))
+        revert(self.get_object(), by=actor_of(request))
         return Response(status=204)
 
 
