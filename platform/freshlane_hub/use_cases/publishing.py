@@ -123,7 +123,7 @@ def _finishing(lease: Lease, inputs: StoreInputs, decision: Decision) -> Iterato
 
 
 def _record(
-    inputs: StoreInputs, decision: Decision, manifest: Manifest, **fields: object
+    inputs: StoreInputs, decision: Decision, manifest: Manifest, /, **fields: object
 ) -> TrainedModel:
     return inputs.store.trained_models.create(
         store_revision=inputs.store.revision,
