@@ -10,16 +10,19 @@ from django.utils import timezone
 
 
 def new_secret() -> str:
+    """Return 160 random bits as text."""
     # Hex, because a leading hyphen would read as an option on a command line.
     return secrets.token_hex(20)
 
 
 def digest_of(secret: str) -> str:
-    """A fast hash is enough: these are random, unlike passwords."""
+    """Return a secret's SHA-256. A fast hash is enough for random secrets, unlike passwords."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 class OneUseSecret(models.Model):
+    """An abstract model for a secret that expires, and can be redeemed once."""
+
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
     used_at = models.DateTimeField(null=True)
@@ -29,6 +32,7 @@ class OneUseSecret(models.Model):
 
     @classmethod
     def issue(cls, life: timedelta, **fields: object) -> str:
+        """Save a new secret's digest with these fields, and return the secret."""
         secret = new_secret()
         expires_at = timezone.now() + life
         cls._default_manager.create(digest=digest_of(secret), expires_at=expires_at, **fields)
@@ -36,7 +40,10 @@ class OneUseSecret(models.Model):
 
     @classmethod
     def redeem(cls, secret: str) -> Self | None:
-        """Of two callers at once, only one wins the update."""
+        """Mark a secret as used and return its row, or None if it is unknown, used or expired.
+
+        The update is conditional, so only one of two concurrent callers succeeds.
+        """
         now = timezone.now()
         matching = cls._default_manager.filter(digest=digest_of(secret))
         won = matching.filter(used_at=None, expires_at__gt=now).update(used_at=now)

@@ -1,3 +1,5 @@
+"""The error with which the hub refuses a request."""
+
 from freshlane_vision.errors import FreshlaneError
 
 

@@ -1,4 +1,4 @@
-"""Django's own limit on a request's size leaves uploaded files out."""
+"""Limits the size of a whole request. Django's own limit does not count uploaded files."""
 
 from collections.abc import Callable
 
@@ -12,6 +12,8 @@ View = Callable[[HttpRequest], HttpResponse]
 
 
 def refuse_large_requests(get_response: View) -> View:
+    """Return middleware that answers 413 to a request whose Content-Length is too large."""
+
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and float(length) > MAX_REQUEST_BYTES:

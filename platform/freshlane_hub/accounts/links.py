@@ -13,11 +13,12 @@ logger = logging.getLogger(__name__)
 
 
 def sign_in_link(user: User, hub_address: str) -> str:
+    """Issue a one-use sign-in secret, and return the link that holds it."""
     return hub_address.rstrip("/") + reverse("sign-in-link", args=[issue_sign_in_secret(user)])
 
 
 def mail_link(user: User, link: str) -> bool:
-    """False where there is no mail server, or it fails. Someone must then pass the link on."""
+    """Email a sign-in link. Return False if there is no mail server, or sending fails."""
     if not settings.EMAIL_HOST:
         return False
     body = f"This link signs you in to Freshlane. It works once, within a day.\n\n{link}\n"

@@ -1,3 +1,5 @@
+"""Users, their roles and their credentials."""
+
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -16,11 +18,15 @@ class Role(models.TextChoices):
 
 
 class UserManager(BaseUserManager["User"]):
+    """Looks users up by email, whatever its case."""
+
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(email=(username or "").lower())
 
 
 class User(AbstractBaseUser):
+    """A person who uses the dashboard or the API, with a role in some regions and stores."""
+
     email = models.EmailField(unique=True, help_text="In lower case.")
     role = models.CharField(max_length=20, choices=Role)
     regions = models.ManyToManyField(Region, blank=True, related_name="+")
@@ -37,7 +43,7 @@ class User(AbstractBaseUser):
 
     @property
     def is_senior(self) -> bool:
-        """Whether they may open stores and invite people."""
+        """Whether the user's role allows opening stores and inviting people."""
         return self.role in (Role.ADMINISTRATOR, Role.REGIONAL_MANAGER)
 
     @property
@@ -45,16 +51,20 @@ class User(AbstractBaseUser):
         return self.role != Role.VIEWER
 
     def visible_stores(self) -> QuerySet[Store]:
-        """Every page and endpoint starts from these."""
+        """Return the stores that the user may see. Every page and endpoint filters by these."""
         if self.is_administrator:
             return Store.objects.all()
         return Store.objects.filter(Q(region__in=self.regions.all()) | Q(pk__in=self.stores.all()))
 
     def hidden_stores(self) -> QuerySet[Store]:
-        """What spans several stores is shown only if it touches none of these."""
+        """Return the stores that the user may not see.
+
+        A row that spans several stores, such as a rollout, is hidden if it has any of these.
+        """
         return Store.objects.exclude(pk__in=self.visible_stores())
 
     def visible_regions(self) -> QuerySet[Region]:
+        """Return the user's own regions, and the regions of their own stores."""
         if self.is_administrator:
             return Region.objects.all()
         return Region.objects.filter(
@@ -62,12 +72,16 @@ class User(AbstractBaseUser):
         )
 
     def manages_region(self, name: str) -> bool:
-        """Whether they may open and close its stores."""
+        """Return whether the user may open and close stores in this region."""
         is_theirs = self.regions.filter(name__iexact=name.strip()).exists()
         return self.is_administrator or (self.role == Role.REGIONAL_MANAGER and is_theirs)
 
     def manageable_users(self) -> QuerySet["User"]:
-        """A regional manager looks after the juniors who see only their stores."""
+        """Return the users whom this one may edit.
+
+        An administrator may edit anyone. A regional manager may edit store managers and viewers who
+        have access to some of that manager's stores, and to no others.
+        """
         if self.is_administrator:
             return User.objects.all()
         if self.role != Role.REGIONAL_MANAGER:
@@ -80,15 +94,21 @@ class User(AbstractBaseUser):
 
 
 class SignInLink(OneUseSecret):
+    """The one-use secret of a link that signs a user in."""
+
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
 
 
 class ApiToken(models.Model):
+    """The digest of a user's API token. A user has at most one."""
+
     user = models.OneToOneField(User, models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now=True)
 
 
 class SignInAttempt(models.Model):
+    """One sign-in attempt, counted against an email or an IP address for throttling."""
+
     key = models.CharField(max_length=64, db_index=True, help_text="Of an email or an address.")
     made_at = models.DateTimeField(auto_now_add=True)

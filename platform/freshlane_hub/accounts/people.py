@@ -1,3 +1,5 @@
+"""Adds users, and issues and checks their sign-in secrets and API tokens."""
+
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -19,9 +21,9 @@ def invite_user(
     regions: Sequence[Region] = (),
     stores: Sequence[Store] = (),
 ) -> User:
-    """Add a person, or change what is given of one who exists.
+    """Add a user or, if the email is known, update the role and access that are passed.
 
-    With no role, the hub's first person is an administrator and any later one a viewer.
+    With no role, the hub's first user is an administrator and any later one a viewer.
     """
     email = email.strip().lower()
     user = User.objects.filter(email=email).first()
@@ -42,12 +44,13 @@ def issue_sign_in_secret(user: User) -> str:
 
 
 def redeem_sign_in_secret(secret: str) -> User | None:
+    """Use up a sign-in secret, and return its user if it is valid and they are active."""
     link = SignInLink.redeem(secret)
     return link.user if link and link.user.is_active else None
 
 
 def issue_api_token(*, email: str) -> str:
-    """The person's earlier token stops working."""
+    """Return a new API token for a user. Their earlier one stops working."""
     user = User.objects.filter(email=email.strip().lower()).first()
     if user is None:
         raise RefusedError(f"There is no user {email!r}. Add one with `freshlane user invite`.")
@@ -61,6 +64,7 @@ def revoke_api_token(user: User) -> None:
 
 
 def user_with_token(token: str) -> User | None:
+    """Return the active user who holds this API token, or None."""
     tokens = ApiToken.objects.filter(digest=digest_of(token), user__is_active=True)
     found = tokens.select_related("user").first()
     return found.user if found else None

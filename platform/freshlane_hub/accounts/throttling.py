@@ -14,7 +14,10 @@ TRIES_PER_ADDRESS = 100
 
 
 def may_try(*, email: str, address: str) -> bool:
-    """Counted before it is judged, so that guesses sent all at once cannot slip through."""
+    """Record a sign-in attempt, and return whether its email and address are within their limits.
+
+    The attempt is saved before the count is read, so that concurrent guesses cannot all pass.
+    """
     since = timezone.now() - WINDOW
     for key, most in ((digest_of(address), TRIES_PER_ADDRESS), (_key_of(email), TRIES_PER_EMAIL)):
         attempt = SignInAttempt.objects.create(key=key)
@@ -25,13 +28,17 @@ def may_try(*, email: str, address: str) -> bool:
 
 
 def forgive(*, email: str, address: str) -> None:
-    """After a sign-in. An office shares one address, which only its failures should use up."""
+    """Clear an email's attempts after a successful sign-in, and one attempt of its address.
+
+    An office shares one address, so only failures should count against it.
+    """
     SignInAttempt.objects.filter(key=_key_of(email)).delete()
     if latest := SignInAttempt.objects.filter(key=digest_of(address)).last():
         latest.delete()
 
 
 def prune_attempts(*, now: datetime) -> None:
+    """Delete the attempts that are too old to count."""
     SignInAttempt.objects.filter(made_at__lt=now - WINDOW).delete()
 
 

@@ -1,1 +1,1 @@
-"""Who changed what."""
+"""The audit log: who changed what, and when."""

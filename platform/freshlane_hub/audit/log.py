@@ -16,7 +16,7 @@ Values = Mapping[str, object]
 
 @dataclass(frozen=True)
 class Actor:
-    """Whoever makes a change."""
+    """The person, command or schedule that makes a change."""
 
     name: str
     is_administrator: bool = False

@@ -1,3 +1,5 @@
+"""The audit log's table."""
+
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 

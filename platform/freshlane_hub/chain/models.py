@@ -1,3 +1,5 @@
+"""Regions, stores, and the changes that wait for each store's next release."""
+
 import zoneinfo
 from datetime import date, datetime
 
@@ -16,6 +18,8 @@ TIME_ZONES = zoneinfo.available_timezones() - {"localtime"}
 
 
 class Mode(models.TextChoices):
+    """Whether lanes answer the till (active), only learn (silent), or do neither (off)."""
+
     ACTIVE = "active"
     SILENT = "silent"
     OFF = "off"
@@ -27,6 +31,8 @@ def validate_time_zone(name: str) -> None:
 
 
 class Region(models.Model):
+    """A group of stores, which a regional manager runs."""
+
     name = models.CharField(max_length=120)
 
     class Meta:
@@ -44,6 +50,8 @@ class Region(models.Model):
 
 
 class Store(models.Model):
+    """A store: its settings, the revision of its training inputs, and its current release."""
+
     code = models.CharField(
         max_length=40,
         validators=[

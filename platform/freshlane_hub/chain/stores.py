@@ -42,12 +42,14 @@ def add_region(*, name: str) -> Region:
 
 
 def find_store(code: str) -> Store:
+    """Return the store with this code in any case, or raise `RefusedError`."""
     if store := Store.objects.filter(code__iexact=code).first():
         return store
     raise RefusedError(f"There is no store {code!r}. Add it with `freshlane store add`.")
 
 
 def find_region(name: str) -> Region:
+    """Return the region with this name in any case, or raise `RefusedError`."""
     if region := Region.objects.filter(name__iexact=name).first():
         return region
     raise RefusedError(f"There is no region {name!r}.")
@@ -63,7 +65,7 @@ def lock_store(store_id: int) -> Store:
 
 
 def lock_stores(store_ids: Iterable[int]) -> list[Store]:
-    """Lock several stores. It is always in the order of their ids, so that no two can deadlock."""
+    """Lock and return several stores, in order of id so that two callers cannot deadlock."""
     stores = Store.objects.select_for_update(no_key=True).filter(pk__in=list(store_ids))
     return list(stores.order_by("pk"))
 

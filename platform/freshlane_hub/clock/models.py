@@ -1,9 +1,11 @@
+"""The hub's trusted time, and the periods in which the wall clock disagreed with it."""
+
 from datetime import datetime, timedelta
 
 from django.db import models
 
 MAX_GAP = timedelta(minutes=10)
-"""Readings further apart are a step: the clock jumped, or the hub was down. They look the same."""
+"""The longest normal gap between readings. A longer one is a step: a clock jump, or downtime."""
 SLEW_RATE = 3
 """The seconds by which trusted time may close on the wall clock in each second of running."""
 
@@ -17,6 +19,7 @@ class Clock(models.Model):
     last_ids = models.JSONField(default=dict, help_text="Each model's highest id at `read_at`.")
 
     def has_stepped(self, wall: datetime) -> bool:
+        """Return whether `wall` is more than `MAX_GAP` from the last reading."""
         return abs(wall - self.read_at) > MAX_GAP
 
     def trusted_time(self, wall: datetime) -> datetime:
@@ -27,9 +30,10 @@ class Clock(models.Model):
 
 
 class UntrustedPeriod(models.Model):
-    """The wall clock's readings from one step to the next, until trusted time agrees with it.
+    """A run of wall clock readings, from one step to the next, that is not yet trusted.
 
-    If the wall clock proves to have been wrong, this says which timestamps to repair.
+    It is kept until trusted time agrees with the wall clock. If the wall clock proves to have been
+    wrong, it says which timestamps to repair.
     """
 
     start = models.DateTimeField()

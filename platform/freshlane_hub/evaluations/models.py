@@ -1,9 +1,13 @@
+"""Evaluations, and the results of their tasks."""
+
 from django.db import models
 
 from freshlane_hub.chain.models import Store
 
 
 class Evaluation(models.Model):
+    """One run of the evaluation protocols on some stores' photos: its plan, progress and report."""
+
     by = models.CharField(max_length=254, help_text="An email, or `schedule`.")
     stores = models.ManyToManyField(Store, related_name="+", help_text="Those that were sampled.")
     stores_given = models.PositiveIntegerField()
@@ -22,7 +26,7 @@ class Evaluation(models.Model):
 
 
 class TaskResult(models.Model):
-    """Kept only until the report is written."""
+    """The trials of one finished task of an evaluation, kept until the report is written."""
 
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="results")
     number = models.PositiveIntegerField()

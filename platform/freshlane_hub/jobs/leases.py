@@ -1,4 +1,4 @@
-"""Taking, holding and ending a job, so that any number of workers may try at once."""
+"""Claims, renews and ends jobs under a lease, so that any number of workers can share a queue."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -25,7 +25,7 @@ class LeaseLostError(Exception):
 class Lease:
     """A worker's hold on a running job. Once it is lost, no method changes the job.
 
-    Every claim counts an attempt, so the count tells this holder from any later one.
+    Every claim increments the job's `attempts`, which distinguishes this holder from a later one.
     """
 
     job: Job
@@ -109,13 +109,14 @@ def claim(job_id: int, *, due_by: datetime | None = None) -> Lease | None:
 
 
 def cancel_jobs(jobs: QuerySet[Job]) -> int:
-    """Cancel those of the jobs that are open, and return how many. Hold their store's lock.
+    """Cancel those of the jobs that are open, and return how many.
 
-    A worker that is running one loses its lease, so it stops and publishes nothing.
+    The caller must hold their store's lock. A worker that is running one loses its lease, so it
+    stops and publishes nothing.
     """
     return jobs.filter(OPEN).update(state=State.CANCELLED, finished_at=timezone.now())
 
 
 def restart_open_jobs() -> None:
-    """Make every open job due. Only for a sole worker, since it takes back all leases."""
+    """Make every open job due now. It revokes all leases, so only a sole worker may call it."""
     Job.objects.filter(OPEN).update(state=State.QUEUED, due_at=timezone.now(), attempts=0)

@@ -1,4 +1,4 @@
-"""The rows of background work."""
+"""Background jobs: their kinds, states and progress."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Asking for work."""
+"""Queues jobs, and wakes the workers."""
 
 from datetime import timedelta
 from functools import partial
@@ -35,9 +35,10 @@ def request_retrain(
 
 
 def request_job(kind: str, store_id: int, *, wait: timedelta = timedelta()) -> None:
-    """Queue a job for a store, unless one of its kind is open. Hold the store's lock.
+    """Queue a job for a store, unless one of its kind is open.
 
-    A waiting job is never put off by a later change. A closed store gets no retrain.
+    The caller must hold the store's lock. A later request can bring a waiting job forward, but
+    never delays it. A closed store gets no retrain.
     """
     due_at = timezone.now() + timedelta(seconds=settings.FRESHLANE_RETRAIN_DELAY) + wait
     job = Job.objects.filter(OPEN, kind=kind, store=store_id).first()

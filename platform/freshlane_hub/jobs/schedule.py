@@ -1,4 +1,4 @@
-"""The hourly care of the queue: retries, each store's daily job, and pruning."""
+"""Hourly upkeep of the job queue: retries, each store's daily job, and pruning."""
 
 from datetime import datetime, timedelta
 
@@ -27,7 +27,7 @@ def retry_stale_stores() -> None:
 
 def request_daily_ageing(*, now: datetime) -> None:
     """Queue the daily upkeep of each store, open or closed, that has had none for a day."""
-    # A job that a wrong clock dated far ahead must not stand for all the days until then.
+    # The upper bound keeps a job that a wrong clock dated far ahead from counting as recent.
     recent = Job.objects.filter(created_at__gt=now - _DAY, created_at__lt=now + _DAY)
     waiting = Store.objects.exclude(pk__in=recent.filter(kind=Kind.AGE).values("store"))
     for place, store_id in enumerate(waiting.values_list("pk", flat=True)):

@@ -16,11 +16,15 @@ TOKEN_LIFE = timedelta(days=30)
 
 
 def invite_lane(*, store: Store) -> str:
+    """Return a one-use code with which a lane can enrol in the store."""
     return Invitation.issue(INVITATION_LIFE, store=store)
 
 
 def lane_with_token(token: str) -> Lane | None:
-    """Return the lane that holds this token. The first use of a next token ends the old one."""
+    """Return the lane that holds this token, or None.
+
+    A lane that is rotating its token has two. The first use of the new one revokes the old one.
+    """
     digest, lanes = digest_of(token), _with_what_a_poll_needs()
     with suppress(Lane.DoesNotExist):
         return lanes.get(token_digest=digest)
@@ -31,17 +35,22 @@ def lane_with_token(token: str) -> Lane | None:
 
 
 def is_token_due(lane: Lane, *, now: datetime) -> bool:
-    """Return whether the lane should rotate its token, as it should if a wrong clock dated it."""
+    """Return whether the lane should rotate its token.
+
+    It should once the due date has passed, or if that is so far ahead that a wrong clock set it.
+    """
     return not now < lane.token_due_at < now + 2 * TOKEN_LIFE
 
 
 def issue_next_token(lane: Lane) -> str:
+    """Return a new token for the lane. Its current one works until the new one is first used."""
     token = new_secret()
     Lane.objects.filter(pk=lane.pk).update(next_token_digest=digest_of(token))
     return token
 
 
 def ask_for_rotation(lane: Lane) -> None:
+    """Make the lane's token due, so that it rotates it at its next contact."""
     Lane.objects.filter(pk=lane.pk).update(token_due_at=timezone.now())
 
 

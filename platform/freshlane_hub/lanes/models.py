@@ -1,3 +1,5 @@
+"""Lanes, and the invitations with which they enrol."""
+
 import uuid
 from datetime import timedelta
 
@@ -43,7 +45,7 @@ class Lane(models.Model):
     drift = models.TextField(blank=True, help_text="How its pictures or accuracy have shifted.")
 
     released_model: str | None
-    """Its store's. Set on a lane that has just shown its token."""
+    """The id of its store's released model. Only `lane_with_token` sets it."""
 
     class Meta:
         ordering = ["enrolled_at", "id"]
