@@ -27,9 +27,10 @@ def list_item(
     codes: Sequence[str] | None = None,
     description: str | None = None,
 ) -> Listing:
-    """Match or add the item, and join it to the assortment.
+    """Add an item to a store's assortment by its name, creating the item if it is new.
 
-    A new item is the chain's if `share` is set, which only an administrator may do.
+    A new item is shared with the chain if `share` is set, which is only for administrators.
+    `at_till` marks a listing that a sale added, which is removed if that sale is withdrawn.
     """
     lock_store(store.pk)
     fields = named(name, group)
@@ -51,7 +52,7 @@ def list_item(
 
 @transaction.atomic
 def list_known_item(*, store: Store, item: Item, at_till: bool = False) -> Listing:
-    """Join it to the assortment under its own name, unless it is there already."""
+    """Add an existing item to a store's assortment under the item's name, unless it is there."""
     lock_store(store.pk)
     if listing := store.listings.filter(item=item).first():
         return listing
@@ -64,7 +65,7 @@ def list_known_item(*, store: Store, item: Item, at_till: bool = False) -> Listi
 
 
 def copy_assortment(*, source: Store, target: Store) -> None:
-    """With its names, codes and seasons, into a store that sells nothing yet."""
+    """Copy a store's listings, with their names, codes and seasons, into a store that has none."""
     own_items = {}
     for item in Item.objects.filter(store=source, listings__store=source):
         fields = named(item.name, item.group)
@@ -87,7 +88,10 @@ def copy_assortment(*, source: Store, target: Store) -> None:
 def revise_listing(
     listing: Listing, *, codes: Sequence[str] | None = None, description: str | None = None
 ) -> Listing:
-    """Set the store's own codes or plain words for an item. Empty ones give way to the chain's."""
+    """Set a store's own codes or description for an item.
+
+    None leaves a value as it is. An empty value falls back on the shared item's.
+    """
     if codes is not None or description is not None:
         request_retrain(listing.store_id, Change.ASSORTMENT)
     if codes is not None:
@@ -100,19 +104,23 @@ def revise_listing(
 
 @transaction.atomic
 def delist_item(listing: Listing) -> None:
-    """Its examples stay, so an item that comes back in season is recognised at once."""
+    """Remove an item from an assortment. Its examples are kept, in case it returns."""
     request_retrain(listing.store_id, Change.ASSORTMENT)
     listing.delete()
 
 
 def codes_in(store: Store) -> dict[int, list[str]]:
-    """For each listed item."""
+    """Return the codes of each item that the store lists, by item id."""
     listed = list(store.listings.order_by().values_list("store", "item"))
     return defaultdict(list, {item: codes for (_, item), codes in codes_of(listed).items()})
 
 
 def codes_of(listed: Collection[tuple[int, int]]) -> dict[tuple[int, int], list[str]]:
-    """For each store and item. Where a store uses a shared code its own way, the store wins."""
+    """Return the codes in force for each (store id, item id) pair.
+
+    These are the store's own codes for the item if it has any. Otherwise they are the shared ones,
+    less those that the store uses for another item.
+    """
     stores, items = {store for store, _ in listed}, {item for _, item in listed}
     shared = Code.objects.filter(store=None, item__in=items)
     bearing = Q(item__in=items) | Q(key__in=shared.values("key"))
@@ -131,6 +139,7 @@ def codes_of(listed: Collection[tuple[int, int]]) -> dict[tuple[int, int], list[
 
 
 def assortment_of(store: Store) -> list[vision.Item]:
+    """Return the items that a store sells this season, as the vision package takes them."""
     codes = codes_in(store)
     return [
         vision.Item(
@@ -145,7 +154,10 @@ def assortment_of(store: Store) -> list[vision.Item]:
 
 
 def namesakes_in(store: Store) -> list[tuple[Listing, Listing]]:
-    """Such as Gala and Apple/Gala. Only a person can tell them from Orange and Pepper/Orange."""
+    """Return the pairs of listings with one name, of which only the second has a group.
+
+    They may be duplicates (Gala, Apple/Gala) or not (Orange, Pepper/Orange), so a person decides.
+    """
     listings = store.listings.all()
     ungrouped = {vision.name_key(one.name): one for one in listings if not one.group}
     return [

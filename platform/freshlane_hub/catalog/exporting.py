@@ -7,6 +7,7 @@ from freshlane_vision.reporting.spreadsheets import as_csv
 
 
 def export_catalogue(store: Store | None) -> bytes:
+    """Return a store's assortment, or else the shared items, as CSV with a row per code."""
     entries: list[tuple[Named, list[str]]]
     if store:
         codes = codes_in(store)

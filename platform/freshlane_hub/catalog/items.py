@@ -1,4 +1,4 @@
-"""Changes to items and their codes."""
+"""Finds items, validates their names, and sets their codes."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from freshlane_vision.items import code_key, item_key, name_problem
 
 
 def named(name: str, group: str | None) -> dict[str, str]:
-    """The fields of an item or a listing with this name."""
+    """Validate a name and group, and return an item's or listing's `name`, `group` and `key`."""
     for word in (name, group) if group else (name,):
         if problem := name_problem(word):
             raise RefusedError(f"{word!r} cannot be a name: {problem}.")
@@ -19,23 +19,25 @@ def named(name: str, group: str | None) -> dict[str, str]:
 
 
 def items_open_to(store: Store) -> QuerySet[Item]:
-    """The store's own first, then the shared ones."""
+    """Return the items that a store may list: its own first, then the shared ones."""
     items = Item.objects.filter(Q(store=store) | Q(store=None))
     return items.order_by(F("store").asc(nulls_last=True))
 
 
 def items_seen_from(stores: QuerySet[Store]) -> ItemQuerySet:
+    """Return the shared items and these stores' own, except those that were merged into others."""
     return Item.objects.filter(Q(store=None) | Q(store__in=stores), merged_into=None)
 
 
 def items_sold_in(store: Store | None) -> ItemQuerySet:
-    """With no store, those that any store may sell."""
+    """Return the items that a store lists or, with no store, the shared ones."""
     return Item.objects.filter(
         Q(listings__store=store) if store else Q(store=None, merged_into=None)
     )
 
 
 def set_codes(*, item: Item, store: Store | None, codes: Sequence[str]) -> None:
+    """Replace an item's codes in one store or, with no store, its shared codes."""
     values = {code_key(code): code for code in codes}
     taken = Code.objects.filter(store=store, key__in=values).exclude(item=item).first()
     if taken:

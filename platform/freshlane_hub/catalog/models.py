@@ -1,3 +1,5 @@
+"""Items, their codes, and the listings that make up each store's assortment."""
+
 from typing import Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -12,6 +14,8 @@ _MONTH = [MinValueValidator(1), MaxValueValidator(12)]
 
 
 class Named(models.Model):
+    """The name fields that items and listings share."""
+
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     group = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     key = models.CharField(
@@ -40,18 +44,18 @@ def _unique_in_chain_or_store(model: str) -> list[models.BaseConstraint]:
 
 class ItemQuerySet(models.QuerySet["Item"]):
     def with_codes(self) -> Self:
-        """For `code_values`, without fetching every store's own codes."""
+        """Prefetch the codes that `code_values` needs, and not every store's own."""
         codes = Code.objects.filter(Q(store=None) | Q(store=F("item__store")))
         return self.prefetch_related(Prefetch("codes", codes))
 
     def options(self) -> list[tuple[int, str]]:
-        """For a list to choose from, in which people type the name first."""
+        """Return (id, label) choices for a list, with the name first since people type that."""
         rows = self.order_by(Lower("name")).values_list("pk", "name", "group")
         return [(pk, f"{name} ({group})" if group else name) for pk, name, group in rows]
 
 
 class Item(Named):
-    """Shared by the chain, unless it is one store's own."""
+    """A product that a camera can tell apart. It is shared by the chain unless `store` is set."""
 
     store = models.ForeignKey(Store, models.CASCADE, null=True, blank=True, related_name="+")
     merged_into = models.ForeignKey(
@@ -70,7 +74,7 @@ class Item(Named):
 
     @property
     def code_values(self) -> list[str]:
-        """Without the codes that stores have put in their place."""
+        """The item's default codes, not those with which a store overrides them."""
         return [code.value for code in self.codes.all() if code.store_id == self.store_id]
 
 
@@ -108,4 +112,5 @@ class Listing(Named):
         ]
 
     def is_sold_in(self, month: int) -> bool:
+        """Return whether a month, from 1 to 12, is in the listing's season."""
         return (month - self.first_month) % 12 <= (self.last_month - self.first_month) % 12

@@ -1,4 +1,4 @@
-"""An item is in the assortment only in its months. Its examples wait for it."""
+"""Keeps seasonal items in the assortment only in their months. Their examples are kept all year."""
 
 from datetime import datetime
 
@@ -12,6 +12,7 @@ from freshlane_vision.learning.policy import Change
 
 @transaction.atomic
 def set_season(listing: Listing, *, first_month: int, last_month: int, now: datetime) -> None:
+    """Set a listing's months, and queue a retrain if that takes it in or out of season."""
     listing.first_month, listing.last_month = first_month, last_month
     in_season = listing.is_sold_in(listing.store.day_of(now).month)
     if in_season != listing.in_season:
@@ -21,6 +22,7 @@ def set_season(listing: Listing, *, first_month: int, last_month: int, now: date
 
 
 def turn_seasons(*, now: datetime) -> None:
+    """Update `in_season` on each listing whose season has begun or ended."""
     seasonal = Listing.objects.filter(~Q(first_month=1, last_month=12)).select_related("store")
     for one in seasonal.order_by().iterator():
         if one.in_season != one.is_sold_in(one.store.day_of(now).month):

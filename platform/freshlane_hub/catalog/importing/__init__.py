@@ -1,1 +1,4 @@
-"""A spreadsheet of codes and names, into the catalogue: cells, rows, a plan, then the change."""
+"""Imports a spreadsheet of codes and names.
+
+`sheets` reads the file's rows, `entries` groups them into items, and `changes` applies those.
+"""

@@ -24,6 +24,8 @@ from freshlane_vision.learning.policy import Change
 
 
 class ImportResult(BaseModel):
+    """What an import read, rejected and changed. `applied` is false if nothing was saved."""
+
     rows: list[ReadRow]
     rejected: list[Rejection]
     changes: list[str] = []
@@ -35,6 +37,7 @@ class ImportResult(BaseModel):
 
     @property
     def problems(self) -> list[Rejection]:
+        """The rejected rows that stop the import."""
         return [one for one in self.rejected if one.stops_the_import]
 
     def __str__(self) -> str:
@@ -104,6 +107,7 @@ class _Catalogue:
         given: set[str],
         file: Entries,
     ) -> None:
+        """Match an entry to an item or add one, assign its codes, and list it in the store."""
         known = [self._owners[key][1] for key in map(code_key, entry.codes) if key in self._owners]
         # "Apples/Gala" with Gala's code is the "Apple/Gala" that is already there.
         names = [str(entry), *file.aliases[entry.id]]
@@ -133,6 +137,7 @@ class _Catalogue:
             changes.insert(0, f"Take {entry} to be {item}, which has its code.")
 
     def save(self) -> None:
+        """Write the planned changes, and queue a retrain for each store that they affect."""
         if not self._result.changes:
             return
         recoded = [item.pk for item in self._recoded.values() if item.pk]
@@ -158,6 +163,7 @@ class _Catalogue:
         return item
 
     def _give(self, code: str, item: Item, holder: Item | None) -> None:
+        """Assign a code to an item. `holder` is the item that had it, if any."""
         self._owners[code_key(code)] = code, item
         self._recoded[id(item)] = item
         if holder is None:

@@ -1,4 +1,4 @@
-"""Reads each row's code and name, and gathers the codes of one item: its sizes, and organic."""
+"""Parses a spreadsheet's rows into items, each with the codes of its sizes and organic form."""
 
 import re
 import unicodedata
@@ -19,15 +19,19 @@ _MAX_DESCRIPTION = 200
 
 
 class ReadRow(BaseModel):
+    """One code that was read from the file, and the item that it was taken to mean."""
+
     row: int
     code: str | None
     name: str
-    """As the file has it."""
+    """The name as it is written in the file."""
     item: str
     organic_twin: str | None = None
 
 
 class Rejection(BaseModel):
+    """A row that was not imported, and why. A note or a total does not stop the import."""
+
     row: int
     reason: str
     stops_the_import: bool = True
@@ -35,19 +39,24 @@ class Rejection(BaseModel):
 
 @dataclass
 class Entries:
+    """The items that a file describes, with its accepted and rejected rows."""
+
     items: dict[str, Item] = field(default_factory=dict)
-    """By key, each with the codes that the file gives it."""
+    """The items by key, each with the codes that the file gives it."""
     aliases: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    """By an item's key: what else the file says that it is called."""
+    """The other names that the file gives each item, by its key."""
     rows: list[ReadRow] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
 
 
 class _RowError(Exception):
+    """A row cannot be imported. The message says why."""
+
     pass
 
 
 def gather(rows: list[Row]) -> Entries:
+    """Group rows into items. A row with an organic PLU joins the item of the conventional one."""
     entries = Entries()
     read = []
     for row in rows:
@@ -69,7 +78,7 @@ def gather(rows: list[Row]) -> Entries:
         twins = (conventional[code] for code in codes if code in conventional)
         item = next((twin for twin in twins if is_akin(str(twin), str(named))), named)
         item = entries.items.setdefault(item.id, item)
-        aliases = filter(_words, row.aliases)  # A dash for "none" would be akin to anything.
+        aliases = filter(_words, row.aliases)  # A dash for "none" would match any name.
         entries.aliases[item.id].update(f"{item.group or ''} {alias}" for alias in aliases)
         written = f"{row.group}/{row.name}" if row.group and row.name else row.name or row.group
         if not codes:
@@ -98,16 +107,20 @@ def gather(rows: list[Row]) -> Entries:
 
 
 def organic_twin(code: str) -> str | None:
-    """A leading 9 marks it, for the conventional PLUs from 3000 to 4999."""
+    """Return the organic form of a conventional PLU (3000 to 4999): the same with a leading 9."""
     return f"9{code}" if re.fullmatch(r"[34][0-9]{3}", code) else None
 
 
 def _words(name: str) -> set[str]:
+    """Return a name's words, without plural endings."""
     return {word.rstrip("es") for word in re.findall(r"\w+", name_key(name))}
 
 
 def is_akin(first: str, second: str) -> bool:
-    """Whether one name only says more than the other. Gala and Fuji apples are not akin."""
+    """Return whether all the words of one name are in the other.
+
+    "Gala" and "Apple/Gala" match in this way. "Apple/Gala" and "Apple/Fuji" do not.
+    """
 
     def is_within(ours: set[str], theirs: set[str]) -> bool:
         # A word's start is enough: "kiwi" is in "kiwifruit".
@@ -120,6 +133,7 @@ def is_akin(first: str, second: str) -> bool:
 
 
 def _why_set_apart(row: Row) -> str | None:
+    """Return why a row is skipped as not being an item, or None if it is one."""
     if _PLACEHOLDER.search(f"{row.name} {row.group}"):
         return "A placeholder: each chain gives this code its own meaning."
     if any(_TOTAL.match(cell) for cell in (*row.codes, row.name)):
@@ -132,6 +146,7 @@ def _why_set_apart(row: Row) -> str | None:
 
 
 def _item_in(row: Row) -> Item:
+    """Return the item that a row names, without words for size or organic."""
     if row.has_stray_cells:
         raise _RowError(
             "It has more cells than there are headings. Put a name with a comma in quotes."
@@ -153,6 +168,7 @@ def _item_in(row: Row) -> Item:
 
 
 def _codes_in(cell: str) -> list[str]:
+    """Return the PLUs and GTINs in one cell."""
     text = unicodedata.normalize("NFKC", cell)
     if re.fullmatch(r"\d[.,]?\d*e\+?\d+", text, re.I):
         raise _RowError(f"A spreadsheet has rounded the code to {cell}. Format the column as text.")

@@ -1,4 +1,4 @@
-"""Finds the table in a CSV or xlsx file, whatever stands above it."""
+"""Reads the table of codes and names from a CSV or xlsx file, skipping any lines above it."""
 
 import csv
 import io
@@ -39,8 +39,10 @@ Cells = list[str]
 
 @dataclass(frozen=True)
 class Row:
+    """One row of the table, with its cells sorted into fields."""
+
     number: int
-    """As a spreadsheet shows it."""
+    """The row's number as a spreadsheet shows it, from 1."""
     codes: list[str]
     name: str
     group: str
@@ -48,10 +50,11 @@ class Row:
     aliases: list[str]
     has_stray_cells: bool
     is_from_an_export: bool
-    """Freshlane's own, which has no headings or notes among its rows."""
+    """Whether Freshlane exported the file, in which case a row with no code is still an item."""
 
 
 def read_rows(data: bytes) -> list[Row]:
+    """Return the rows below the file's headings, or raise `RefusedError` if it cannot be read."""
     if len(data) > MAX_BYTES:
         raise RefusedError(f"The file is larger than {MAX_BYTES // 10**6} MB.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -82,6 +85,7 @@ def read_rows(data: bytes) -> list[Row]:
 
 
 def _ways_to_split(data: bytes) -> Iterator[tuple[str, Iterator[Cells]]]:
+    """Decode a CSV file, and yield each possible delimiter with the lines as it splits them."""
     text = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
     ).best()
@@ -105,6 +109,7 @@ def _lines(text: str, delimiter: str) -> Iterator[Cells]:
 
 
 def _sheets(data: bytes) -> list[tuple[str, Iterator[Cells]]]:
+    """Return the title and rows of each visible sheet of a workbook."""
     try:
         if sum(one.file_size for one in ZipFile(io.BytesIO(data)).infolist()) > _MAX_UNPACKED_BYTES:
             raise RefusedError("The workbook is too large once it is unpacked.")
@@ -120,6 +125,7 @@ def _sheets(data: bytes) -> list[tuple[str, Iterator[Cells]]]:
 
 
 def _tidy(cell: object) -> str:
+    """Return a cell as text, without invisible characters or a spreadsheet's escaping."""
     if cell is None:
         return ""
     text = " ".join(str(cell).replace("\u200b", "").replace("\ufeff", "").split())
@@ -128,7 +134,7 @@ def _tidy(cell: object) -> str:
 
 
 def _columns_in(cells: Cells, number: int) -> dict[str, list[int]]:
-    """Empty, unless this is the row of headings."""
+    """Return each field's column indexes if these cells are the headings, or else an empty dict."""
     headings = [re.sub(r"[\W_]+", " ", cell.casefold()).strip() for cell in cells]
     columns = {}
     for field, patterns in _HEADINGS.items():
