@@ -1,4 +1,4 @@
-"""Runs one turn of the learning loop for a store, outside any transaction, and publishes it."""
+"""Runs a store's retrain job."""
 
 import logging
 
@@ -13,6 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 def retrain(lease: Lease, store: Store) -> None:
+    """Train a store that is behind, outside any transaction, and publish the result."""
     if store.trained_revision >= store.revision:
         return
     inputs = read_inputs(store_id=store.pk, now=trusted_now())

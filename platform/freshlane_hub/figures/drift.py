@@ -21,6 +21,7 @@ Row = dict[str, Any]
 
 
 def flag_drift(*, now: datetime) -> None:
+    """Compare each lane's days since yesterday with the 28 before, and save any drift."""
     since = (now - _RECENT).date()
     recent = _by_lane(Q(day__gte=since))
     usual = _by_lane(Q(day__gte=since - _USUAL, day__lt=since))
@@ -35,14 +36,17 @@ def flag_drift(*, now: datetime) -> None:
 
 
 def _by_lane(days: Q) -> dict[object, Row]:
+    """Return each lane's totals over these days, by lane id."""
     pictures = {f"total_{name}": Sum(name) for name in _PICTURE_SUMS}
     rows = LaneDay.objects.filter(days).values("lane").annotate(**Sums.columns(), **pictures)
     return {row["lane"]: dict(row) for row in rows}
 
 
 def _shifts(recent: Row, usual: Row) -> list[str]:
+    """Return a sentence for each way in which a lane's recent totals differ from its usual ones."""
+
     def means(name: str, count: str) -> tuple[float, float]:
-        """Equal, while there are too few pictures to tell."""
+        """Return a statistic's recent and usual means, or equal ones if pictures are too few."""
         if min(recent[f"total_{count}"], usual[f"total_{count}"]) < _MIN_PICTURES:
             return 1, 1
         now, before = (row[f"total_{name}"] / row[f"total_{count}"] for row in (recent, usual))

@@ -1,3 +1,5 @@
+"""Exports the overview's table of stores."""
+
 from collections.abc import Sequence
 
 from freshlane_hub.figures.overview import StoreSummary
@@ -14,6 +16,7 @@ _HEADER = [
 
 
 def export_summaries(summaries: Sequence[StoreSummary]) -> bytes:
+    """Return the summaries as CSV, with one row for each store."""
     rows = [
         [
             *(one.code, one.name, one.region, one.mode, one.rates.weighings),
@@ -28,4 +31,5 @@ def export_summaries(summaries: Sequence[StoreSummary]) -> bytes:
 
 
 def _cells(rate: Rate | None) -> tuple[object, int]:
+    """Return a rate's value and the number of weighings behind it."""
     return (rate.value, rate.count) if rate else ("", 0)

@@ -1,4 +1,4 @@
-"""Estimates from daily sums. Every rate says how many checked weighings it rests on."""
+"""Estimates rates from daily sums. Each rate carries the number of weighings that it rests on."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
@@ -13,7 +13,7 @@ _MIN_SHARE_COVERED = 0.8
 
 @dataclass(frozen=True)
 class Rates:
-    """Each is null until people have checked enough to tell."""
+    """The rates of one period, each from 0 to 1, or null while too few weighings were checked."""
 
     weighings: int
     first_choice: Rate | None
@@ -23,6 +23,11 @@ class Rates:
 
 @dataclass(frozen=True)
 class Sums:
+    """Counts of weighings that can be added across days and stores, and the rates that they give.
+
+    Each check of a `sure` answer is weighted by the inverse of its chance of being checked.
+    """
+
     weighings: int = 0
     automatic: int = 0
     overrides: int = 0
@@ -36,15 +41,17 @@ class Sums:
 
     @classmethod
     def columns(cls) -> dict[str, Sum]:
-        """For `annotate` or `aggregate`, whose rows `of` then reads."""
+        """Return the sum of each field, for `annotate` or `aggregate`. `of` reads the result."""
         return {total: Sum(name, default=0) for total, name in _TOTALS.items()}
 
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> Self:
+        """Read the sums from a row that was queried with `columns`."""
         return cls(*map(row.__getitem__, _TOTALS))
 
     @classmethod
     def total(cls, parts: Iterable[Self]) -> Self:
+        """Add several sums, field by field."""
         return cls(*map(sum, zip(*(vars(part).values() for part in parts), strict=True)))
 
     @property
@@ -54,7 +61,10 @@ class Sums:
 
     @property
     def sure_and_wrong(self) -> Rate | None:
-        """As a share of all weighings. Overrides are a floor: people miss many errors."""
+        """The estimated share of all weighings that were answered `sure` and were wrong.
+
+        The share that people overrode is a lower bound, since they miss many errors.
+        """
         if not self.sure_checks:
             return None
         share, (wrong, trials) = self.sure / self.weighings, self._among_sure
@@ -65,7 +75,11 @@ class Sums:
 
     @property
     def first_choice(self) -> Rate | None:
-        """`sure` answers and the others are estimated apart, since few of the first are checked."""
+        """The estimated share of weighings whose first candidate was right.
+
+        Few `sure` answers are checked, so they and the others are estimated as separate strata. It
+        is None if the strata that have checks cover under 80% of the weighings.
+        """
         strata = []
         if self.sure_checks:
             wrong, trials = self._among_sure
@@ -82,7 +96,7 @@ class Sums:
 
     @property
     def _among_sure(self) -> tuple[float, float]:
-        """The share that is wrong, and the number of equal checks that these are worth (Kish)."""
+        """The weighted share of checked `sure` answers that were wrong, and Kish's sample size."""
         wrong = min(max(self.sure_wrong_weight / self.sure_weight, 0), 1)
         return wrong, self.sure_weight**2 / self.sure_weight_squared
 
@@ -91,5 +105,5 @@ _TOTALS = {f"total_{field.name}": field.name for field in fields(Sums)}
 
 
 def has_fallen(now: Rate | None, before: Rate | None) -> bool:
-    """By more than chance explains."""
+    """Return whether a rate has fallen so far that the two confidence intervals do not overlap."""
     return bool(now and before and now.high < before.low)

@@ -1,4 +1,4 @@
-"""What the overview and a store's page show, which the API gives too."""
+"""Builds the chain's overview and a store's report, for both the dashboard and the API."""
 
 from datetime import date, datetime, timedelta
 
@@ -22,17 +22,23 @@ _LEARNING_CURVE_DAYS = 90
 
 
 class Period(BaseModel):
+    """The rates of the last seven days, of the seven before, and of each day."""
+
     last_7_days: Rates
     the_7_before: Rates
     by_day: dict[date, Rates]
 
 
 class Overview(Period):
+    """The rates of several stores, a summary of each, and what needs attention."""
+
     stores: list[StoreSummary]
     needs_attention: list[Concern]
 
 
 class StoreReport(Period):
+    """One store's rates, its readiness to go live, and its weak spots."""
+
     readiness: Readiness
     confused_pairs: list[ConfusedPair]
     items_needing_photos: list[Photos]

@@ -1,4 +1,4 @@
-"""Where each store's training stands, for the attention list and the store's pages."""
+"""The status of each store's training, for the attention list and the store's pages."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -10,7 +10,10 @@ from freshlane_vision.recipes.interface import Recipe
 
 
 def read_log(examples: QuerySet[Example], recipe: Recipe) -> list[Label]:
-    """What is settled first, then the rest, each oldest first."""
+    """Return the examples in play as labels, oldest first, with compacted ones before the rest.
+
+    An example with neither a vector nor a readable crop is left out.
+    """
     rows = examples.filter(IN_PLAY).values_list(
         "pk",
         "event__uuid",

@@ -1,4 +1,4 @@
-"""A photo that stands for an item. It never comes from a store that the viewer may not see."""
+"""Chooses the photo that illustrates an item, from the stores that the viewer may see."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,10 @@ from freshlane_hub.learning.models import Prototype, Trust
 def pictures_of(
     items: Sequence[int], stores: QuerySet[Store] | Sequence[Store], *, shared_only: bool = False
 ) -> dict[int, int]:
-    """For each item that has one in these stores, the id of its most typical example."""
+    """Return the id of each item's most typical prototype in these stores, by item id.
+
+    Items with none are left out. `shared_only` leaves out stores' own items and shoppers' picks.
+    """
     typical = Prototype.objects.filter(item=OuterRef("pk"), store__in=stores).order_by(
         "mislabel_score"
     )

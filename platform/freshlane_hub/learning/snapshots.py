@@ -27,10 +27,10 @@ def current_snapshot() -> Snapshot | None:
 
 
 def refresh_snapshot(*, now: datetime) -> None:
-    """Build a new snapshot if one is due, and retrain the stores that it changes, in turn.
+    """Build a new snapshot if one is due, and queue staggered retrains of the stores it affects.
 
-    One is due daily. It is due sooner while the chain is small, after an undo or a merge, and for
-    an item that it has no photos of.
+    One is due daily. It is due sooner while the chain is small, after an undo or a merge, and when
+    an item that the snapshot lacks gets photos.
     """
     current = current_snapshot()
     if current and not _is_due(current, now):

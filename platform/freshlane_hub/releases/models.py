@@ -1,3 +1,5 @@
+"""Trained models and their parts, each store's releases, and rollouts of a recipe."""
+
 from django.db import models
 
 from freshlane_hub.chain.models import Store
@@ -12,6 +14,8 @@ class SigningKey(models.Model):
 
 
 class StoredPart(models.Model):
+    """One content-addressed file of a model. Any number of models may share it."""
+
     sha256 = models.CharField(max_length=64, primary_key=True)
     size = models.PositiveBigIntegerField()
     file = models.FileField(max_length=200)
@@ -64,7 +68,7 @@ class TrainedModel(models.Model):
 
 
 class TrainingPhotos(models.Model):
-    """The examples that a model was trained on, as lists of ids by item. It goes with its parts."""
+    """The examples that a model was trained on, as ids by item. It is pruned with the parts."""
 
     model = models.OneToOneField(TrainedModel, models.CASCADE, primary_key=True, related_name="+")
     own = models.JSONField(default=dict)
@@ -87,6 +91,8 @@ class Release(models.Model):
 
 
 class Stage(models.TextChoices):
+    """The state of a rollout."""
+
     TRIAL = "trial", "On trial in a few stores"
     DONE = "done", "Done"
     HALTED = "halted", "Halted"

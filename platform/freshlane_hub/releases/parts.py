@@ -1,4 +1,4 @@
-"""Parts in the hub's file storage. Stores that share an encoder share its file."""
+"""Stores, opens and prunes models' parts. Models with an identical part share its file."""
 
 from datetime import datetime, timedelta
 
@@ -18,13 +18,16 @@ from freshlane_vision.models.parts import Model, Part
 
 RELEASES_KEPT_WHOLE = 10
 DAYS_KEPT = timedelta(days=14)
-"""Each of these days' last release is kept whole too, since a busy store makes ten in an hour."""
+"""How long each day's last release also keeps its parts. A busy store releases ten in an hour."""
 # A part is stored before the model that needs it is published.
 _GRACE = timedelta(hours=1)
 
 
 def store_parts(model: Model) -> list[StoredPart]:
-    """A row is written last, so it never points at half a file."""
+    """Save the parts of a model that the hub lacks, and return the rows of all its parts.
+
+    Each file is written before its row, so that no row points at a partial file.
+    """
     now = timezone.now()
     references = {part.sha256: part for part in model.manifest.parts.values()}
     present = StoredPart.objects.filter(pk__in=references)
@@ -39,6 +42,7 @@ def store_parts(model: Model) -> list[StoredPart]:
 
 
 def open_model(trained: TrainedModel) -> Model:
+    """Verify a stored model's signature, and return it. Its parts are read on demand."""
     stored = {part.sha256: part for part in trained.parts.all()}
 
     def fetch(reference: PartReference) -> Part:
@@ -49,8 +53,9 @@ def open_model(trained: TrainedModel) -> Model:
 
 
 def prune_parts(*, now: datetime) -> None:
+    """Retire models that are too old to roll back to, and delete the parts that no model uses."""
     for store_id in Store.objects.values_list("pk", flat=True):
-        # Under the lock, so that a rollback cannot choose a model as it goes.
+        # Under the lock, so that a rollback cannot choose a model that is being retired.
         with transaction.atomic():
             _retire_models(lock_store(store_id), now=now)
     is_held = Exists(TrainedModel.parts.through.objects.filter(storedpart=OuterRef("pk")))
@@ -66,7 +71,7 @@ def prune_parts(*, now: datetime) -> None:
 
 
 def _retire_models(store: Store, *, now: datetime) -> None:
-    """Those too old to go back to give up their manifests, and with them their parts."""
+    """Drop the manifests, part links and photo lists of models too old to roll back to."""
     whole = store.trained_models.filter(trained_at__lt=now - _GRACE).filter(has_parts=True)
     latest = store.releases.order_by("-number").values_list("model", flat=True)[
         :RELEASES_KEPT_WHOLE

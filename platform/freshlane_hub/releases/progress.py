@@ -22,12 +22,15 @@ _PHOTOS_PER_MISS = 10
 
 
 class Progress(BaseModel):
+    """How well a store knows an item, with advice on what to add."""
+
     text: str
     is_training: bool = False
     is_enough: bool = False
 
 
 def progress_of(listing: Listing) -> Progress:
+    """Return whether the store's released model has learned this item, or what it still needs."""
     store = listing.store
     if store.pinned_at:
         return Progress(text="The store's model is pinned, so nothing new reaches its lanes.")
@@ -51,6 +54,7 @@ def progress_of(listing: Listing) -> Progress:
 
 
 def _without_photos(listing: Listing) -> str:
+    """Return the advice for an item of which the store has no photos."""
     _, from_chain = released_photos(listing.store)
     if count := sum(item == str(listing.item_id) for item in from_chain.values()):
         return (
@@ -64,7 +68,7 @@ def _without_photos(listing: Listing) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _tried(model_id: str, item_id: str, photos: tuple[int, ...]) -> Progress:
-    """Show the model each of the item's newest photos, as if it had not been taught that one."""
+    """Test the model on the item's newest photos, leaving each out of its prototypes in turn."""
     has = f"It has {len(photos)} photo{pluralize(photos)} here"
     if len(photos) < ENOUGH_PHOTOS:
         return Progress(text=f"{has}. Add {ENOUGH_PHOTOS - len(photos)} more.")

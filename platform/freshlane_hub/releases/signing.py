@@ -1,3 +1,5 @@
+"""The key with which the hub signs models."""
+
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.conf import settings
 
@@ -7,7 +9,11 @@ from freshlane_vision.models.manifest import public_key_of
 
 
 def signing_key() -> Ed25519PrivateKey:
-    """A process with the wrong data folder has the wrong key, and lacks the hub's files too."""
+    """Return the hub's private key, after checking it against the public key in the database.
+
+    The first call saves that public key. A later mismatch means that this process was given the
+    wrong data folder, and so lacks the hub's files too.
+    """
     key = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(settings.FRESHLANE_SIGNING_KEY))
     ours = public_key_of(key)
     pinned, _ = SigningKey.objects.get_or_create(pk=1, defaults={"public_key": ours})

@@ -1,4 +1,4 @@
-"""Saves what a retrain made of the log: the store's prototypes and its review queue."""
+"""Saves the by-products of a retrain: the store's prototypes and its review queue."""
 
 import math
 from collections.abc import Mapping
@@ -47,6 +47,7 @@ def changed_prototypes(inputs: StoreInputs, decision: Decision) -> tuple[list[Pr
 
 
 def save_prototypes(rows: list[Prototype], gone: set[int]) -> None:
+    """Apply the result of `changed_prototypes`, skipping examples withdrawn in the meantime."""
     Prototype.objects.filter(pk__in=gone).delete()
     withdrawn = _withdrawn_among([row.example_id for row in rows])
     Prototype.objects.bulk_create(
@@ -76,7 +77,7 @@ def save_review_items(store_id: int, to_review: Mapping[int, str]) -> None:
 
 
 def _withdrawn_among(ids: list[int]) -> set[int]:
-    """Return those that have been withdrawn since the log was read."""
+    """Return the ids, among these, of examples that have been withdrawn."""
     return set(
         Example.objects.filter(pk__in=ids).exclude(withdrawn_at=None).values_list("pk", flat=True)
     )

@@ -7,5 +7,5 @@ from freshlane_hub.releases.models import Rollout
 
 
 def rollouts_for(user: User) -> QuerySet[Rollout]:
-    """Return those whose stores the user may all see, newest first."""
+    """Return the rollouts whose stores the user may all see, newest first."""
     return Rollout.objects.exclude(stores__in=user.hidden_stores()).order_by("-pk")

@@ -1,4 +1,4 @@
-"""The daily work on a store's log. Settling what is too old to undo keeps replays short."""
+"""A store's daily upkeep: compacts its log of examples, and retrains it if prototypes are stale."""
 
 import math
 from collections import defaultdict
@@ -22,6 +22,7 @@ from freshlane_vision.recipes import get_recipe
 
 
 def age_store(store: Store, *, now: datetime) -> None:
+    """Compact a store's log, and queue a retrain if it has stale prototypes or new sales."""
     _compact_log(store, cutoff=now - UNDO_WINDOW)
     by_item: dict[int, dict[int, float]] = defaultdict(dict)
     for pk, item, uses, counted_at in store.prototypes.values_list(
@@ -35,13 +36,19 @@ def age_store(store: Store, *, now: datetime) -> None:
 
 
 def _has_sold_since_training(store: Store) -> bool:
-    """Sales that no one checked ask for no retrain by themselves, yet they move the sales prior."""
+    """Return whether events have arrived since the released model was trained.
+
+    Unchecked sales queue no retrain when they arrive, but they do change the sales prior.
+    """
     last = store.events.order_by("-pk").values_list("received_at", flat=True).first()
     return bool(last and store.release and last > store.release.model.trained_at)
 
 
 def _compact_log(store: Store, *, cutoff: datetime) -> None:
-    """The old part of the log gives way to the prototypes that it led to."""
+    """Reduce the examples from before `cutoff` to the prototypes that they led to.
+
+    They are too old to undo, so the others are retired, and a retrain has fewer to replay.
+    """
     due = store.examples.filter(IN_PLAY, seen_at__lt=cutoff, settled_at=None)
     if not due.exists():
         return
@@ -65,7 +72,7 @@ def _compact_log(store: Store, *, cutoff: datetime) -> None:
     with transaction.atomic():
         lock_store(store.pk)
         if store.examples.aggregate(Max("withdrawn_at")) != last_withdrawal:
-            return  # What was read is out of date. Tomorrow will do.
+            return  # An example was withdrawn since the log was read. Try again tomorrow.
         Example.objects.bulk_update(changed, ["settled_at", "settled_uses"], batch_size=200)
         Example.objects.filter(pk__in=retired).update(is_retired=True)
         ReviewItem.objects.filter(pk__in=retired).delete()

@@ -36,6 +36,7 @@ def sell_item(
 
 @transaction.atomic
 def sell_known_item(*, store: Store, item: Item, by: Actor) -> None:
+    """Add an existing item to a store's assortment."""
     listing = list_known_item(store=store, item=item)
     audit(f"{store.name} now sells {listing}.", by=by, stores=[store], new=values_of(listing))
 
@@ -53,6 +54,7 @@ def change_listing(listing: Listing, *, by: Actor, **changes: Any) -> Listing:
 
 @transaction.atomic
 def stop_selling(listing: Listing, *, by: Actor) -> None:
+    """Remove an item from a store's assortment. Its examples are kept."""
     store, old = listing.store, values_of(listing)
     delist_item(listing)
     audit(f"{store.name} no longer sells {listing}.", by=by, stores=[store], old=old)

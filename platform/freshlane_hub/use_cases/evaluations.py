@@ -1,4 +1,4 @@
-"""Chooses what an evaluation measures, and hands it to the workers."""
+"""Starting and cancelling evaluations. The workers run them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -92,6 +92,7 @@ def _with_photos(stores: QuerySet[Store]) -> QuerySet[Store]:
 
 
 def _newest_of_each_item(store: Store) -> list[int]:
+    """Return the ids of a store's examples to evaluate, taking each item's newest in rotation."""
     turn = Window(RowNumber(), partition_by=F("item"), order_by="-pk")
     in_turn = _usable().filter(store=store).annotate(turn=turn).order_by("turn", "-pk")
     return list(in_turn.values_list("pk", flat=True)[:_PHOTOS_PER_STORE])

@@ -18,7 +18,7 @@ def record_heartbeat(
             watermark=upload.last_sequence
         )
         lane.watermark = row.values_list("watermark", flat=True).get()
-    # A backlog may have been stamped under the former offset, so that is kept until all is in.
+    # Keep the old clock offset until the backlog is in, since its records may be dated by it.
     has_sent_all = upload.pending_events == 0 and lane.watermark >= upload.last_sequence
     synced = {"synced_at": clock.received_at, "clock_offset": clock.offset} if has_sent_all else {}
     row.update(

@@ -16,7 +16,7 @@ from freshlane_hub.errors import RefusedError
 def grant_access(
     *, email: str, role: str | None, regions: Sequence[Region], stores: Sequence[Store], by: Actor
 ) -> User:
-    """Add a person, or change one who exists, with no limit on what is granted. For operators."""
+    """Add or change a user, with no limit on what is granted. It is for the command line."""
     earlier = User.objects.filter(email=email.strip().lower()).first()
     old = _access_of(earlier) if earlier else None
     user = invite_user(email=email, role=role, regions=regions, stores=stores)
@@ -85,6 +85,7 @@ def revoke_token(user: User, *, by: Actor) -> None:
 
 
 def _access_of(user: User) -> dict[str, object]:
+    """Return what the audit log records of a user."""
     return {
         "email": user.email,
         "role": user.role,

@@ -75,4 +75,5 @@ def reopen_store(store: Store, *, by: Actor) -> None:
 
 
 def _settings_of(store: Store) -> dict[str, object]:
+    """Return what the audit log records of a store."""
     return {"region": store.region.name} | {name: getattr(store, name) for name in _SETTINGS}

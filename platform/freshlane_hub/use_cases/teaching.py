@@ -38,6 +38,8 @@ Effect = str
 
 @dataclass(frozen=True)
 class PreparedPhoto:
+    """A labelled photo, ready to save: its hash, its JPEG crop, and vectors by descriptor."""
+
     item: Item
     sha256: str
     crop: bytes
