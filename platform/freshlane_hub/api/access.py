@@ -1,4 +1,4 @@
-"""Who is calling, and what they may do."""
+"""Authentication and permissions: who is calling, and what they may do."""
 
 from typing import Any
 
@@ -17,6 +17,8 @@ from freshlane_hub.lanes.models import Lane
 
 
 class UserToken(TokenAuthentication):
+    """Authenticates a person by their API token."""
+
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, None]:
@@ -26,6 +28,8 @@ class UserToken(TokenAuthentication):
 
 
 class LaneToken(TokenAuthentication):
+    """Authenticates a lane by its token. The lane becomes `request.auth`."""
+
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[None, Lane]:
@@ -35,13 +39,14 @@ class LaneToken(TokenAuthentication):
 
 
 def user_of(request: Request) -> User:
+    """Return the person who is calling, or raise `NotAuthenticated`."""
     if isinstance(request.user, User):
         return request.user
     raise NotAuthenticated
 
 
 def actor_of(request: Request) -> Actor:
-    """Return the caller, for a use case. The dashboard shows a signed-in one what they changed."""
+    """Return the caller as a use case's actor. One in a browser gets a message for each change."""
 
     def show_on_dashboard(text: str, undo: int | None) -> None:
         messages.success(request._request, text, extra_tags=str(undo or ""))
@@ -52,6 +57,7 @@ def actor_of(request: Request) -> Actor:
 
 
 def lane_of(request: Request) -> Lane:
+    """Return the lane that is calling, or raise `NotAuthenticated`."""
     if isinstance(request.auth, Lane):
         return request.auth
     raise NotAuthenticated
@@ -63,18 +69,24 @@ class IsLane(BasePermission):
 
 
 class ManagersWrite(BasePermission):
+    """Lets any user read, and all but viewers write."""
+
     def has_permission(self, request: Request, view: object) -> bool:
         user = user_of(request)
         return request.method in SAFE_METHODS or user.may_write
 
 
 class AdministratorsWrite(BasePermission):
+    """Lets any user read, and only administrators write."""
+
     def has_permission(self, request: Request, view: object) -> bool:
         user = user_of(request)
         return request.method in SAFE_METHODS or user.is_administrator
 
 
 class UserTokenScheme(OpenApiAuthenticationExtension):
+    """Describes the bearer token in the OpenAPI document."""
+
     target_class: Any = UserToken
     name = "userToken"
     priority = 1

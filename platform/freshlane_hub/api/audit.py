@@ -1,3 +1,5 @@
+"""The audit log."""
+
 from django.db.models import QuerySet
 from rest_framework import serializers
 

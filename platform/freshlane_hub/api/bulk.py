@@ -1,3 +1,5 @@
+"""One change to many stores."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema

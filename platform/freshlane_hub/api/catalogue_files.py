@@ -1,3 +1,5 @@
+"""Importing and exporting the catalogue as a spreadsheet."""
+
 from typing import Any
 
 from django.http import HttpResponse
@@ -49,6 +51,6 @@ class ImportView(APIView):
 class ExportView(APIView):
     @extend_schema(parameters=[StoreFilter], responses={(200, "text/csv"): bytes})
     def get(self, request: Request) -> HttpResponse:
-        """A store's assortment, or the shared catalogue."""
+        """Download a store's assortment, or the shared catalogue, as CSV."""
         store = validated_data(StoreFilter, request).get("store")
         return csv_download(export_catalogue(store), f"{store or 'catalogue'}.csv")

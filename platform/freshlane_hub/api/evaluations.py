@@ -1,3 +1,5 @@
+"""Evaluations and their reports."""
+
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -52,7 +54,7 @@ class NewEvaluationSerializer(serializers.Serializer[Any]):
 
 
 class EvaluationViewSet(ScopedViewSet[Evaluation]):
-    """Measures what is lost between stores, on the photos that the hub keeps."""
+    """Evaluations, which measure the accuracy lost between stores on the hub's photos."""
 
     queryset = Evaluation.objects.none()
     serializer_class = EvaluationSerializer
@@ -62,6 +64,7 @@ class EvaluationViewSet(ScopedViewSet[Evaluation]):
 
     @extend_schema(request=NewEvaluationSerializer, responses={201: EvaluationSerializer})
     def create(self, request: Request) -> Response:
+        """Start an evaluation. It runs in the background."""
         fields, user = validated_data(NewEvaluationSerializer, request), user_of(request)
         chosen = [store.pk for store in fields.pop("stores", [])]
         stores = user.visible_stores().filter(Q(pk__in=chosen) if chosen else Q(closed_at=None))
@@ -71,23 +74,26 @@ class EvaluationViewSet(ScopedViewSet[Evaluation]):
     @extend_schema(request=None, responses={204: None})
     @action(methods=["post"], detail=True)
     def cancel(self, request: Request, pk: str) -> Response:
+        """Cancel a running evaluation."""
         cancel_evaluation(self.get_object(), by=actor_of(request))
         return Response(status=204)
 
     @extend_schema(responses=Report)
     @action(detail=True)
     def report(self, request: Request, pk: str) -> Response:
+        """Get a finished evaluation's report."""
         return Response(self._report().model_dump(mode="json"))
 
     @extend_schema(responses={(200, "text/csv"): bytes})
     @action(detail=True)
     def spreadsheet(self, request: Request, pk: str) -> HttpResponse:
+        """Download the report's figures as CSV."""
         return csv_download(as_spreadsheet(self._report()), f"evaluation-{pk}.csv")
 
     @extend_schema(responses={(200, "text/html"): str})
     @action(detail=True)
     def page(self, request: Request, pk: str) -> HttpResponse:
-        """The report as one file, which needs no network."""
+        """Get the report as one HTML file, which needs no network."""
         return HttpResponse(as_page(self._report()))
 
     def _report(self) -> Report:

@@ -69,6 +69,7 @@ class ExampleViewSet(ByStoreViewSet[Example]):
     @extend_schema(responses={(200, "image/jpeg"): bytes})
     @action(detail=True)
     def crop(self, request: Request, pk: str) -> FileResponse:
+        """Get the example's photo, cropped to the produce."""
         try:
             file = self.get_object().crop.open("rb")
         except (ValueError, FileNotFoundError) as error:

@@ -1,4 +1,4 @@
-"""Fields that several resources take. Someone else's row reads as one that does not exist."""
+"""Serializer fields that several resources share."""
 
 from typing import Any, TypeVar
 
@@ -21,6 +21,11 @@ Row = TypeVar("Row", bound=Model)
 
 
 class VisibleField(serializers.SlugRelatedField[Row]):
+    """Refers to a row that the caller may see. Any other row is reported as not existing.
+
+    `by` is the column that identifies the row, and `kind` validates the value before the query.
+    """
+
     by = "pk"
     kind: serializers.Field[Any, Any, Any, Any] = serializers.IntegerField(
         min_value=1, max_value=2**62
@@ -43,6 +48,8 @@ class VisibleField(serializers.SlugRelatedField[Row]):
 
 @extend_schema_field(str)
 class StoreField(VisibleField[Store]):
+    """A store that the caller may see, by its code."""
+
     by = "code"
     kind = serializers.CharField()
 
@@ -52,17 +59,21 @@ class StoreField(VisibleField[Store]):
 
 @extend_schema_field(int)
 class ItemField(VisibleField[Item]):
+    """An item that the caller may see, by its id."""
+
     def visible_to(self, user: User) -> QuerySet[Item]:
         return items_seen_from(user.visible_stores())
 
 
 class RecipeField(serializers.CharField):
+    """A recipe's name, with any options."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=300, **options)
 
     def to_internal_value(self, data: Any) -> str:
         recipe = super().to_internal_value(data)
-        # It names a file on the hub.
+        # The encoder option names a file on the hub.
         if (
             "encoder" in split_recipe(recipe)[1]
             and not user_of(self.context["request"]).is_administrator
@@ -83,7 +94,7 @@ def stores_field(**options: Any) -> serializers.ListField:
 
 
 def validated_data(fields: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
-    """The request's query if it is a GET, or else its body, once it is valid."""
+    """Validate a GET's query string, or any other request's body, and return the values."""
     data = request.query_params.dict() if request.method == "GET" else request.data
     serializer = fields(data=data, context={"request": request})
     serializer.is_valid(raise_exception=True)

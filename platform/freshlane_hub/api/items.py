@@ -1,3 +1,5 @@
+"""The catalogue's items."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -19,7 +21,7 @@ from freshlane_hub.use_cases.merging import merge_items
 
 
 class ItemSerializer(serializers.ModelSerializer[Item]):
-    store = StoreField(read_only=True, allow_null=True, help_text="Set if it is one store's own.")
+    store = StoreField(read_only=True, allow_null=True, help_text="Null for a shared item.")
     codes = codes_field(source="code_values", help_text="PLUs or GTINs, as text.")
 
     class Meta:
@@ -41,6 +43,8 @@ class MergeSerializer(serializers.Serializer[Any]):
 
 
 class ItemViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewSet[Item]):
+    """The shared items, and the caller's stores' own. Only administrators add or edit them."""
+
     queryset = Item.objects.none()
     serializer_class = ItemSerializer
     permission_classes = [AdministratorsWrite]
@@ -53,7 +57,7 @@ class ItemViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewSe
     @extend_schema(request=MergeSerializer)
     @action(methods=["post"], detail=True, permission_classes=[ManagersWrite])
     def merge(self, request: Request, pk: str) -> Response:
-        """Join it to another item. A manager may so map a store's own item to a shared one."""
+        """Merge this item into another. A manager may merge only a store's own item."""
         source, target = self.get_object(), validated_data(MergeSerializer, request)["into"]
         if source.store is None and not user_of(request).is_administrator:
             raise PermissionDenied("Only an administrator may merge a shared item.")

@@ -1,3 +1,5 @@
+"""Lanes, as managers see and change them."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -31,7 +33,7 @@ class LaneSerializer(serializers.ModelSerializer[Lane]):
 
 
 class LaneViewSet(mixins.UpdateModelMixin, mixins.DestroyModelMixin, ByStoreViewSet[Lane]):
-    """Deleting a lane revokes its token. Its events stay."""
+    """The stores' lanes. Deleting one revokes its token, and keeps its events."""
 
     queryset = Lane.objects.all()
     serializer_class = LaneSerializer

@@ -1,3 +1,5 @@
+"""The listings that make up each store's assortment."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -21,7 +23,7 @@ from freshlane_hub.use_cases.merging import keep_apart
 
 class ListingSerializer(serializers.ModelSerializer[Listing]):
     store = StoreField()
-    codes = codes_field(help_text="Given, they take the place of the item's codes in this store.")
+    codes = codes_field(help_text="If set, these replace the item's codes in this store.")
 
     class Meta:
         model = Listing
@@ -80,13 +82,13 @@ class ListingViewSet(
     @extend_schema(responses=Progress)
     @action(detail=True)
     def progress(self, request: Request, pk: str) -> Response:
-        """Whether the store has been taught this item well enough."""
+        """Get whether the store has been taught this item well enough."""
         return Response(progress_of(self.get_object()).model_dump())
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def separation(self, request: Request, pk: str) -> Response:
-        """Make it the store's own item, which neither gives photos to the chain nor takes any."""
+        """Make the item the store's own, so that it shares no photos with the chain either way."""
         listing = self.get_object()
         keep_apart(listing, by=actor_of(request))
         return Response(self.get_serializer(listing).data)

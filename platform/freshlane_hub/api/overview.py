@@ -1,3 +1,5 @@
+"""The figures of all the caller's stores."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -20,21 +22,21 @@ from freshlane_hub.figures.reports import Overview, overview_of
 
 class RegionFilter(serializers.Serializer[Any]):
     region = serializers.IntegerField(
-        required=False, min_value=1, max_value=2**62, help_text="Its id."
+        required=False, min_value=1, max_value=2**62, help_text="A region's id."
     )
 
 
 class OverviewView(APIView):
     @extend_schema(parameters=[RegionFilter], responses=Overview)
     def get(self, request: Request) -> Response:
-        """The rates of the caller's open stores, and what needs attention."""
+        """Get the rates of the caller's open stores, and what needs attention."""
         return Response(overview_of(_stores(request), now=timezone.now()).model_dump(mode="json"))
 
 
 class OverviewExportView(APIView):
     @extend_schema(parameters=[RegionFilter], responses={(200, "text/csv"): bytes})
     def get(self, request: Request) -> HttpResponse:
-        """Each store's last seven days."""
+        """Download each store's figures for the last seven days, as CSV."""
         return csv_download(
             export_summaries(summarize_stores(_stores(request), now=timezone.now())), "stores.csv"
         )

@@ -1,3 +1,5 @@
+"""The chain's regions."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -20,6 +22,8 @@ class RegionSerializer(serializers.ModelSerializer[Region]):
 
 
 class RegionViewSet(mixins.CreateModelMixin, ScopedViewSet[Region]):
+    """The regions that the caller may see. Only administrators add them."""
+
     queryset = Region.objects.none()
     serializer_class = RegionSerializer
     permission_classes = [AdministratorsWrite]

@@ -1,3 +1,5 @@
+"""Trained models, and their releases to stores."""
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -39,6 +41,8 @@ class TrainedModelSerializer(serializers.ModelSerializer[TrainedModel]):
 
 
 class TrainedModelViewSet(ByStoreViewSet[TrainedModel]):
+    """The models trained for each store, whether released or held back, newest first."""
+
     queryset = TrainedModel.objects.defer("manifest")
     serializer_class = TrainedModelSerializer
     lookup_value_regex = "[0-9a-f]+"
@@ -54,7 +58,7 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
 
 
 class ReleaseViewSet(ByStoreViewSet[Release]):
-    """Newest first. A store's lanes run its highest number."""
+    """Each store's releases, newest first. Its lanes run the one with the highest number."""
 
     queryset = Release.objects.all()
     serializer_class = ReleaseSerializer
@@ -62,6 +66,6 @@ class ReleaseViewSet(ByStoreViewSet[Release]):
     @extend_schema(request=None, responses={201: ReleaseSerializer})
     @action(methods=["post"], detail=True)
     def rollback(self, request: Request, pk: str) -> Response:
-        """Release this one's model again, and pin the store to it."""
+        """Release this release's model again, and pin the store to it."""
         release = roll_back(to=self.get_object(), by=actor_of(request))
         return Response(ReleaseSerializer(release).data, 201)

@@ -1,3 +1,5 @@
+"""Rollouts of a recipe."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -31,7 +33,7 @@ class NewRolloutSerializer(serializers.Serializer[Any]):
 
 
 class RolloutViewSet(ScopedViewSet[Rollout]):
-    """Changes of recipe or encoder."""
+    """Rollouts, which change the recipe or encoder of several stores in stages."""
 
     queryset = Rollout.objects.none()
     serializer_class = RolloutSerializer
@@ -41,7 +43,7 @@ class RolloutViewSet(ScopedViewSet[Rollout]):
 
     @extend_schema(request=NewRolloutSerializer, responses={201: RolloutSerializer})
     def create(self, request: Request) -> Response:
-        """A few of the stores try it first. It halts if they get worse, and otherwise spreads."""
+        """Start a rollout. A few stores try it first, and it spreads unless they get worse."""
         rollout = start_rollout(
             **validated_data(NewRolloutSerializer, request),
             now=timezone.now(),
@@ -52,5 +54,6 @@ class RolloutViewSet(ScopedViewSet[Rollout]):
     @extend_schema(request=None, responses={204: None})
     @action(methods=["post"], detail=True)
     def halt(self, request: Request, pk: str) -> Response:
+        """Halt a rollout that is on trial. Its stores go back to their former recipes."""
         stop_rollout(self.get_object(), by=actor_of(request))
         return Response(status=204)

@@ -1,3 +1,5 @@
+"""Teaching a store an item from its name and photos."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema

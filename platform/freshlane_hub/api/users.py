@@ -1,3 +1,5 @@
+"""Users, their sign-in links, and the caller's API token."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -42,7 +44,7 @@ class UserSerializer(serializers.ModelSerializer[User]):
 
 
 class LinkSerializer(serializers.Serializer[Any]):
-    link = serializers.URLField(help_text="Signs them in once, within a day.")
+    link = serializers.URLField(help_text="Signs the user in once, within a day.")
     mailed = serializers.BooleanField()
 
 
@@ -52,7 +54,7 @@ class InvitedUserSerializer(UserSerializer, LinkSerializer):
 
 
 class UserViewSet(mixins.UpdateModelMixin, ScopedViewSet[User]):
-    """Those whom the caller looks after. Someone who has left is made inactive."""
+    """The users whom the caller manages. To remove someone, set `is_active` to false."""
 
     queryset = User.objects.none()
     serializer_class = UserSerializer
@@ -63,6 +65,7 @@ class UserViewSet(mixins.UpdateModelMixin, ScopedViewSet[User]):
 
     @extend_schema(responses={201: InvitedUserSerializer})
     def create(self, request: Request) -> Response:
+        """Invite a user. The reply holds their sign-in link, which is also mailed if possible."""
         person = self.get_serializer(data=request.data)
         person.is_valid(raise_exception=True)
         link = _link_for(person.save(), request)
@@ -71,7 +74,7 @@ class UserViewSet(mixins.UpdateModelMixin, ScopedViewSet[User]):
     @extend_schema(request=None, responses={201: LinkSerializer})
     @action(methods=["post"], detail=True)
     def links(self, request: Request, pk: str) -> Response:
-        """For a lost password."""
+        """Make a new sign-in link for a user, such as one who has lost their password."""
         return Response(_link_for(self.get_object(), request), 201)
 
 
@@ -84,12 +87,13 @@ class TokenView(APIView):
 
     @extend_schema(request=None, responses={201: TokenSerializer})
     def post(self, request: Request) -> Response:
-        """Replace the caller's API token. It may do just what they may."""
+        """Replace the caller's API token. The token has the same permissions as the caller."""
         token = replace_token(email=user_of(request).email, by=actor_of(request))
         return Response({"token": token}, 201)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
+        """Revoke the caller's API token."""
         revoke_token(user_of(request), by=actor_of(request))
         return Response(status=204)
 
