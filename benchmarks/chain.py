@@ -32,7 +32,7 @@ def sql(statement: str, *values: object) -> None:
 
 
 def insert(model: type[models.Model], source: str, /, **columns: str) -> None:
-    """INSERT ... SELECT, with the model's defaults for the columns that are not given."""
+    """Run INSERT ... SELECT, with the model's defaults for the columns that are not passed."""
     values = []
     for field in model._meta.concrete_fields:
         if field.column not in columns and not field.primary_key and not field.null:
@@ -51,7 +51,10 @@ def insert(model: type[models.Model], source: str, /, **columns: str) -> None:
 
 
 class Chain:
-    """Its stores all sell the grocery items over again, 350 in all, with 30 prototypes each."""
+    """A simulated chain whose stores all sell the same 350 items, with 30 prototypes each.
+
+    The items are the grocery dataset's, repeated under numbered names.
+    """
 
     def __init__(self, recipe: Recipe, *, items: int = 350) -> None:
         from freshlane_hub.catalog.models import Code, Item
@@ -140,7 +143,7 @@ class Chain:
 
 
 class LoadLane:
-    """Speaks the lanes' protocol with little work of its own, since it shares the hub's cores."""
+    """A simulated lane. It speaks the protocol but runs no model, to leave the hub the cores."""
 
     def __init__(self, chain: Chain, store, url: str, seed: int) -> None:
         from freshlane_hub.lanes.enrollment import invite_lane
@@ -155,7 +158,7 @@ class LoadLane:
         self.model: str | None = None
 
     def weigh(self, *, corrected: bool | None = None) -> bool:
-        """Whether it was a correction."""
+        """Add a weighing to the outbox, and return whether it was a correction."""
         dice, items = self._dice, self._chain.items
         draw, sold = dice.random(), dice.randrange(len(items))
         is_correction = draw < CORRECTION_SHARE if corrected is None else corrected
@@ -191,6 +194,7 @@ class LoadLane:
         return is_correction
 
     def upload(self) -> dict:
+        """Send the outbox, and return the hub's receipt."""
         body = {
             "entries": self.outbox[:500],
             "follows": self.acknowledged,
@@ -207,7 +211,7 @@ class LoadLane:
         return receipt
 
     def poll(self) -> dict | None:
-        """The manifest, if it is a new one."""
+        """Return the store's manifest if it is a new one, or else None."""
         from freshlane_vision.models.manifest import SignedManifest
 
         if content := self.request("GET", paths.MODEL):

@@ -1,4 +1,4 @@
-"""`freshlane train`, twice, then `recognize`, as commands on the grocery produce."""
+"""Times `freshlane train`, twice, and `freshlane recognize` on the grocery produce."""
 
 import argparse
 import json
@@ -12,6 +12,7 @@ from benchmarks.photo_sets import DATA, PRODUCE
 
 
 def timed(title: str, *arguments: object) -> str:
+    """Run a `freshlane` subcommand, print how long it took, and return its output."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "freshlane", *map(str, arguments)]
     output = subprocess.check_output(command, text=True)

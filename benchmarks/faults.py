@@ -1,5 +1,8 @@
-"""Breaks each part of a hub under load. In the end no event may be lost or doubled, and every
-store must be on a current model, with no one's help. The full disk needs root, to mount a tmpfs."""
+"""Breaks each part of a hub under load, and checks that it recovers by itself.
+
+No event may be lost or doubled, and every store must end on a current model. The full disk needs
+root, to mount a tmpfs.
+"""
 
 import argparse
 import shutil
@@ -24,6 +27,8 @@ STORES = 6
 
 
 class Trade(threading.Thread):
+    """A thread that keeps lanes weighing and uploading, and drains their outboxes once closed."""
+
     def __init__(self, lanes: list[LoadLane]) -> None:
         super().__init__(daemon=True)
         self.lanes, self.is_open, self.failures = lanes, True, 0
@@ -41,6 +46,8 @@ class Trade(threading.Thread):
 
 
 class Faults:
+    """The faults to inject. `main` calls each public method in turn."""
+
     def __init__(self, services: Services) -> None:
         self.services = services
         self.workers = [services.start_worker() for _ in range(2)]

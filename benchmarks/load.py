@@ -1,4 +1,4 @@
-"""The hub under a chain's load: uploads, polls, retrains, and a correction's way to other lanes."""
+"""Measures the hub under load: uploads, polls, retrains, and a correction's time to other lanes."""
 
 import argparse
 import math
@@ -32,13 +32,14 @@ def is_trained(stores) -> bool:
 
 
 def correct(lanes: list[LoadLane]) -> None:
+    """Upload one correction from each lane."""
     for lane in lanes:
         lane.weigh(corrected=True)
         lane.upload()
 
 
 def seconds_to_retrain(lanes: list[LoadLane]) -> float:
-    """From the moment that workers may start, with one correction waiting in each store."""
+    """Upload a correction in each lane's store, and time the retrains without their debounce."""
     from freshlane_hub.jobs.models import Job
     from freshlane_workers.tasks import sweep
 
@@ -52,6 +53,7 @@ def seconds_to_retrain(lanes: list[LoadLane]) -> float:
 
 
 def pool_knowledge() -> None:
+    """Build a snapshot, and print how long it took."""
     from freshlane_hub.jobs.models import Job
     from freshlane_hub.learning.snapshots import expire_snapshot, refresh_snapshot
 
@@ -65,6 +67,7 @@ def pool_knowledge() -> None:
 
 
 def one_store(lane: LoadLane, worker) -> float:
+    """Print one store's retrain time, memory and update size, and return the median time."""
     seconds_to_retrain([lane])
     before, times, sizes = lane.poll()["parts"], [], []
     for _ in range(3):
@@ -83,6 +86,8 @@ def one_store(lane: LoadLane, worker) -> float:
 
 
 def per_second(lanes: list[LoadLane], work, seconds: float) -> float:
+    """Run `work` on the lanes from four threads, and return its total count per second."""
+
     def busy(own: list[LoadLane]) -> int:
         done, turns = 0, cycle(own)
         while time.perf_counter() < started + seconds:
@@ -97,6 +102,8 @@ def per_second(lanes: list[LoadLane], work, seconds: float) -> float:
 
 
 def batches_of(size: int):
+    """Return work for `per_second` that uploads `size` weighings at a time."""
+
     def send(lane: LoadLane) -> int:
         for _ in range(size):
             lane.weigh()
@@ -107,9 +114,9 @@ def batches_of(size: int):
 
 
 def trade(till: LoadLane, other: LoadLane, rate: float, seconds: float) -> list[float]:
-    """One store. Each weighing goes up by itself, and its second lane only polls.
+    """Simulate a store in which `till` uploads each weighing at once, and `other` only polls.
 
-    Returns the seconds from each correction until that lane has a manifest that considered it.
+    Return the seconds from each correction until `other` has a model that includes it.
     """
     dice, started = random.Random(till.store.pk), time.perf_counter()
     next_weighing, next_poll = dice.expovariate(rate), dice.uniform(0, POLL_SECONDS)
@@ -134,6 +141,7 @@ def trade(till: LoadLane, other: LoadLane, rate: float, seconds: float) -> list[
 def correction_to_other_lanes(
     tills: list[LoadLane], others: list[LoadLane], seconds: float
 ) -> None:
+    """Print how long corrections take to reach a second lane, with all stores trading."""
     in_a_store = partial(trade, rate=EVENTS_PER_SECOND / len(tills), seconds=seconds)
     with ThreadPoolExecutor(len(tills)) as pool:
         delays = [delay for some in pool.map(in_a_store, tills, others) for delay in some]

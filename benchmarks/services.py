@@ -17,7 +17,7 @@ SETTINGS = "-c shared_buffers=512MB -c random_page_cost=1.1 -c jit=off -c max_wa
 
 
 class Services(AbstractContextManager):
-    """This process becomes one of the hub's too, so that it can fill it and look into it."""
+    """Starts and stops the services. It sets Django up too, so the caller can use the database."""
 
     def __init__(self, **environment: str) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="freshlane-benchmark-"))

@@ -1,3 +1,5 @@
+"""Runs the command as `python -m freshlane`."""
+
 from freshlane.cli import main
 
 main()

@@ -1,6 +1,7 @@
-"""A whole hub in one ZIP file: its rows as JSON lines, its files and its secrets.
+"""Backs up and restores a whole hub as one ZIP file: rows as JSON lines, files and secrets.
 
-It names the migrations that it was written at, so a later release restores it and then upgrades it.
+A backup names the migrations that it was written at, so a later release can restore it and then
+upgrade it.
 """
 
 import base64
@@ -39,6 +40,8 @@ _ROWS_PER_BATCH = 2000
 
 @dataclass
 class Contents:
+    """The number of rows and files in a backup."""
+
     rows: int = 0
     files: int = 0
 
@@ -47,7 +50,7 @@ class Contents:
 
 
 def write_backup(path: Path) -> Contents:
-    """The hub may go on running: the rows are of one moment."""
+    """Write a backup. The hub may keep running, since all rows are read in one transaction."""
     contents, names = Contents(), set[str]()
     leaves = MigrationExecutor(connection).loader.graph.leaf_nodes()
     with (
@@ -76,7 +79,7 @@ def write_backup(path: Path) -> Contents:
                     if isinstance(field, FileField):
                         names.update(model._base_manager.values_list(field.attname, flat=True))
         for name in sorted(names - {"", None}):
-            # One that has been pruned since was of no more use. Photos and weights hardly compress.
+            # Skip files pruned since the rows were read. Photos and weights are not compressed.
             with suppress(FileNotFoundError), default_storage.open(name) as source:
                 with archive.open(
                     zipfile.ZipInfo(f"files/{name}"), "w", force_zip64=True
@@ -87,6 +90,7 @@ def write_backup(path: Path) -> Contents:
 
 
 def restore_backup(path: Path) -> Contents:
+    """Fill an empty hub from a backup, then migrate it to this release."""
     try:
         with zipfile.ZipFile(path) as archive:
             contents = _restore(archive)
@@ -102,7 +106,7 @@ def _restore(archive: zipfile.ZipFile) -> Contents:
     if facts["format"] > FORMAT or not all(leaf in executor.loader.graph for leaf in leaves):
         raise FreshlaneError("This backup was written by a newer Freshlane.")
     _require_an_empty_hub()
-    # An empty database that is ahead of the backup goes back first.
+    # The empty database may be on later migrations than the backup, so unapply them first.
     if executor.loader.applied_migrations:
         ours = {app for app, _ in executor.loader.graph.leaf_nodes()} - set(_DJANGOS_OWN)
         executor.migrate([(app, None) for app in sorted(ours)])
@@ -140,7 +144,10 @@ def _require_an_empty_hub() -> None:
 
 
 def _insert(model: type[Model], lines: Iterator[list[Any]], cursor: Any) -> int:
-    """In plain SQL, since the ORM would put the present time in each `auto_now` field."""
+    """Insert a table's rows, and return how many. The first line names the columns.
+
+    It uses plain SQL, since the ORM would overwrite each `auto_now` field with the present time.
+    """
     by_name = {field.attname: field for field in model._meta.concrete_fields}
     fields = [by_name[name] for name in next(lines)]
     quoted = connection.ops.quote_name
@@ -165,7 +172,7 @@ def _insert(model: type[Model], lines: Iterator[list[Any]], cursor: Any) -> int:
 
 @contextmanager
 def _one_moment() -> Iterator[None]:
-    """Not `atomic`, which on SQLite would keep every writer waiting."""
+    """Read from one snapshot of the database. On SQLite, `atomic` would block every writer."""
     with connection.cursor() as cursor:
         cursor.execute(
             "BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ"
@@ -177,11 +184,13 @@ def _one_moment() -> Iterator[None]:
 
 
 def _tables(registry: Apps) -> list[type[Model]]:
+    """Return the models that a backup holds."""
     models = registry.get_models(include_auto_created=True)
     return [model for model in models if model._meta.app_label not in _DJANGOS_OWN]
 
 
 def _member_of(model: type[Model]) -> str:
+    """Return the name of a table's file in the archive."""
     return f"tables/{model._meta.db_table}.jsonl"
 
 

@@ -17,6 +17,7 @@ DEFAULT_LANE_FOLDER = _HOME / "lane"
 
 
 def hub_folder() -> Path:
+    """Return the hub's data folder, creating it if need be."""
     folder = Path(os.environ.get("FRESHLANE_DATA_DIR") or DEFAULT_HUB_FOLDER).expanduser().resolve()
     folder.mkdir(0o700, parents=True, exist_ok=True)
     return folder
@@ -27,7 +28,7 @@ def secret_file(name: str) -> Path:
 
 
 def secret(name: str) -> str:
-    """Thirty-two random bytes in hex, made on first use."""
+    """Return a named secret: 32 random bytes in hex, made on first use."""
     path = secret_file(name)
     if not path.exists():
         with FileLock(hub_folder() / "secrets.lock"):
@@ -41,11 +42,12 @@ def secret(name: str) -> str:
 
 
 def remember_address(url: str) -> None:
-    """So that commands can print links to a hub that `up` serves."""
+    """Save the address that `up` serves, so that other commands can print links to it."""
     (hub_folder() / "address").write_text(url, "utf-8")
 
 
 def hub_address() -> str:
+    """Return the hub's URL: FRESHLANE_URL, or else the address that `up` last served."""
     remembered = hub_folder() / "address"
     served = remembered.read_text("utf-8") if remembered.exists() else "http://127.0.0.1:8000"
     return (os.environ.get("FRESHLANE_URL") or served).rstrip("/")

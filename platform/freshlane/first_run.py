@@ -18,12 +18,14 @@ FIRST_ADMINISTRATOR = "admin@localhost"
 
 
 def ensure_administrator() -> User:
+    """Return the first active administrator, adding one if there is none."""
     administrators = User.objects.filter(role=Role.ADMINISTRATOR, is_active=True).order_by("pk")
     return administrators.first() or invite_user(email=FIRST_ADMINISTRATOR, role=Role.ADMINISTRATOR)
 
 
 @transaction.atomic
 def ensure_starter_store() -> Store:
+    """Return the starter store, adding it with the starter catalogue if it is missing."""
     if store := Store.objects.filter(code__iexact=STARTER_STORE).first():
         return store
     store = add_store(code=STARTER_STORE, name="Starter store")

@@ -1,4 +1,4 @@
-"""Liveness and readiness. Neither asks Redis: without it the hub still takes every upload."""
+"""Liveness and readiness probes. Neither checks Redis, since the hub takes uploads without it."""
 
 import threading
 
@@ -14,11 +14,13 @@ starting = threading.Event()
 
 @login_not_required
 def livez(request: HttpRequest) -> JsonResponse:
+    """Answer 200 while the process is serving."""
     return JsonResponse({"status": "alive"})
 
 
 @login_not_required
 def healthz(request: HttpRequest) -> JsonResponse:
+    """Answer 200 once the database responds and start-up has finished, or else 503."""
     try:
         Store.objects.exists()
     except DatabaseError:

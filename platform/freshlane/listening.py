@@ -1,3 +1,5 @@
+"""Opens the sockets on which the hub and lanes serve."""
+
 import socket
 
 from freshlane_vision.errors import FreshlaneError
@@ -6,6 +8,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def listen(port: int, host: str = LOOPBACK) -> socket.socket:
+    """Return a listening TCP socket. Port 0 picks a free one."""
     try:
         listener = socket.create_server((host, port))
     except OSError as error:
@@ -18,5 +21,6 @@ def listen(port: int, host: str = LOOPBACK) -> socket.socket:
 
 
 def address_of(listener: socket.socket) -> str:
+    """Return the URL at which this machine reaches a listening socket."""
     host, port = listener.getsockname()
     return f"http://{LOOPBACK if host == '0.0.0.0' else host}:{port}"

@@ -1,4 +1,4 @@
-"""Log formats. Neither lets a sign-in link, a token or a password in a URL through."""
+"""Log formatters that redact sign-in links, tokens, and passwords in URLs."""
 
 import logging
 import re

@@ -47,34 +47,34 @@ class _HubCollector(Collector):
         )
         today = StoreDay.objects.filter(store__in=stores, day=now.date())
         for name, meaning, value in (
-            ("oldest_job_age_seconds", "Since the oldest open job was asked for.", created),
+            ("oldest_job_age_seconds", "Time since the oldest open job was queued.", created),
             ("oldest_job_overdue_seconds", "How long a job that is due has had no worker.", due),
-            ("jobs_open", "Queued or running.", jobs.filter(OPEN).count()),
+            ("jobs_open", "Jobs that are queued or running.", jobs.filter(OPEN).count()),
             (
                 "jobs_failed",
-                "Failed in the last 30 days, with no success since.",
+                "Jobs that failed in the last 30 days, with no success since.",
                 jobs.filter(STILL_FAILED).count(),
             ),
-            ("stores", "Those that are open.", open_stores.count()),
+            ("stores", "Stores that are open.", open_stores.count()),
             (
                 "stores_behind",
-                "Open, and with changes that their model lacks.",
+                "Open stores with changes that their model lacks.",
                 open_stores.filter(revision__gt=F("trained_revision")).count(),
             ),
-            ("lanes", "Enrolled and not revoked.", lanes.count()),
+            ("lanes", "Lanes that are enrolled and not revoked.", lanes.count()),
             (
                 "lanes_online",
-                "Heard from lately.",
+                "Lanes heard from in the last 10 minutes.",
                 lanes.filter(seen_at__gte=now - OFFLINE_AFTER).count(),
             ),
             (
                 "lane_backlog_events",
-                "As lanes last reported.",
+                "Weighings that lanes have yet to upload, as they last reported.",
                 lanes.aggregate(n=Sum("pending_events", default=0))["n"],
             ),
             (
                 "weighings_today",
-                "With an answer.",
+                "Today's weighings that got an answer.",
                 today.aggregate(n=Sum("weighings", default=0))["n"],
             ),
             (

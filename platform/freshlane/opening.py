@@ -1,4 +1,4 @@
-"""Gets Django ready for a command, and the database with it."""
+"""Sets up Django and the database for a command."""
 
 import os
 from collections.abc import Iterator
@@ -18,7 +18,11 @@ from freshlane_vision.errors import FreshlaneError
 
 @contextmanager
 def open_hub(data_dir: Path | None, *, upgrade: bool = False) -> Iterator[None]:
-    """A database server that others share is migrated only if it is empty or `upgrade` is set."""
+    """Set up Django, migrate the database, and check the signing key and the clock.
+
+    SQLite is always migrated. PostgreSQL, which other processes may be using, is migrated only if
+    it is empty or `upgrade` is set.
+    """
     with open_django(data_dir):
         from freshlane_hub.releases.signing import signing_key
         from freshlane_hub.use_cases.trusted_time import trusted_now
@@ -31,6 +35,7 @@ def open_hub(data_dir: Path | None, *, upgrade: bool = False) -> Iterator[None]:
 
 @contextmanager
 def open_django(data_dir: Path | None) -> Iterator[None]:
+    """Set up Django for a data folder, and raise database and validation errors as our own."""
     if data_dir:
         os.environ["FRESHLANE_DATA_DIR"] = str(data_dir)
     os.environ["DJANGO_SETTINGS_MODULE"] = "freshlane.settings"

@@ -37,14 +37,17 @@ _WEB_THREADS = 8
 
 
 def up(*, host: str, port: int, fill: Callable[[str, ExitStack], None] | None = None) -> None:
-    """`fill` runs once the hub serves at the address that it is given."""
+    """Run the hub, a worker and a local lane until interrupted.
+
+    `fill`, which adds the demo's data, is called with the hub's URL once the hub is serving.
+    """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(hub_folder() / "up.lock").acquire(blocking=False))
         except Timeout as error:
             raise FreshlaneError(f"Freshlane is already up in {hub_folder()}.") from error
-        listen(port, host).close()  # A taken port should not come to light after a long download.
+        listen(port, host).close()  # Report a taken port now, not after a long download.
         click.echo(f"Data folder: {hub_folder()}")
         store = _prepare()
 
@@ -77,7 +80,7 @@ def up(*, host: str, port: int, fill: Callable[[str, ExitStack], None] | None = 
 
 
 def _prepare() -> Store:
-    """Everything slow, before anything is served."""
+    """Do the slow start-up work: add the starter store, fetch its encoder and train it."""
     store = ensure_starter_store()
     get_recipe(store.recipe).prepare()
     if not settings.CELERY_BROKER_URL:
@@ -89,6 +92,7 @@ def _prepare() -> Store:
 
 
 def serve_hub(listener: socket.socket) -> None:
+    """Serve the hub on a background thread."""
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
@@ -99,6 +103,7 @@ def serve_hub(listener: socket.socket) -> None:
 
 
 def _local_lane(store: Store, hub_url: str) -> AbstractContextManager[Lane]:
+    """Open the local lane, enrolling it the first time."""
     folder = LaneFolder(hub_folder() / "lane")
     if not folder.is_enrolled:
         enroll(folder, url=hub_url, code=invite_lane(store=store), name="Local lane")
@@ -106,6 +111,7 @@ def _local_lane(store: Store, hub_url: str) -> AbstractContextManager[Lane]:
 
 
 def _listen_for_till(hub: socket.socket) -> socket.socket:
+    """Listen on the hub's port plus 90 or, if that is taken, on any free port."""
     try:
         return listen((hub.getsockname()[1] + _LANE_PORT_OFFSET) % 65536)
     except FreshlaneError:

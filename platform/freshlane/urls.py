@@ -1,3 +1,5 @@
+"""The hub's routes: probes, metrics, the API and the dashboard."""
+
 from django.urls import include, path
 
 from freshlane.health import healthz, livez

@@ -1,3 +1,5 @@
+"""The WSGI application, for gunicorn."""
+
 import gc
 import os
 
@@ -7,6 +9,6 @@ from django.urls import get_resolver
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "freshlane.settings")
 application = get_wsgi_application()
 
-# Load every view now, and spare each full collection a walk over all that they import.
+# Import every view now, then freeze those objects so that garbage collection skips them.
 get_resolver().check()
 gc.freeze()

@@ -18,6 +18,8 @@ from freshlane_vision.errors import FreshlaneError
 
 
 class _ExplainingGroup(click.Group):
+    """A command group that prints an expected error as a message, not a traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

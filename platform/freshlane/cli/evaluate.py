@@ -12,6 +12,7 @@ from freshlane_vision.files import replacing
 def _folders_by_store(
     context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, list[Path]]:
+    """Parse the `--store NAME=DIR[,DIR]...` options into each store's folders."""
     stores: dict[str, list[Path]] = {}
     for one in given:
         name, _, listed = one.partition("=")
@@ -52,7 +53,7 @@ def _folders_by_store(
     type=click.IntRange(2),
     default=5,
     show_default=True,
-    help="For a store's test of its own model.",
+    help="Cross-validation folds, for testing a store on its own photos.",
 )
 @click.option("--max-stores", type=click.IntRange(1), default=MAX_STORES, show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0)

@@ -1,4 +1,4 @@
-"""Subcommands that run a hub, and keep it safe."""
+"""Subcommands that run, migrate, back up and restore a hub."""
 
 from pathlib import Path
 
@@ -11,7 +11,9 @@ from freshlane.listening import LOOPBACK
 @click.command()
 @hub_data_dir
 @click.option("--port", type=PORT, default=8000, show_default=True)
-@click.option("--host", default=LOOPBACK, show_default=True, help="Also set FRESHLANE_URL.")
+@click.option(
+    "--host", default=LOOPBACK, show_default=True, help="If you change it, also set FRESHLANE_URL."
+)
 def up(data_dir: Path | None, port: int, host: str) -> None:
     """Run the hub, a worker, the dashboard and one local lane."""
     from freshlane.opening import open_hub

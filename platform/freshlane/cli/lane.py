@@ -44,7 +44,7 @@ camera_region = click.option(
     default="0,0,1,1",
     metavar="LEFT,TOP,WIDTH,HEIGHT",
     callback=_shares,
-    help="The scale's part of the camera's frame, in shares.",
+    help="The scale's part of the camera's frame, as fractions from 0 to 1.",
 )
 lane_data_dir = click.option(
     "--data-dir",
@@ -104,11 +104,9 @@ def enroll(
 @lane.command()
 @lane_data_dir
 @click.option("--port", type=PORT, default=8090, show_default=True)
+@click.option("--host", default=LOOPBACK, show_default=True, help="Any but loopback needs --key.")
 @click.option(
-    "--host", default=LOOPBACK, show_default=True, help="Beyond loopback, it needs a key."
-)
-@click.option(
-    "--key", envvar="FRESHLANE_LANE_KEY", show_envvar=True, help="What the till must show."
+    "--key", envvar="FRESHLANE_LANE_KEY", show_envvar=True, help="The key that the till must send."
 )
 @camera_source
 @camera_region
@@ -175,6 +173,7 @@ def doctor(data_dir: Path, camera: str | None, region: Shares) -> None:
 
 
 def _opened(source: str | None, region: Shares) -> "AbstractContextManager[Camera | None]":
+    """Return a context manager for the camera, which gives None if there is no source."""
     from freshlane_lane.camera import Camera, Region
 
     return Camera(source, Region(*region)) if source else nullcontext()

@@ -47,7 +47,9 @@ def train(folders: tuple[Path, ...], names: Path | None, recipe: str, out: Path)
 @click.argument(
     "sources", metavar="PHOTO_OR_DIR...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
-@click.option("--empty-scale", type=EXISTING_FILE, help="The same camera's photo of nothing.")
+@click.option(
+    "--empty-scale", type=EXISTING_FILE, help="The same camera's photo of the empty scale."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 def recognize(
     model_file: Path, sources: tuple[Path, ...], empty_scale: Path | None, as_json: bool

@@ -1,4 +1,4 @@
-"""What several subcommands take or report."""
+"""Options, parameter types and output that several subcommands share."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ store_code = click.option("--store", "store_code", required=True, metavar="CODE"
 
 
 class SkipReport:
-    """Names each photo that is left out, without tearing a progress bar."""
+    """Counts and prints each photo that is skipped, without breaking a progress bar."""
 
     def __init__(self) -> None:
         self.count = 0

@@ -26,7 +26,7 @@ SHARE = click.FloatRange(0, 1)
 @recipe_name
 @click.option("--lanes", type=click.IntRange(1, 20), default=2, show_default=True)
 @click.option("--weighings", type=click.IntRange(1), help="By default, one for each photo.")
-@click.option("--wrong-picks", type=SHARE, default=0, help="The share of cashiers' picks.")
+@click.option("--wrong-picks", type=SHARE, default=0, help="The share of picks that are wrong.")
 @click.option("--outages", type=SHARE, default=0, help="The share of the time a lane is cut off.")
 @click.option("--seed", type=int, default=0)
 @click.option("--json", "as_json", is_flag=True)
@@ -95,7 +95,11 @@ def simulate(
     "--grocery", type=EXISTING_FOLDER, help="The Grocery Store Dataset, in place of a download."
 )
 @click.option(
-    "--weighings", type=click.IntRange(1), default=250, show_default=True, help="In each store."
+    "--weighings",
+    type=click.IntRange(1),
+    default=250,
+    show_default=True,
+    help="The number of weighings in each store.",
 )
 def demo(data_dir: Path | None, port: int, grocery: Path | None, weighings: int) -> None:
     """Run `up`, filled with simulated stores that trade real photos."""
@@ -119,6 +123,7 @@ def demo(data_dir: Path | None, port: int, grocery: Path | None, weighings: int)
 
 
 def _keep_away_from_real_services() -> None:
+    """Unset the production settings, so that simulated data cannot reach a real hub."""
     for name in ("DATABASE_URL", "REDIS_URL", "FRESHLANE_S3_BUCKET", "FRESHLANE_URL"):
         os.environ.pop(name, None)
     os.environ["FRESHLANE_LOG_LEVEL"] = "WARNING"
