@@ -23,7 +23,7 @@ from freshlane_vision.recipes.interface import Recipe
 
 PHOTO_SHARE, CORRECTION_SHARE = 0.05, 0.02
 
-_links = threading.local()
+_connections = threading.local()
 
 
 def sql(statement: str, *values: object) -> None:
@@ -150,7 +150,7 @@ class LoadLane:
         from freshlane_hub.use_cases.lanes import enroll_lane
         from freshlane_protocol.enrollment import EnrollmentRequest
 
-        self.store, self._chain, self._dice = store, chain, random.Random(seed)
+        self.store, self._chain, self._rng = store, chain, random.Random(seed)
         self.enrollment = enroll_lane(EnrollmentRequest(code=invite_lane(store=store)))
         self._address = urlsplit(url).netloc
         self.sequence = self.acknowledged = 0
@@ -159,8 +159,8 @@ class LoadLane:
 
     def weigh(self, *, corrected: bool | None = None) -> bool:
         """Add a weighing to the outbox, and return whether it was a correction."""
-        dice, items = self._dice, self._chain.items
-        draw, sold = dice.random(), dice.randrange(len(items))
+        rng, items = self._rng, self._chain.items
+        draw, sold = rng.random(), rng.randrange(len(items))
         is_correction = draw < CORRECTION_SHARE if corrected is None else corrected
         is_checked = is_correction or (corrected is None and draw < PHOTO_SHARE)
         said = [items[(sold + n + is_correction) % len(items)] for n in range(4)]
@@ -227,21 +227,21 @@ class LoadLane:
             "If-None-Match": f'"{self.model}"',
         }
         # Each thread keeps its connection while it is busy, as the proxy in front of a hub does.
-        if time.monotonic() - getattr(_links, "used_at", -1) > 1:
-            _links.link = http.client.HTTPConnection(self._address, timeout=60)
-        _links.used_at = -1
-        _links.link.request(method, f"/{path}", body and body.encode(), headers)
-        content = (response := _links.link.getresponse()).read()
+        if time.monotonic() - getattr(_connections, "used_at", -1) > 1:
+            _connections.http = http.client.HTTPConnection(self._address, timeout=60)
+        _connections.used_at = -1
+        _connections.http.request(method, f"/{path}", body and body.encode(), headers)
+        content = (response := _connections.http.getresponse()).read()
         if response.status >= 400:
             raise ConnectionError(f"{response.status} from {path}")
-        _links.used_at = time.monotonic()
+        _connections.used_at = time.monotonic()
         return content
 
     def _evidence(self, item: int) -> dict:
-        noise = np.random.default_rng(self._dice.getrandbits(32)).normal(
+        noise = np.random.default_rng(self._rng.getrandbits(32)).normal(
             0, 0.008, self._chain.recipe.vector_length
         )
-        vector = unit(self._chain.vectors[item, self._dice.randrange(30)] + noise)
+        vector = unit(self._chain.vectors[item, self._rng.randrange(30)] + noise)
         return {
             "crop": CROP,
             "descriptor": self._chain.recipe.descriptor,

@@ -20,7 +20,7 @@ from benchmarks.services import Services, kill_with_children
 from freshlane_vision.recipes import get_recipe
 from tests.support.processes import wait_for
 
-POLL_SECONDS, EVENTS_PER_SECOND, PATIENCE = 15, 50, 180
+POLL_SECONDS, EVENTS_PER_SECOND, MAX_WAIT_SECONDS = 15, 50, 180
 
 
 def is_trained(stores) -> bool:
@@ -52,7 +52,7 @@ def seconds_to_retrain(lanes: list[LoadLane]) -> float:
     return time.perf_counter() - started
 
 
-def pool_knowledge() -> None:
+def build_snapshot() -> None:
     """Build a snapshot, and print how long it took."""
     from freshlane_hub.jobs.models import Job
     from freshlane_hub.learning.snapshots import expire_snapshot, refresh_snapshot
@@ -66,7 +66,7 @@ def pool_knowledge() -> None:
     print(f"  building the snapshot: {time.perf_counter() - started:.1f} s", flush=True)
 
 
-def one_store(lane: LoadLane, worker) -> float:
+def measure_one_store(lane: LoadLane, worker) -> float:
     """Print one store's retrain time, memory and update size, and return the median time."""
     seconds_to_retrain([lane])
     before, times, sizes = lane.poll()["parts"], [], []
@@ -118,23 +118,23 @@ def trade(till: LoadLane, other: LoadLane, rate: float, seconds: float) -> list[
 
     Return the seconds from each correction until `other` has a model that includes it.
     """
-    dice, started = random.Random(till.store.pk), time.perf_counter()
-    next_weighing, next_poll = dice.expovariate(rate), dice.uniform(0, POLL_SECONDS)
+    rng, started = random.Random(till.store.pk), time.perf_counter()
+    next_weighing, next_poll = rng.expovariate(rate), rng.uniform(0, POLL_SECONDS)
     waiting, delays = [], []
-    while next_poll < seconds or (waiting and next_poll < seconds + PATIENCE):
+    while next_poll < seconds or (waiting and next_poll < seconds + MAX_WAIT_SECONDS):
         time.sleep(max(started + min(next_weighing, next_poll) - time.perf_counter(), 0))
         if next_weighing < next_poll:
             if till.weigh() and next_weighing < seconds:
                 waiting.append((till.sequence, next_weighing))
             till.upload()
-            next_weighing += dice.expovariate(rate)
+            next_weighing += rng.expovariate(rate)
             continue
         next_poll += POLL_SECONDS
         if other.upload()["model"] != other.model:
-            considered = other.poll()["considered"][str(till.enrollment.lane)]
+            watermark = other.poll()["considered"][str(till.enrollment.lane)]
             now = time.perf_counter() - started
-            delays += [now - at for sequence, at in waiting if sequence <= considered]
-            waiting = [one for one in waiting if one[0] > considered]
+            delays += [now - at for sequence, at in waiting if sequence <= watermark]
+            waiting = [one for one in waiting if one[0] > watermark]
     return delays + [math.inf] * len(waiting)
 
 
@@ -163,15 +163,15 @@ def main() -> None:
 
         def grow(count: int) -> list[LoadLane]:
             lanes = [LoadLane(chain, one, services.url, one.pk) for one in chain.add_stores(count)]
-            pool_knowledge()
+            build_snapshot()
             return lanes
 
         print("10 stores")
         tills = grow(10)
-        small = one_store(tills[0], worker)
+        small = measure_one_store(tills[0], worker)
         print(f"{arguments.stores} stores")
         tills += grow(arguments.stores - 10)
-        print(f"  that is {one_store(tills[0], worker) / small:.2f}x the time at 10 stores")
+        print(f"  that is {measure_one_store(tills[0], worker) / small:.2f}x the time at 10 stores")
 
         alone = seconds_to_retrain(tills[1:9]) / 8
         second = services.start_worker()

@@ -34,7 +34,7 @@ from freshlane_vision.files import replacing
 FORMAT = 1
 
 _SECRETS = ("signing-key", "secret-key")
-_DJANGOS_OWN = ("auth", "contenttypes", "sessions")
+_DJANGO_APPS = ("auth", "contenttypes", "sessions")
 _ROWS_PER_BATCH = 2000
 
 
@@ -60,7 +60,7 @@ def write_backup(path: Path) -> Contents:
         archive.writestr("backup.json", json.dumps({"format": FORMAT, "migrations": leaves}))
         for name in _SECRETS:
             archive.write(secret_file(name), f"secrets/{name}")
-        with _one_moment():
+        with _read_transaction():
             for model in _tables(apps):
                 fields = model._meta.concrete_fields
                 columns = [field.attname for field in fields]
@@ -101,16 +101,16 @@ def restore_backup(path: Path) -> Contents:
 
 
 def _restore(archive: zipfile.ZipFile) -> Contents:
-    facts, executor = json.loads(archive.read("backup.json")), MigrationExecutor(connection)
-    leaves = [(app, name) for app, name in facts["migrations"]]
-    if facts["format"] > FORMAT or not all(leaf in executor.loader.graph for leaf in leaves):
+    metadata, executor = json.loads(archive.read("backup.json")), MigrationExecutor(connection)
+    leaves = [(app, name) for app, name in metadata["migrations"]]
+    if metadata["format"] > FORMAT or not all(leaf in executor.loader.graph for leaf in leaves):
         raise FreshlaneError("This backup was written by a newer Freshlane.")
     _require_an_empty_hub()
     # The empty database may be on later migrations than the backup, so unapply them first.
     if executor.loader.applied_migrations:
-        ours = {app for app, _ in executor.loader.graph.leaf_nodes()} - set(_DJANGOS_OWN)
+        ours = {app for app, _ in executor.loader.graph.leaf_nodes()} - set(_DJANGO_APPS)
         executor.migrate([(app, None) for app in sorted(ours)])
-    then = MigrationExecutor(connection).migrate(leaves).apps
+    backup_apps = MigrationExecutor(connection).migrate(leaves).apps
 
     # The rows come last and together, so a restore that fails can simply be run again.
     contents = Contents()
@@ -121,10 +121,10 @@ def _restore(archive: zipfile.ZipFile) -> Contents:
                 default_storage.save(name, File(source))
             contents.files += 1
     with transaction.atomic(), connection.cursor() as cursor:
-        for model in _tables(then):
+        for model in _tables(backup_apps):
             with archive.open(_member_of(model)) as table:
                 contents.rows += _insert(model, map(json.loads, table), cursor)
-        for statement in connection.ops.sequence_reset_sql(no_style(), _tables(then)):
+        for statement in connection.ops.sequence_reset_sql(no_style(), _tables(backup_apps)):
             cursor.execute(statement)
         for name in _SECRETS:
             with replacing(secret_file(name), private=True) as file:
@@ -171,7 +171,7 @@ def _insert(model: type[Model], lines: Iterator[list[Any]], cursor: Any) -> int:
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
+def _read_transaction() -> Iterator[None]:
     """Read from one snapshot of the database. On SQLite, `atomic` would block every writer."""
     with connection.cursor() as cursor:
         cursor.execute(
@@ -186,7 +186,7 @@ def _one_moment() -> Iterator[None]:
 def _tables(registry: Apps) -> list[type[Model]]:
     """Return the models that a backup holds."""
     models = registry.get_models(include_auto_created=True)
-    return [model for model in models if model._meta.app_label not in _DJANGOS_OWN]
+    return [model for model in models if model._meta.app_label not in _DJANGO_APPS]
 
 
 def _member_of(model: type[Model]) -> str:

@@ -17,7 +17,7 @@ from freshlane.cli.stores import catalog, photos, store
 from freshlane_vision.errors import FreshlaneError
 
 
-class _ExplainingGroup(click.Group):
+class _ErrorHandlingGroup(click.Group):
     """A command group that prints an expected error as a message, not a traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -30,7 +30,7 @@ class _ExplainingGroup(click.Group):
 
 
 @click.group(
-    cls=_ExplainingGroup,
+    cls=_ErrorHandlingGroup,
     commands=[
         up,
         demo,

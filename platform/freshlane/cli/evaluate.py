@@ -10,11 +10,11 @@ from freshlane_vision.files import replacing
 
 
 def _folders_by_store(
-    context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
+    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
 ) -> dict[str, list[Path]]:
     """Parse the `--store NAME=DIR[,DIR]...` options into each store's folders."""
     stores: dict[str, list[Path]] = {}
-    for one in given:
+    for one in values:
         name, _, listed = one.partition("=")
         if not name or not listed:
             raise click.BadParameter(f"{one!r} is not NAME=DIR.")

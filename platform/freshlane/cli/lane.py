@@ -16,10 +16,10 @@ from freshlane.listening import LOOPBACK, address_of, listen
 if TYPE_CHECKING:
     from freshlane_lane.camera import Camera
 
-Shares = tuple[float, ...]
+Fractions = tuple[float, ...]
 
 
-def _shares(context: click.Context, parameter: click.Parameter, text: str) -> Shares:
+def _parse_region(context: click.Context, parameter: click.Parameter, text: str) -> Fractions:
     """Parse `--region` into four fractions of the frame."""
     try:
         left, top, width, height = map(float, text.split(","))
@@ -43,7 +43,7 @@ camera_region = click.option(
     envvar="FRESHLANE_CAMERA_REGION",
     default="0,0,1,1",
     metavar="LEFT,TOP,WIDTH,HEIGHT",
-    callback=_shares,
+    callback=_parse_region,
     help="The scale's part of the camera's frame, as fractions from 0 to 1.",
 )
 lane_data_dir = click.option(
@@ -123,7 +123,7 @@ def run(
     host: str,
     key: str | None,
     camera: str | None,
-    region: Shares,
+    region: Fractions,
     poll: float,
 ) -> None:
     """On the lane: serve the till, and keep in step with the hub."""
@@ -145,7 +145,7 @@ def run(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("freshlane_lane").setLevel(logging.INFO)
     with (
-        _opened(camera, region) as opened_camera,
+        _open_camera(camera, region) as opened_camera,
         open_lane(LaneFolder(data_dir), environment=LaneEnvironment(opened_camera)) as opened,
         listen(port, host) as listener,
     ):
@@ -158,13 +158,13 @@ def run(
 @lane_data_dir
 @camera_source
 @camera_region
-def doctor(data_dir: Path, camera: str | None, region: Shares) -> None:
+def doctor(data_dir: Path, camera: str | None, region: Fractions) -> None:
     """On the lane: check its camera, hub, disk and speed."""
     from freshlane_lane.doctor import run_checks
     from freshlane_lane.folder import LaneFolder
 
     passed = True
-    with _opened(camera, region) as opened_camera:
+    with _open_camera(camera, region) as opened_camera:
         for result in run_checks(LaneFolder(data_dir), opened_camera):
             click.echo(f"{'ok' if result.passed else 'FAILED':6} {result.subject:6} {result.text}")
             passed &= result.passed
@@ -172,7 +172,7 @@ def doctor(data_dir: Path, camera: str | None, region: Shares) -> None:
         raise SystemExit(1)
 
 
-def _opened(source: str | None, region: Shares) -> "AbstractContextManager[Camera | None]":
+def _open_camera(source: str | None, region: Fractions) -> "AbstractContextManager[Camera | None]":
     """Return a context manager for the camera, which gives None if there is no source."""
     from freshlane_lane.camera import Camera, Region
 

@@ -36,8 +36,8 @@ def train(folders: tuple[Path, ...], names: Path | None, recipe: str, out: Path)
     last = None
     with suppress(ModelError, OSError):
         last = read_bundle(out)
-    named = read_names(names) if names else []
-    model = train_on_photos(get_recipe(recipe), photos, named, skipped, last)
+    name_items = read_names(names) if names else []
+    model = train_on_photos(get_recipe(recipe), photos, name_items, skipped, last)
     write_bundle(model, out)
     click.echo(f"Wrote {out}. Items: {len(model.manifest.items)}. Photos skipped: {skipped.count}.")
 
@@ -84,12 +84,12 @@ def recognize(
         except PhotoError as error:
             result["error"] = str(error)
         with tqdm.external_write_mode():
-            click.echo(json.dumps(result) if as_json else _in_words(result))
+            click.echo(json.dumps(result) if as_json else _format_result(result))
     if not answered:
         raise FreshlaneError("None of the photos could be read.")
 
 
-def _in_words(result: dict[str, Any]) -> str:
+def _format_result(result: dict[str, Any]) -> str:
     photo = click.format_filename(result["photo"])
     if "error" in result:
         return f"{photo}: error: {result['error']}"

@@ -49,7 +49,7 @@ def simulate(
 
     skipped = SkipReport()
     photos, chain = (find_labelled_photos(one, skipped) for one in (folders, chain_folders))
-    _keep_away_from_real_services()
+    _unset_production_settings()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, open_hub(Path(folder)):
         from freshlane.simulation import replay
         from freshlane_vision.evaluation.people import Habits
@@ -105,7 +105,7 @@ def demo(data_dir: Path | None, port: int, grocery: Path | None, weighings: int)
     """Run `up`, filled with simulated stores that trade real photos."""
     from freshlane.opening import open_hub
 
-    _keep_away_from_real_services()
+    _unset_production_settings()
     with open_hub(data_dir or DEFAULT_DEMO_FOLDER, upgrade=True):
         from freshlane.simulation.demo import is_filled, require_no_real_stores, run_demo
         from freshlane.simulation.grocery import downloaded_grocery, produce_folders
@@ -122,7 +122,7 @@ def demo(data_dir: Path | None, port: int, grocery: Path | None, weighings: int)
         )
 
 
-def _keep_away_from_real_services() -> None:
+def _unset_production_settings() -> None:
     """Unset the production settings, so that simulated data cannot reach a real hub."""
     for name in ("DATABASE_URL", "REDIS_URL", "FRESHLANE_S3_BUCKET", "FRESHLANE_URL"):
         os.environ.pop(name, None)

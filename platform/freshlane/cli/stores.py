@@ -71,7 +71,7 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
 
     with open_hub(data_dir):
         from freshlane_hub.audit.log import COMMAND_LINE
-        from freshlane_hub.catalog.assortments import namesakes_in
+        from freshlane_hub.catalog.assortments import possible_duplicates
         from freshlane_hub.chain.stores import find_store
         from freshlane_hub.use_cases.teaching import import_photos
         from freshlane_vision.imaging.folders import find_labelled_photos
@@ -87,7 +87,7 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
             f"{effects['unchanged']} already there, {skipped.count} skipped. "
             f"Items new to {store.code}: {store.listings.count() - listed}."
         )
-        for first, second in namesakes_in(store):
+        for first, second in possible_duplicates(store):
             click.echo(
                 f"Note: {first} and {second} are two items, as their groups differ.", err=True
             )

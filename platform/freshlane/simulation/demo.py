@@ -13,7 +13,7 @@ from django.utils import timezone
 from freshlane.data_folder import hub_folder
 from freshlane.first_run import STARTER_STORE
 from freshlane.simulation.grocery import produce_folders
-from freshlane.simulation.replay import seed_the_chain, under_one_name
+from freshlane.simulation.replay import match_item_names, seed_the_chain
 from freshlane.simulation.trade import SimulatedStore
 from freshlane_hub.audit.log import Actor
 from freshlane_hub.catalog.assortments import copy_assortment, revise_listing
@@ -93,7 +93,7 @@ def _fill(hub_url: str, grocery: Path, weighings: int, on_skip: OnSkip) -> None:
     )
     taught, sold = (
         rng.sample(taught, len(taught)),
-        under_one_name(rng.sample(sold, len(sold)), taught),
+        match_item_names(rng.sample(sold, len(sold)), taught),
     )
     stores = [
         add_store(

@@ -62,7 +62,7 @@ def seed_the_chain(store: Store, photos: Sequence[LabelledPhoto], on_skip: OnSki
     refresh_snapshot(now=timezone.now())
 
 
-def under_one_name(
+def match_item_names(
     photos: Sequence[LabelledPhoto], like: Sequence[LabelledPhoto]
 ) -> list[LabelledPhoto]:
     """Relabel `photos` with the spelling that `like` uses for the same item."""
@@ -87,7 +87,7 @@ def simulate(
     """Sell `photos` through a new store's lanes, after teaching the chain `chain_photos`."""
     if chain_photos:
         seed_the_chain(add_store(code="chain", recipe=recipe), chain_photos, on_skip)
-    photos = under_one_name(photos, chain_photos)
+    photos = match_item_names(photos, chain_photos)
     store = add_store(code="simulated", name="the simulated store", recipe=recipe)
     for item in sorted({photo.item for photo in photos}, key=str):
         list_item(store=store, name=item.name, group=item.group, share=True)

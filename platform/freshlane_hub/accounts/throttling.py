@@ -19,9 +19,9 @@ def may_try(*, email: str, address: str) -> bool:
     The attempt is saved before the count is read, so that concurrent guesses cannot all pass.
     """
     since = timezone.now() - WINDOW
-    for key, most in ((digest_of(address), TRIES_PER_ADDRESS), (_key_of(email), TRIES_PER_EMAIL)):
+    for key, limit in ((digest_of(address), TRIES_PER_ADDRESS), (_key_of(email), TRIES_PER_EMAIL)):
         attempt = SignInAttempt.objects.create(key=key)
-        if SignInAttempt.objects.filter(key=key, made_at__gt=since).count() > most:
+        if SignInAttempt.objects.filter(key=key, made_at__gt=since).count() > limit:
             attempt.delete()
             return False
     return True

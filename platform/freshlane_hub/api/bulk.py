@@ -13,7 +13,7 @@ from freshlane_hub.api.fields import ItemField, stores_field, validated_data
 from freshlane_hub.chain.models import Mode
 from freshlane_hub.use_cases.bulk_changes import change_many
 
-_NEEDS = {
+_REQUIRED_FIELDS = {
     "mode": ["mode"],
     "sell": ["item"],
     "stop-selling": ["item"],
@@ -23,14 +23,14 @@ _NEEDS = {
 
 class BulkChangeSerializer(serializers.Serializer[Any]):
     stores = stores_field()
-    change = serializers.ChoiceField(list(_NEEDS))
+    change = serializers.ChoiceField(list(_REQUIRED_FIELDS))
     mode = serializers.ChoiceField(Mode.choices, required=False)
     item = ItemField(required=False, allow_null=True)
     first_month = serializers.IntegerField(min_value=1, max_value=12, required=False)
     last_month = serializers.IntegerField(min_value=1, max_value=12, required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if missing := [name for name in _NEEDS[attrs["change"]] if not attrs.get(name)]:
+        if missing := [name for name in _REQUIRED_FIELDS[attrs["change"]] if not attrs.get(name)]:
             raise serializers.ValidationError(dict.fromkeys(missing, "This change needs it."))
         return attrs
 

@@ -24,7 +24,7 @@ from freshlane_vision.evaluation.report import Report
 from freshlane_vision.reporting.pages import as_page
 from freshlane_vision.reporting.tables import as_spreadsheet
 
-_MOST_RECIPES = 8
+_MAX_RECIPES = 8
 
 
 class EvaluationSerializer(serializers.ModelSerializer[Evaluation]):
@@ -49,7 +49,7 @@ class NewEvaluationSerializer(serializers.Serializer[Any]):
     stores = stores_field(
         required=False, help_text="By default, all of the caller's that are open."
     )
-    recipes = serializers.ListField(child=RecipeField(), max_length=_MOST_RECIPES, default=list)
+    recipes = serializers.ListField(child=RecipeField(), max_length=_MAX_RECIPES, default=list)
     protocols = serializers.ListField(child=serializers.ChoiceField(PROTOCOLS), default=list)
 
 

@@ -15,7 +15,7 @@ from freshlane_hub.chain.models import Store
 from freshlane_protocol.fields import PRINTABLE
 from freshlane_vision.recipes.options import split_recipe
 
-MOST_AT_ONCE = 2000
+_MAX_STORES = 2000
 
 Row = TypeVar("Row", bound=Model)
 
@@ -89,7 +89,7 @@ def codes_field(**options: Any) -> serializers.ListField:
 
 def stores_field(**options: Any) -> serializers.ListField:
     return serializers.ListField(
-        child=StoreField(), min_length=1, max_length=MOST_AT_ONCE, **options
+        child=StoreField(), min_length=1, max_length=_MAX_STORES, **options
     )
 
 

@@ -57,7 +57,8 @@ def audit_edit(
     """Record the fields that differ, as in "Changed Lane 1 (mode: active → silent)."."""
     changed = [name for name in new if old[name] != new[name]]
     edits = "; ".join(
-        f"{name.replace('_', ' ')}: {_shown(old[name])} → {_shown(new[name])}" for name in changed
+        f"{name.replace('_', ' ')}: {_format_value(old[name])} → {_format_value(new[name])}"
+        for name in changed
     )
     audit(
         f"Changed {subject} ({edits})." if changed else f"Saved {subject}, with nothing changed.",
@@ -76,7 +77,7 @@ def entries_for(user: User) -> QuerySet[AuditEntry]:
     return entries.filter(Q(store__in=user.visible_stores()) | Q(store=None, by=user.email))
 
 
-def _shown(value: object) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, list):
         value = ", ".join(map(str, value))
     return "none" if value in (None, "") else str(value)

@@ -123,8 +123,8 @@ def codes_of(listed: Collection[tuple[int, int]]) -> dict[tuple[int, int], list[
     """
     stores, items = {store for store, _ in listed}, {item for _, item in listed}
     shared = Code.objects.filter(store=None, item__in=items)
-    bearing = Q(item__in=items) | Q(key__in=shared.values("key"))
-    own = Code.objects.filter(bearing, store__in=stores, item__listings__store=F("store"))
+    relevant = Q(item__in=items) | Q(key__in=shared.values("key"))
+    own = Code.objects.filter(relevant, store__in=stores, item__listings__store=F("store"))
     codes: dict[tuple[int | None, int], list[tuple[str, str]]] = defaultdict(list)
     own_keys = set()
     for rows in (shared, own):
@@ -153,7 +153,7 @@ def assortment_of(store: Store) -> list[vision.Item]:
     ]
 
 
-def namesakes_in(store: Store) -> list[tuple[Listing, Listing]]:
+def possible_duplicates(store: Store) -> list[tuple[Listing, Listing]]:
     """Return the pairs of listings with one name, of which only the second has a group.
 
     They may be duplicates (Gala, Apple/Gala) or not (Orange, Pepper/Orange), so a person decides.

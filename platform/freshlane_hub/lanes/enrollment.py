@@ -25,7 +25,7 @@ def lane_with_token(token: str) -> Lane | None:
 
     A lane that is rotating its token has two. The first use of the new one revokes the old one.
     """
-    digest, lanes = digest_of(token), _with_what_a_poll_needs()
+    digest, lanes = digest_of(token), _authentication_query()
     with suppress(Lane.DoesNotExist):
         return lanes.get(token_digest=digest)
     lanes.filter(next_token_digest=digest).update(
@@ -55,7 +55,7 @@ def ask_for_rotation(lane: Lane) -> None:
 
 
 @functools.cache
-def _with_what_a_poll_needs() -> QuerySet[Lane]:
+def _authentication_query() -> QuerySet[Lane]:
     """Return the query for authenticating a lane. It is cached, since every request runs it."""
     return (
         Lane.objects.filter(revoked_at=None)

@@ -82,8 +82,10 @@ def _eligible() -> QuerySet[Example]:
     """Return staff's examples of shared items that are prototypes in their own stores."""
     prototypes = Example.objects.filter(prototype__isnull=False, withdrawn_at=None)
     # One person's correction that looks more like another item is too likely a slip to share.
-    doubtful = Q(is_correction=True, prototype__mislabel_score__gt=0, prototype__uses__lte=1)
-    return prototypes.filter(item__store=None).exclude(Q(trust=Trust.SHOPPER) | doubtful)
+    likely_mislabelled = Q(
+        is_correction=True, prototype__mislabel_score__gt=0, prototype__uses__lte=1
+    )
+    return prototypes.filter(item__store=None).exclude(Q(trust=Trust.SHOPPER) | likely_mislabelled)
 
 
 def _sample() -> set[tuple[int, int, int]]:
@@ -91,13 +93,13 @@ def _sample() -> set[tuple[int, int, int]]:
 
     Stores take turns, so a large one cannot crowd out the others.
     """
-    turn = Window(RowNumber(), partition_by=[F("item"), F("store")], order_by="-pk")
-    ranked = _eligible().annotate(turn=turn).filter(turn__lte=EXAMPLES_PER_ITEM)
+    rank = Window(RowNumber(), partition_by=[F("item"), F("store")], order_by="-pk")
+    ranked = _eligible().annotate(rank=rank).filter(rank__lte=EXAMPLES_PER_ITEM)
     taken: Counter[int] = Counter()
     sources: dict[int, set[int]] = defaultdict(set)
     sample = set()
     for example_id, item_id, store_id, place in (
-        ranked.order_by("turn", "-pk").values_list("pk", "item", "store", "turn").iterator()
+        ranked.order_by("rank", "-pk").values_list("pk", "item", "store", "rank").iterator()
     ):
         # Where there is a second source, no store gives more than half.
         has_room = len(sources[item_id]) < 2 or place <= EXAMPLES_PER_ITEM // 2

@@ -17,7 +17,7 @@ from freshlane_vision.recognizer import Classifier
 
 ENOUGH_PHOTOS = 5
 
-_MOST_TRIED = 20
+_MAX_PHOTOS_TESTED = 20
 _PHOTOS_PER_MISS = 10
 
 
@@ -47,7 +47,7 @@ def progress_of(listing: Listing) -> Progress:
     if not photos:
         return Progress(text=_without_photos(listing) + note)
     try:
-        progress = _tried(store.release.model_id, str(listing.item_id), tuple(photos))
+        progress = _leave_one_out(store.release.model_id, str(listing.item_id), tuple(photos))
     except ModelError as error:
         return Progress(text=f"The store's model cannot be tried: {error}.")
     return progress.model_copy(update={"text": progress.text + note})
@@ -67,21 +67,21 @@ def _without_photos(listing: Listing) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _tried(model_id: str, item_id: str, photos: tuple[int, ...]) -> Progress:
+def _leave_one_out(model_id: str, item_id: str, photos: tuple[int, ...]) -> Progress:
     """Test the model on the item's newest photos, leaving each out of its prototypes in turn."""
     has = f"It has {len(photos)} photo{pluralize(photos)} here"
     if len(photos) < ENOUGH_PHOTOS:
         return Progress(text=f"{has}. Add {ENOUGH_PHOTOS - len(photos)} more.")
     model = _classifier(model_id)
-    vectors = stored_vectors(photos[:_MOST_TRIED], model.manifest.descriptor).values()
+    vectors = stored_vectors(photos[:_MAX_PHOTOS_TESTED], model.manifest.descriptor).values()
     mistaken_for: Counter[str] = Counter()
     for vector in vectors:
-        untaught = model.without(item_id, vector)
-        if untaught is None:
+        without_photo = model.without(item_id, vector)
+        if without_photo is None:
             return Progress(
                 text=f"{has}. This recipe cannot leave one out, so try it on a fresh photo."
             )
-        answer = untaught.answer(vector)
+        answer = without_photo.answer(vector)
         if answer.decision == "unknown":
             mistaken_for["something that is not sold here"] += 1
         elif (first := answer.candidates[0].item).id != item_id:

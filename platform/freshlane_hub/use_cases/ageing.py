@@ -59,8 +59,8 @@ def _compact_log(store: Store, *, cutoff: datetime) -> None:
     log = checked_against_names(log, recipe, assortment_of(store), known_to_chain)
     to_review = review_reasons(log, recipe.similarity)
     old = [label for label in log if label.at < then or label.settled_uses is not None]
-    believed = [label for label in old if label.id not in to_review]
-    kept = prototypes_among(believed, recipe.similarity, half_life=store.half_life, now=then)
+    accepted = [label for label in old if label.id not in to_review]
+    kept = prototypes_among(accepted, recipe.similarity, half_life=store.half_life, now=then)
     changed = [
         Example(pk=label.id, settled_at=cutoff, settled_uses=uses)
         for label, uses in kept

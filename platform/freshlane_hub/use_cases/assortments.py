@@ -30,7 +30,7 @@ def sell_item(
     """
     listing = list_item(store=store, name=name, group=group, share=by.is_administrator)
     _apply(listing, **changes)
-    audit(f"{store.name} now sells {listing}.", by=by, stores=[store], new=values_of(listing))
+    audit(f"{store.name} now sells {listing}.", by=by, stores=[store], new=audit_values(listing))
     return listing
 
 
@@ -38,7 +38,7 @@ def sell_item(
 def sell_known_item(*, store: Store, item: Item, by: Actor) -> None:
     """Add an existing item to a store's assortment."""
     listing = list_known_item(store=store, item=item)
-    audit(f"{store.name} now sells {listing}.", by=by, stores=[store], new=values_of(listing))
+    audit(f"{store.name} now sells {listing}.", by=by, stores=[store], new=audit_values(listing))
 
 
 @transaction.atomic
@@ -46,21 +46,21 @@ def change_listing(listing: Listing, *, by: Actor, **changes: Any) -> Listing:
     """Set a store's own `codes`, `description`, `first_month` or `last_month` for an item."""
     store = lock_store(listing.store_id)
     listing = store.listings.filter(pk=listing.pk).first() or listing
-    old = values_of(listing)
+    old = audit_values(listing)
     _apply(listing, **changes)
-    audit_edit(listing, old=old, new=values_of(listing), by=by, stores=[store])
+    audit_edit(listing, old=old, new=audit_values(listing), by=by, stores=[store])
     return listing
 
 
 @transaction.atomic
 def stop_selling(listing: Listing, *, by: Actor) -> None:
     """Remove an item from a store's assortment. Its examples are kept."""
-    store, old = listing.store, values_of(listing)
+    store, old = listing.store, audit_values(listing)
     delist_item(listing)
     audit(f"{store.name} no longer sells {listing}.", by=by, stores=[store], old=old)
 
 
-def values_of(listing: Listing) -> dict[str, object]:
+def audit_values(listing: Listing) -> dict[str, object]:
     """Return what the audit log records of a listing."""
     (codes,) = codes_of([(listing.store_id, listing.item_id)]).values()
     fields = ("name", "group", "description", "first_month", "last_month")

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from freshlane_hub.audit.log import Actor, audit, audit_edit
 from freshlane_hub.catalog.importing.changes import ImportResult, apply_entries
-from freshlane_hub.catalog.importing.entries import gather
+from freshlane_hub.catalog.importing.entries import group_rows
 from freshlane_hub.catalog.importing.sheets import read_rows
 from freshlane_hub.catalog.items import named, set_codes
 from freshlane_hub.catalog.models import Item, Listing
@@ -22,7 +22,7 @@ def save_item(item: Item, *, by: Actor, codes: Sequence[str] | None = None, **ch
 
     Stores that list the item keep their own names for it.
     """
-    old = _values_of(item) if item.pk else None
+    old = _audit_values(item) if item.pk else None
     fields = named(changes.get("name", item.name), changes.get("group", item.group))
     if Item.objects.filter(store=item.store, key=fields["key"]).exclude(pk=item.pk).exists():
         raise RefusedError(f"There is already an item called {fields['name']!r} in this group.")
@@ -36,9 +36,9 @@ def save_item(item: Item, *, by: Actor, codes: Sequence[str] | None = None, **ch
     if codes is not None:
         set_codes(item=item, store=item.store, codes=codes)
     if old is None:
-        audit(f"Added the item {item}.", by=by, stores=[item.store], new=_values_of(item))
+        audit(f"Added the item {item}.", by=by, stores=[item.store], new=_audit_values(item))
     else:
-        audit_edit(f"the item {item}", old=old, new=_values_of(item), by=by, stores=[item.store])
+        audit_edit(f"the item {item}", old=old, new=_audit_values(item), by=by, stores=[item.store])
     return item
 
 
@@ -48,7 +48,7 @@ def import_file(
     """Import a spreadsheet of codes and names: all of it or, if a row stops it, none."""
     if dry_run:
         return preview_file(data, store=store, share=by.is_administrator)
-    entries = gather(read_rows(data))
+    entries = group_rows(read_rows(data))
     with transaction.atomic():
         result = apply_entries(entries, store=store, share=by.is_administrator)
         if result.applied:
@@ -59,9 +59,9 @@ def import_file(
 
 def preview_file(data: bytes, *, store: Store | None, share: bool) -> ImportResult:
     """Work out what importing a spreadsheet would change, and change nothing."""
-    return apply_entries(gather(read_rows(data)), store=store, share=share, dry_run=True)
+    return apply_entries(group_rows(read_rows(data)), store=store, share=share, dry_run=True)
 
 
-def _values_of(item: Item) -> dict[str, object]:
+def _audit_values(item: Item) -> dict[str, object]:
     fields = {name: getattr(item, name) for name in ("name", "group", "description")}
     return fields | {"codes": item.code_values}

@@ -32,21 +32,21 @@ def start_evaluation(
     """Queue an evaluation of a sample of the stores, by default of the recipe that most run."""
     for recipe in recipes:
         get_recipe(recipe)
-    given = list(_with_photos(stores))
-    if not given:
+    eligible = list(_with_photos(stores))
+    if not eligible:
         raise RefusedError("None of these stores has labelled photos to evaluate yet.")
     seed = Evaluation.objects.count()
-    sampled = sample_of(given, seed=seed)
+    sampled = sample_of(eligible, seed=seed)
     plan = Plan(
         stores=[store.code for store in sampled],
         recipes=list(dict.fromkeys(recipes))
-        or [Counter(one.recipe for one in given).most_common(1)[0][0]],
+        or [Counter(one.recipe for one in eligible).most_common(1)[0][0]],
         protocols=list(dict.fromkeys(protocols)) or PROTOCOLS,
         seed=seed,
     )
     evaluation = Evaluation.objects.create(
         by=by.name,
-        stores_given=len(given),
+        stores_given=len(eligible),
         plan=plan.model_dump(mode="json"),
         examples={store.code: _newest_of_each_item(store) for store in sampled},
         task_count=len(plan.tasks),
@@ -93,6 +93,6 @@ def _with_photos(stores: QuerySet[Store]) -> QuerySet[Store]:
 
 def _newest_of_each_item(store: Store) -> list[int]:
     """Return the ids of a store's examples to evaluate, taking each item's newest in rotation."""
-    turn = Window(RowNumber(), partition_by=F("item"), order_by="-pk")
-    in_turn = _usable().filter(store=store).annotate(turn=turn).order_by("turn", "-pk")
-    return list(in_turn.values_list("pk", flat=True)[:_PHOTOS_PER_STORE])
+    rank = Window(RowNumber(), partition_by=F("item"), order_by="-pk")
+    ranked = _usable().filter(store=store).annotate(rank=rank).order_by("rank", "-pk")
+    return list(ranked.values_list("pk", flat=True)[:_PHOTOS_PER_STORE])

@@ -17,7 +17,7 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.interventions import withdraw
 from freshlane_hub.learning.models import Example, Trust
-from freshlane_hub.use_cases.assortments import values_of
+from freshlane_hub.use_cases.assortments import audit_values
 from freshlane_vision.arrays import pack_vector
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.imaging.cropping import crop_produce
@@ -85,7 +85,7 @@ def teach_item(
         f"Taught {store.name} {listing}: {_describe(effects) or 'its name alone'}.",
         by=by,
         stores=[store],
-        new={**values_of(listing), **effects},
+        new={**audit_values(listing), **effects},
     )
     return listing
 

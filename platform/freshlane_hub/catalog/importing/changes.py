@@ -10,7 +10,7 @@ from freshlane_hub.catalog.importing.entries import (
     Entries,
     ReadRow,
     Rejection,
-    is_akin,
+    names_match,
     organic_twin,
 )
 from freshlane_hub.catalog.items import named
@@ -57,12 +57,14 @@ def apply_entries(
     chain's if `share` is set. The caller provides the transaction.
     """
     result = ImportResult(rows=entries.rows, rejected=entries.rejected)
-    given = {code_key(code) for entry in entries.items.values() for code in entry.codes}
+    file_codes = {code_key(code) for entry in entries.items.values() for code in entry.codes}
     if store and not dry_run:
         lock_store(store.pk)
     catalogue = _Catalogue(store, result)
     for entry in entries.items.values():
-        catalogue.take(entry, owner=None if share else store, given=given, file=entries)
+        catalogue.apply_entry(
+            entry, owner=None if share else store, file_codes=file_codes, file=entries
+        )
     if not dry_run and not result.problems:
         catalogue.save()
         result.applied = True
@@ -76,7 +78,7 @@ class _Catalogue:
         self._store, self._result = store, result
         items = Item.objects.filter(Q(store=None) | Q(store=store)).in_bulk()
         shared_first = sorted(items.values(), key=lambda item: item.store_id is not None)
-        self._named = {
+        self._by_key = {
             one.key: items.get(one.merged_into_id or one.pk, one) for one in shared_first
         }
         self._listed = (
@@ -99,32 +101,34 @@ class _Catalogue:
         self._new_listings: list[Listing] = []
         self._new_items: list[Item] = []
 
-    def take(
+    def apply_entry(
         self,
         entry: vision.Item,
         *,
         owner: Store | None,
-        given: set[str],
+        file_codes: set[str],
         file: Entries,
     ) -> None:
         """Match an entry to an item or add one, assign its codes, and list it in the store."""
         known = [self._owners[key][1] for key in map(code_key, entry.codes) if key in self._owners]
         # "Apples/Gala" with Gala's code is the "Apple/Gala" that is already there.
         names = [str(entry), *file.aliases[entry.id]]
-        akin = [
+        same_name = [
             item
             for item in known
-            if any(is_akin(str(item), name) for name in names) and item.key not in file.items
+            if any(names_match(str(item), name) for name in names) and item.key not in file.items
         ]
-        by_name = self._listed.get(entry.id) or self._named.get(entry.id)
-        item = by_name or next(iter(akin), None) or self._add(entry, owner)
-        twins = [twin for code in entry.codes if (twin := organic_twin(code)) and twin not in given]
-        stays, changes = [] if by_name else akin, self._result.changes
+        by_name = self._listed.get(entry.id) or self._by_key.get(entry.id)
+        item = by_name or next(iter(same_name), None) or self._add(entry, owner)
+        twins = [
+            twin for code in entry.codes if (twin := organic_twin(code)) and twin not in file_codes
+        ]
+        keeps_codes, changes = [] if by_name else same_name, self._result.changes
         count = len(changes)
         for code in [*entry.codes, *twins]:
             _, holder = self._owners.get(code_key(code), (code, None))
-            if holder is not item and not any(holder is one for one in stays):
-                self._give(code, item, holder)
+            if holder is not item and not any(holder is one for one in keeps_codes):
+                self._assign_code(code, item, holder)
         if self._store and id(item) not in self._listed_items:
             fields = named(entry.name, entry.group)
             self._new_listings.append(
@@ -133,7 +137,7 @@ class _Catalogue:
             self._listed_items.add(id(item))
             self._result.items_listed += 1
             self._result.changes.append(f"Sell {entry} in {self._store.name}.")
-        if stays and len(changes) > count:
+        if keeps_codes and len(changes) > count:
             changes.insert(0, f"Take {entry} to be {item}, which has its code.")
 
     def save(self) -> None:
@@ -162,7 +166,7 @@ class _Catalogue:
         self._result.changes.append(f"Add the item {item}.")
         return item
 
-    def _give(self, code: str, item: Item, holder: Item | None) -> None:
+    def _assign_code(self, code: str, item: Item, holder: Item | None) -> None:
         """Assign a code to an item. `holder` is the item that had it, if any."""
         self._owners[code_key(code)] = code, item
         self._recoded[id(item)] = item

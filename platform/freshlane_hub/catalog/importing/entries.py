@@ -10,10 +10,12 @@ from pydantic import BaseModel
 from freshlane_hub.catalog.importing.sheets import Row
 from freshlane_vision.items import MAX_NAME_LENGTH, Item, code_key, item_key, name_key, name_problem
 
-_UNSEEN = r"(?:extra large|small|medium|large|organic)"
-_QUALIFIED = re.compile(rf"^(?:{_UNSEEN} )+|(?:,? (?:- )?{_UNSEEN}| \({_UNSEEN}\))+$", re.I)
+_SIZE_OR_ORGANIC = r"(?:extra large|small|medium|large|organic)"
+_QUALIFIED = re.compile(
+    rf"^(?:{_SIZE_OR_ORGANIC} )+|(?:,? (?:- )?{_SIZE_OR_ORGANIC}| \({_SIZE_OR_ORGANIC}\))+$", re.I
+)
 _PLACEHOLDER = re.compile(r"retailer[ -]assigned", re.I)
-_ASIDE = re.compile(r" ?\([^()]*\)| \(.*(?= \S+$)")
+_PARENTHESES = re.compile(r" ?\([^()]*\)| \(.*(?= \S+$)")
 _TOTAL = re.compile(r"(grand |sub ?)?totals?\b|sum$", re.I)
 _MAX_DESCRIPTION = 200
 
@@ -55,28 +57,28 @@ class _RowError(Exception):
     pass
 
 
-def gather(rows: list[Row]) -> Entries:
+def group_rows(rows: list[Row]) -> Entries:
     """Group rows into items. A row with an organic PLU joins the item of the conventional one."""
     entries = Entries()
     read = []
     for row in rows:
-        if reason := _why_set_apart(row):
+        if reason := _reason_to_skip(row):
             entries.rejected.append(
                 Rejection(row=row.number, reason=reason, stops_the_import=False)
             )
             continue
         try:
             read.append(
-                (row, _item_in(row), [code for cell in row.codes for code in _codes_in(cell)])
+                (row, _parse_item(row), [code for cell in row.codes for code in _parse_codes(cell)])
             )
         except _RowError as error:
             entries.rejected.append(Rejection(row=row.number, reason=str(error)))
 
     conventional = {organic_twin(code): item for _, item, codes in read for code in codes}
     owners: dict[str, tuple[str, int]] = {}
-    for row, named, codes in read:
+    for row, row_item, codes in read:
         twins = (conventional[code] for code in codes if code in conventional)
-        item = next((twin for twin in twins if is_akin(str(twin), str(named))), named)
+        item = next((twin for twin in twins if names_match(str(twin), str(row_item))), row_item)
         item = entries.items.setdefault(item.id, item)
         aliases = filter(_words, row.aliases)  # A dash for "none" would match any name.
         entries.aliases[item.id].update(f"{item.group or ''} {alias}" for alias in aliases)
@@ -116,7 +118,7 @@ def _words(name: str) -> set[str]:
     return {word.rstrip("es") for word in re.findall(r"\w+", name_key(name))}
 
 
-def is_akin(first: str, second: str) -> bool:
+def names_match(first: str, second: str) -> bool:
     """Return whether all the words of one name are in the other.
 
     "Gala" and "Apple/Gala" match in this way. "Apple/Gala" and "Apple/Fuji" do not.
@@ -132,7 +134,7 @@ def is_akin(first: str, second: str) -> bool:
     return is_within(_words(first), _words(second)) or is_within(_words(second), _words(first))
 
 
-def _why_set_apart(row: Row) -> str | None:
+def _reason_to_skip(row: Row) -> str | None:
     """Return why a row is skipped as not being an item, or None if it is one."""
     if _PLACEHOLDER.search(f"{row.name} {row.group}"):
         return "A placeholder: each chain gives this code its own meaning."
@@ -145,7 +147,7 @@ def _why_set_apart(row: Row) -> str | None:
     return None
 
 
-def _item_in(row: Row) -> Item:
+def _parse_item(row: Row) -> Item:
     """Return the item that a row names, without words for size or organic."""
     if row.has_stray_cells:
         raise _RowError(
@@ -155,7 +157,7 @@ def _item_in(row: Row) -> Item:
     group = row.group.capitalize() if row.group.isupper() else row.group
     name, group = (row.name, group) if row.name else (group, "")
     if len(name) > MAX_NAME_LENGTH:
-        name = _ASIDE.sub("", name) if not group else name.partition(" (")[0]
+        name = _PARENTHESES.sub("", name) if not group else name.partition(" (")[0]
     name = unicodedata.normalize("NFC", _QUALIFIED.sub("", name) or name)
     for word in (name, group) if group else (name,):
         if problem := name_problem(word):
@@ -167,7 +169,7 @@ def _item_in(row: Row) -> Item:
     )
 
 
-def _codes_in(cell: str) -> list[str]:
+def _parse_codes(cell: str) -> list[str]:
     """Return the PLUs and GTINs in one cell."""
     text = unicodedata.normalize("NFKC", cell)
     if re.fullmatch(r"\d[.,]?\d*e\+?\d+", text, re.I):

@@ -18,7 +18,7 @@ MAX_ROWS = 50_000
 
 _MAX_UNPACKED_BYTES = 100_000_000
 _MAX_COLUMNS = 200
-_HEADER_WITHIN = 50
+_MAX_HEADER_ROW = 50
 _CODE = r"(plu|gtin|ean|upc|bar ?code)( ?\d+)?( (code|number|no|nr))?|(item |product |till )?codes?"
 # For each field, the headings that may stand for it, best first.
 _HEADINGS = {
@@ -63,8 +63,8 @@ def read_rows(data: bytes) -> list[Row]:
         )
     is_workbook = data.startswith(b"PK\x03\x04")
     found = {}
-    for title, lines in _sheets(data) if is_workbook else _ways_to_split(data):
-        for number, cells in enumerate(islice(lines, _HEADER_WITHIN), start=1):
+    for title, lines in _sheets(data) if is_workbook else _split_by_each_delimiter(data):
+        for number, cells in enumerate(islice(lines, _MAX_HEADER_ROW), start=1):
             if columns := _columns_in(cells, number):
                 found[title] = _rows_below(
                     cells, columns, enumerate(lines, start=number + 1), is_workbook
@@ -84,7 +84,7 @@ def read_rows(data: bytes) -> list[Row]:
     return next(iter(filled.values()))
 
 
-def _ways_to_split(data: bytes) -> Iterator[tuple[str, Iterator[Cells]]]:
+def _split_by_each_delimiter(data: bytes) -> Iterator[tuple[str, Iterator[Cells]]]:
     """Decode a CSV file, and yield each possible delimiter with the lines as it splits them."""
     text = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
@@ -103,7 +103,7 @@ def _lines(text: str, delimiter: str) -> Iterator[Cells]:
         for number, cells in enumerate(reader, start=1):
             if any(re.search(rf"[\r\n]\d{{4,}}{re.escape(delimiter)}", cell) for cell in cells):
                 raise RefusedError(f"Row {number} opens a quotation that swallows the rows below.")
-            yield [_tidy(cell) for cell in cells]
+            yield [_clean_cell(cell) for cell in cells]
     except csv.Error as error:
         raise RefusedError(f"Line {reader.line_num} cannot be read: {error}.") from error
 
@@ -118,13 +118,15 @@ def _sheets(data: bytes) -> list[tuple[str, Iterator[Cells]]]:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # Some programs state them wrongly.
                 rows = islice(sheet.iter_rows(max_col=_MAX_COLUMNS, values_only=True), 2 * MAX_ROWS)
-                sheets.append((sheet.title, iter([[_tidy(cell) for cell in row] for row in rows])))
+                sheets.append(
+                    (sheet.title, iter([[_clean_cell(cell) for cell in row] for row in rows]))
+                )
     except (BadZipFile, KeyError, ValueError, OSError, SyntaxError, TypeError, EOFError) as error:
         raise RefusedError("The file is not an .xlsx workbook, or it is damaged.") from error
     return sheets
 
 
-def _tidy(cell: object) -> str:
+def _clean_cell(cell: object) -> str:
     """Return a cell as text, without invisible characters or a spreadsheet's escaping."""
     if cell is None:
         return ""
