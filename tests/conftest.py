@@ -6,6 +6,7 @@ pytest_plugins = [
     "tests.support.cast",
     "tests.support.needs",
     "tests.support.produce",
+    "tests.support.s3",
     "tests.support.tiny_encoder",
 ]
 
