@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "freshlane_hub.catalog",
     "freshlane_hub.chain",
     "freshlane_hub.clock",
+    "freshlane_hub.storage",
     "freshlane_hub.evaluations",
     "freshlane_hub.events",
     "freshlane_hub.figures",

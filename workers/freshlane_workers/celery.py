@@ -15,6 +15,7 @@ SCHEDULE_SECONDS = {
     "freshlane_workers.tasks.watch": 900,
     "freshlane_workers.tasks.start_regular_jobs": 3600,
     "freshlane_workers.tasks.tidy": 3600,
+    "freshlane_workers.tasks.tidy_storage": 3600,
 }
 
 app = Celery("freshlane", include=["freshlane_workers.tasks"])

@@ -11,6 +11,7 @@ from freshlane_hub.jobs.leases import LEASE_LIFE, Lease, LeaseLostError
 from freshlane_hub.jobs.models import Kind
 from freshlane_hub.jobs.slices import OutOfTimeError
 from freshlane_hub.use_cases.ageing import age_store
+from freshlane_hub.use_cases.orphan_files import find_orphan_crops
 from freshlane_hub.use_cases.retention import prune_events, prune_examples
 from freshlane_hub.use_cases.trusted_time import trusted_now
 from freshlane_vision.errors import FreshlaneError
@@ -49,6 +50,7 @@ def _work_on(lease: Lease) -> None:
         prune_examples(store, now=now)
         prune_events(store, now=now)
         age_store(store, now=now)
+        find_orphan_crops(store, now=now)
 
 
 @contextmanager

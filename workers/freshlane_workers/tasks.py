@@ -18,7 +18,9 @@ from freshlane_hub.jobs.leases import claim, due_jobs
 from freshlane_hub.jobs.schedule import prune_jobs, request_daily_ageing, retry_stale_stores
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.releases.parts import prune_parts
+from freshlane_hub.storage.claims import renew_claim
 from freshlane_hub.use_cases.evaluations import start_weekly_evaluations
+from freshlane_hub.use_cases.orphan_files import delete_orphans, find_orphan_parts
 from freshlane_hub.use_cases.rollouts import advance_rollouts
 from freshlane_hub.use_cases.trusted_time import trusted_now
 from freshlane_workers.celery import app
@@ -86,3 +88,12 @@ def tidy() -> None:
     prune_parts(now=now)
     prune_attempts(now=now)
     Session.objects.filter(expire_date__lt=now).delete()
+
+
+@app.task
+def tidy_storage() -> None:
+    """Renew the claim on the file storage, look for orphan parts, and delete old orphans."""
+    now = trusted_now()
+    renew_claim()
+    find_orphan_parts(now=now)
+    delete_orphans(now=now)
