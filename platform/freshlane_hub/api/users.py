@@ -14,10 +14,16 @@ from rest_framework.views import APIView
 from freshlane_hub.accounts.links import mail_link
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import actor_of, user_of
-from freshlane_hub.api.fields import StoreField, VisibleField
+from freshlane_hub.api.fields import StoreField, VisibleField, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.chain.models import Region
-from freshlane_hub.use_cases.people import issue_link, replace_token, revoke_token, save_user
+from freshlane_hub.use_cases.people import (
+    invite_person,
+    issue_link,
+    replace_token,
+    revoke_token,
+    save_user,
+)
 
 
 @extend_schema_field(int)
@@ -34,9 +40,6 @@ class UserSerializer(serializers.ModelSerializer[User]):
         model = User
         fields = ["id", "email", "role", "regions", "stores", "is_active", "last_login"]
         read_only_fields = ["last_login"]
-
-    def create(self, validated_data: dict[str, Any]) -> User:
-        return self.update(User(), validated_data)
 
     def update(self, instance: User, validated_data: dict[str, Any]) -> User:
         request = self.context["request"]
@@ -66,16 +69,21 @@ class UserViewSet(mixins.UpdateModelMixin, ScopedViewSet[User]):
     @extend_schema(responses={201: InvitedUserSerializer})
     def create(self, request: Request) -> Response:
         """Invite a user. The reply holds their sign-in link, which is also mailed if possible."""
-        person = self.get_serializer(data=request.data)
-        person.is_valid(raise_exception=True)
-        link = _link_for(person.save(), request)
-        return Response({**person.data, **link}, 201)
+        user, link = invite_person(
+            **validated_data(UserSerializer, request),
+            manager=user_of(request),
+            hub_address=request.build_absolute_uri("/"),
+            by=actor_of(request),
+        )
+        return Response({**UserSerializer(user).data, **_mail(user, link)}, 201)
 
     @extend_schema(request=None, responses={201: LinkSerializer})
     @action(methods=["post"], detail=True)
     def links(self, request: Request, pk: str) -> Response:
         """Make a new sign-in link for a user, such as one who has lost their password."""
-        return Response(_link_for(self.get_object(), request), 201)
+        user = self.get_object()
+        link = issue_link(user, hub_address=request.build_absolute_uri("/"), by=actor_of(request))
+        return Response(_mail(user, link), 201)
 
 
 class TokenSerializer(serializers.Serializer[Any]):
@@ -98,6 +106,6 @@ class TokenView(APIView):
         return Response(status=204)
 
 
-def _link_for(user: User, request: Request) -> dict[str, object]:
-    link = issue_link(user, hub_address=request.build_absolute_uri("/"), by=actor_of(request))
+def _mail(user: User, link: str) -> dict[str, object]:
+    """Try to mail a sign-in link, and return the fields of `LinkSerializer`."""
     return {"link": link, "mailed": mail_link(user, link)}

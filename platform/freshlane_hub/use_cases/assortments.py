@@ -28,9 +28,10 @@ def sell_item(
 
     `changes` are those of `change_listing`. A new item is shared if an administrator adds it.
     """
-    listing = list_item(store=store, name=name, group=group, share=by.is_administrator)
+    listing, old = list_with_old_values(store, name, group, share=by.is_administrator)
     _apply(listing, **changes)
-    audit(f"{store.name} now sells {listing}.", by=by, stores=[store], new=audit_values(listing))
+    new = audit_values(listing)
+    audit(f"{store.name} now sells {listing}.", by=by, stores=[store], old=old, new=new)
     return listing
 
 
@@ -58,6 +59,15 @@ def stop_selling(listing: Listing, *, by: Actor) -> None:
     store, old = listing.store, audit_values(listing)
     delist_item(listing)
     audit(f"{store.name} no longer sells {listing}.", by=by, stores=[store], old=old)
+
+
+def list_with_old_values(
+    store: Store, name: str, group: str | None, *, share: bool
+) -> tuple[Listing, dict[str, object]]:
+    """List an item, and return the listing with its earlier audit values: none if it is new."""
+    count = lock_store(store.pk).listings.count()
+    listing = list_item(store=store, name=name, group=group, share=share)
+    return listing, {} if store.listings.count() > count else audit_values(listing)
 
 
 def audit_values(listing: Listing) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """Inviting people, changing what they may do, and issuing their credentials."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 
@@ -54,6 +55,13 @@ def save_user(
         raise RefusedError("You may look after store managers and viewers of your own stores only.")
     _audit_access(user, old=old, by=by)
     return user
+
+
+@transaction.atomic
+def invite_person(*, manager: User, hub_address: str, by: Actor, **fields: Any) -> tuple[User, str]:
+    """Add a person as `save_user` does, and return them with their first sign-in link."""
+    user = save_user(User(), manager=manager, by=by, **fields)
+    return user, issue_link(user, hub_address=hub_address, by=by)
 
 
 @transaction.atomic

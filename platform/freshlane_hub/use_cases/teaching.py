@@ -17,7 +17,7 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.interventions import withdraw
 from freshlane_hub.learning.models import Example, Trust
-from freshlane_hub.use_cases.assortments import audit_values
+from freshlane_hub.use_cases.assortments import audit_values, list_with_old_values
 from freshlane_vision.arrays import pack_vector
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.imaging.cropping import crop_produce
@@ -71,13 +71,8 @@ def teach_item(
     by: Actor,
 ) -> Listing:
     """List an item in a store, add to its codes, and teach it from its photos."""
-    listing = list_item(
-        store=store,
-        name=item.name,
-        group=item.group,
-        share=by.is_administrator,
-        description=description,
-    )
+    listing, old = list_with_old_values(store, item.name, item.group, share=by.is_administrator)
+    revise_listing(listing, description=description)
     if codes:
         revise_listing(listing, codes=[*codes_in(store)[listing.item_id], *codes])
     effects = _log_photos(store, photos, by=by)
@@ -85,6 +80,7 @@ def teach_item(
         f"Taught {store.name} {listing}: {_describe(effects) or 'its name alone'}.",
         by=by,
         stores=[store],
+        old=old,
         new={**audit_values(listing), **effects},
     )
     return listing
