@@ -19,11 +19,12 @@ from freshlane import health
 from freshlane.data_folder import hub_address, hub_folder, remember_address
 from freshlane.first_run import ensure_administrator, ensure_starter_store
 from freshlane.listening import address_of, listen
-from freshlane_hub.accounts.links import sign_in_link
+from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.leases import restart_open_jobs
-from freshlane_hub.lanes.enrollment import invite_lane
 from freshlane_hub.size_limit import MAX_REQUEST_BYTES
+from freshlane_hub.use_cases.lanes import issue_invitation
+from freshlane_hub.use_cases.people import issue_link
 from freshlane_lane.enrolling import enroll
 from freshlane_lane.folder import LaneFolder
 from freshlane_lane.lane import Lane, open_lane
@@ -106,7 +107,8 @@ def _local_lane(store: Store, hub_url: str) -> AbstractContextManager[Lane]:
     """Open the local lane, enrolling it the first time."""
     folder = LaneFolder(hub_folder() / "lane")
     if not folder.is_enrolled:
-        enroll(folder, url=hub_url, code=invite_lane(store=store), name="Local lane")
+        code = issue_invitation(store, by=COMMAND_LINE)
+        enroll(folder, url=hub_url, code=code, name="Local lane")
     return open_lane(folder, hub_url=hub_url)
 
 
@@ -119,8 +121,9 @@ def _listen_for_till(hub: socket.socket) -> socket.socket:
 
 
 def _announce(till_url: str) -> None:
+    link = issue_link(ensure_administrator(), hub_address=hub_address(), by=COMMAND_LINE)
     click.echo("\nFreshlane is up. Press Ctrl+C to stop it.")
-    click.echo(f"  Sign in:   {sign_in_link(ensure_administrator(), hub_address())}")
+    click.echo(f"  Sign in:   {link}")
     click.echo(f"  Hub API:   {hub_address()}{reverse('api-docs')}")
     click.echo(f"  Till API:  {till_url}/v1/status")
     click.echo(f"  Cashier:   {till_url}/")

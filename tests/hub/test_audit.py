@@ -10,6 +10,7 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from freshlane.first_run import ensure_administrator, ensure_starter_store
 from freshlane_hub.audit.log import COMMAND_LINE, audit
 from freshlane_hub.audit.models import AuditEntry
 from freshlane_hub.catalog.assortments import list_item
@@ -220,6 +221,17 @@ def test_adding_an_item_again_records_the_values_that_it_replaces(route, request
 
     entry = AuditEntry.objects.latest("pk")
     assert (entry.old["description"], entry.new["description"]) == ("a green citrus", "a key lime")
+
+
+def test_a_new_hubs_first_store_and_administrator_are_audited_once(hub):
+    for _ in range(2):
+        ensure_starter_store()
+        ensure_administrator()
+
+    assert list(AuditEntry.objects.order_by("pk").values_list("text", flat=True)) == [
+        "Opened Starter store.",
+        "Invited admin@localhost (administrator).",
+    ]
 
 
 def test_an_entry_cannot_be_written_outside_a_transaction(transactional_db):

@@ -14,13 +14,12 @@ from rest_framework.views import APIView
 
 from freshlane_hub.api.access import IsLane, LaneToken, lane_of
 from freshlane_hub.chain.models import Store
-from freshlane_hub.lanes.enrollment import issue_next_token
 from freshlane_hub.learning.models import Example
 from freshlane_hub.learning.pictures import pictures_of
 from freshlane_hub.learning.vectors import read_crop
 from freshlane_hub.releases.models import StoredPart, TrainedModel
 from freshlane_hub.use_cases.heartbeats import record_outdated_upload
-from freshlane_hub.use_cases.lanes import enroll_lane
+from freshlane_hub.use_cases.lanes import enroll_lane, issue_next_token
 from freshlane_hub.use_cases.uploads import receive_upload
 from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest, NewToken
 from freshlane_protocol.fields import missing_fields

@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from freshlane_hub.chain.models import Store
-from freshlane_hub.credentials import digest_of, new_secret
+from freshlane_hub.credentials import digest_of
 from freshlane_hub.lanes.models import Invitation, Lane
 
 INVITATION_LIFE = timedelta(days=1)
@@ -40,13 +40,6 @@ def is_token_due(lane: Lane, *, now: datetime) -> bool:
     It should once the due date has passed, or if that is so far ahead that a wrong clock set it.
     """
     return not now < lane.token_due_at < now + 2 * TOKEN_LIFE
-
-
-def issue_next_token(lane: Lane) -> str:
-    """Return a new token for the lane. Its current one works until the new one is first used."""
-    token = new_secret()
-    Lane.objects.filter(pk=lane.pk).update(next_token_digest=digest_of(token))
-    return token
 
 
 def ask_for_rotation(lane: Lane) -> None:

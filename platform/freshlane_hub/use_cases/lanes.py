@@ -40,6 +40,13 @@ def enroll_lane(request: EnrollmentRequest) -> Enrollment:
     )
 
 
+def issue_next_token(lane: Lane) -> str:
+    """Return a new token for the lane. Its current one works until the new one is first used."""
+    token = new_secret()
+    Lane.objects.filter(pk=lane.pk).update(next_token_digest=digest_of(token))
+    return token
+
+
 @transaction.atomic
 def change_lane(lane: Lane, *, by: Actor, **changes: object) -> Lane:
     """Change a lane's name or mode. Other columns are not written: its heartbeats own them."""

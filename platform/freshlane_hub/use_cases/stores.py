@@ -1,17 +1,21 @@
 """Opening, changing and closing stores."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from freshlane_hub.audit.log import Actor, audit, audit_edit
-from freshlane_hub.catalog.assortments import copy_assortment
+from freshlane_hub.catalog.assortments import copy_assortment, list_item
+from freshlane_hub.catalog.items import set_codes
+from freshlane_hub.catalog.models import Code
 from freshlane_hub.chain.models import Region, Store
 from freshlane_hub.chain.stores import add_region, add_store, find_or_add_region, lock_store
 from freshlane_hub.jobs.leases import cancel_jobs
 from freshlane_hub.jobs.models import Kind
 from freshlane_hub.jobs.requests import request_job, request_retrain
+from freshlane_vision.items import Item
 from freshlane_vision.learning.policy import Change
 
 _LEARNING_SETTINGS = ("half_life_days", "sure_and_wrong_budget", "first_spot_check_share")
@@ -32,6 +36,19 @@ def open_store(*, by: Actor, copy_from: Store | None = None, **fields: Any) -> S
     if copy_from:
         copy_assortment(source=copy_from, target=store)
     audit(f"Opened {store.name}.", by=by, stores=[store], new=_settings_of(store))
+    return store
+
+
+@transaction.atomic
+def open_store_selling(items: Iterable[Item], *, by: Actor, **fields: Any) -> Store:
+    """Add a store that sells these items, which are shared with the chain."""
+    store = open_store(by=by, **fields)
+    for entry in items:
+        item = list_item(store=store, name=entry.name, group=entry.group, share=True).item
+        # Codes that the chain has already set are left alone.
+        is_taken = Code.objects.filter(store=None, key__in=entry.codes).exists()
+        if not item.code_values and not is_taken:
+            set_codes(item=item, store=None, codes=entry.codes)
     return store
 
 
