@@ -110,7 +110,10 @@ def fill(stores: int, events: int, prototypes: int) -> None:
         candidates="""'[{"item_id": "7", "name": "Lime", "probability": 0.9}]'""",
         item_id="1 + mod(n, 350)",
         chosen_by="'cashier'",
-        is_correction="random() < 0.02",
+        is_correction="mod(n, 50) = 0",
+        first_choice_id="1 + mod(n + (mod(n, 50) = 0)::int, 350)",
+        true_item_id="1 + mod(n, 350)",
+        is_right="mod(n, 50) > 0",
         is_void="false",
     )
     weighings = max(each * LANES // DAYS, 60)

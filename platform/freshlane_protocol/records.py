@@ -36,7 +36,7 @@ class Outcome(Message):
         return self
 
     def contradicts(self, candidate: Candidate) -> bool:
-        """A code that the catalogue lacks may well be the candidate's own."""
+        """Return whether another item was sold. An unknown code may be the candidate's own."""
         return bool(self.item_id or self.name) and self.item_id != candidate.item_id
 
 
@@ -96,7 +96,10 @@ class Record(Message):
 
     @property
     def is_worth_learning(self) -> bool:
-        """A person chose the item, and the answer was wrong, doubtful or being checked."""
+        """Whether a person chose the item, and the answer was wrong, doubtful or being checked.
+
+        A code that the lane lacks counts too, since the hub may know it for another item's.
+        """
         if self.void or self.outcome is None or self.outcome.by == "auto":
             return False
-        return self.decision != "sure" or self.check is not None
+        return self.decision != "sure" or self.check is not None or not self.outcome.item_id

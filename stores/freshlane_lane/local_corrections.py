@@ -5,7 +5,7 @@ import hashlib
 from freshlane_lane.journal import Journal
 from freshlane_protocol.records import Outcome
 from freshlane_vision.arrays import unpack_vector
-from freshlane_vision.items import Item, item_key, matching_items
+from freshlane_vision.items import Item, ItemIndex, item_key
 from freshlane_vision.learning.corrections import MAX_CORRECTIONS, Correction, annotator_of
 from freshlane_vision.recognizer import Recognizer
 
@@ -14,6 +14,7 @@ def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) ->
     """Return the model with the lane's newer corrections added, and revised ones removed."""
     manifest = model.manifest
     listed = {item.id: item for item in manifest.items}
+    index = ItemIndex(manifest.items)
     revised = journal.revised_since(
         manifest.lane_watermarks.get(lane_id, 0), [one.event for one in model.corrections]
     )
@@ -26,7 +27,7 @@ def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) ->
         if outcome is None or outcome.by != "cashier":
             continue
         item = listed.get(outcome.item_id or "") or next(
-            iter(matching_items(manifest.items, name=outcome.name, group=outcome.group, code=None)),
+            iter(index.matching(name=outcome.name, group=outcome.group)),
             None,
         )
         # An id that the model lacks is of an item since delisted, which must not come back.

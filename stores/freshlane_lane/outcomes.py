@@ -6,14 +6,12 @@ from freshlane_lane.till_messages import Sale
 from freshlane_protocol.records import Check, Evidence, Outcome, Record
 from freshlane_vision.arrays import unpack_vector
 from freshlane_vision.errors import FreshlaneError
-from freshlane_vision.items import Item, matching_items
+from freshlane_vision.items import Item, ItemIndex
 from freshlane_vision.recognizer import Recognizer
 
 
 class AmbiguousItemError(FreshlaneError):
     """The till's name fits several items, and it gave no group."""
-
-    pass
 
 
 def outcome_of(sale: Sale, record: Record, evidence: Evidence, model: Recognizer | None) -> Outcome:
@@ -58,7 +56,7 @@ def _find_item(sale: Sale, record: Record, assortment: Sequence[Item]) -> Item |
 
     Of several with one name, it takes the one that was offered, or else the one with no group.
     """
-    named = matching_items(assortment, name=sale.item, group=sale.group, code=sale.code)
+    named = ItemIndex(assortment).matching(name=sale.item, group=sale.group, code=sale.code)
     if len(named) <= 1:
         return next(iter(named), None)
     offered = {candidate.item_id for candidate in record.candidates}

@@ -3,7 +3,8 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Iterable
 
 from pydantic import BaseModel
 
@@ -71,17 +72,31 @@ def name_problem(name: str) -> str | None:
     return None
 
 
-def matching_items(
-    assortment: Collection[Item], *, name: str | None, group: str | None, code: str | None
-) -> list[Item]:
-    """Return the items that a till's code or name may mean.
+class ItemIndex:
+    """Finds items by a till's code or name, in a time that does not depend on their number."""
 
-    A code that the assortment has decides, since that is what was charged. Otherwise the name does.
-    With no group, the name may be `Group/Item`, and may match an item in each of several groups.
-    """
-    if code and (coded := [i for i in assortment if code_key(code) in map(code_key, i.codes)]):
-        return coded
-    if not name:
-        return []
-    wanted = item_key(name, group) if group else name_key(name)
-    return [i for i in assortment if wanted in (name_key(i.name), item_key(i.name, i.group))]
+    def __init__(self, items: Iterable[Item] = ()) -> None:
+        self._by_code: dict[str, list[Item]] = defaultdict(list)
+        self._by_name: dict[str, list[Item]] = defaultdict(list)
+        for item in items:
+            self.add(item)
+
+    def add(self, item: Item) -> None:
+        for key in set(map(code_key, item.codes)):
+            self._by_code[key].append(item)
+        for key in (name_key(item.name), item_key(item.name, item.group)):
+            self._by_name[key].append(item)
+
+    def matching(
+        self, *, name: str | None, group: str | None = None, code: str | None = None
+    ) -> list[Item]:
+        """Return the items that a code or a name may mean.
+
+        A known code decides, since that is what was charged. Otherwise the name does. With no
+        group, the name may be `Group/Item`, and may match an item in each of several groups.
+        """
+        if code and (coded := self._by_code.get(code_key(code))):
+            return list(coded)
+        if not name:
+            return []
+        return list(self._by_name.get(item_key(name, group) if group else name_key(name), ()))

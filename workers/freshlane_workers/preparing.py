@@ -1,4 +1,4 @@
-"""The slow work before a retrain: embedding new names, and describing crops that lack a vector.
+"""The slow work before a retrain: refreshing events, embedding names and describing crops.
 
 Each result is saved as it is made, so a job can stop after any of them and go on in another worker.
 """
@@ -15,6 +15,8 @@ from freshlane_hub.jobs.slices import TimeSlice
 from freshlane_hub.learning.models import IN_PLAY, Example
 from freshlane_hub.learning.snapshots import current_snapshot
 from freshlane_hub.learning.vectors import describe_crops, undescribed
+from freshlane_hub.use_cases.true_items import refresh_stale_batch
+from freshlane_hub.use_cases.unmatched_sales import match_sales_again
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recipes.interface import EmbedsNames
 
@@ -22,6 +24,7 @@ from freshlane_vision.recipes.interface import EmbedsNames
 def prepare_retrain(lease: Lease, store: Store) -> None:
     """Do what is left of the preparation, or raise `OutOfTimeError` after one slice of it."""
     recipe, time_slice = get_recipe(store.recipe), TimeSlice()
+    refresh_events(store, time_slice)
     if isinstance(recipe, EmbedsNames) and recipe.reads_names:
         names = recipe.names_to_embed(assortment_of(store))
         _run_step(lease, time_slice, "reading item names", len(names), recipe.embed_each(names))
@@ -29,6 +32,15 @@ def prepare_retrain(lease: Lease, store: Store) -> None:
     described = (vector is not None for _, vector in describe_crops(ids, recipe))
     _run_step(lease, time_slice, "describing photos", len(ids), described)
     lease.report(JobProgress(0, 1, "fitting the model"))
+
+
+def refresh_events(store: Store, time_slice: TimeSlice) -> None:
+    """Match sales that the catalogue lacked, and derive the truth of stale events again."""
+    for _ in match_sales_again(store):
+        time_slice.check()
+    while store.events.filter(is_stale=True).exists():
+        refresh_stale_batch(store)
+        time_slice.check()
 
 
 def _run_step(

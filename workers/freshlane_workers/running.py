@@ -9,14 +9,14 @@ from django.db import DatabaseError, connection
 
 from freshlane_hub.jobs.leases import LEASE_LIFE, Lease, LeaseLostError
 from freshlane_hub.jobs.models import Kind
-from freshlane_hub.jobs.slices import OutOfTimeError
+from freshlane_hub.jobs.slices import OutOfTimeError, TimeSlice
 from freshlane_hub.use_cases.ageing import age_store
 from freshlane_hub.use_cases.orphan_files import find_orphan_crops
 from freshlane_hub.use_cases.retention import prune_events, prune_examples
 from freshlane_hub.use_cases.trusted_time import trusted_now
 from freshlane_vision.errors import FreshlaneError
 from freshlane_workers.evaluating import evaluate
-from freshlane_workers.preparing import prepare_retrain
+from freshlane_workers.preparing import prepare_retrain, refresh_events
 from freshlane_workers.retraining import retrain
 
 logger = logging.getLogger(__name__)
@@ -47,6 +47,7 @@ def _work_on(lease: Lease) -> None:
         prepare_retrain(lease, store)
         retrain(lease, store)
     else:
+        refresh_events(store, TimeSlice())
         prune_examples(store, now=now)
         prune_events(store, now=now)
         age_store(store, now=now)

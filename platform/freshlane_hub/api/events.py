@@ -1,11 +1,14 @@
+"""Weighings, and the records that the hub rejected."""
+
+from typing import get_args
+
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 
-from freshlane_hub.api.fields import (
-    StoreField,
-)
+from freshlane_hub.api.fields import StoreField
 from freshlane_hub.api.scoping import ByStoreViewSet, StoreFilter
 from freshlane_hub.events.models import Event, RejectedRecord
+from freshlane_protocol.records import Decision
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):
@@ -40,6 +43,10 @@ class EventSerializer(serializers.ModelSerializer[Event]):
             "is_void",
             "check_reason",
             "check_probability",
+            "first_choice",
+            "true_item",
+            "is_right",
+            "is_reviewed",
         ]
 
 
@@ -47,6 +54,8 @@ class EventFilter(StoreFilter):
     lane = serializers.UUIDField(required=False)
     reference = serializers.CharField(required=False)
     is_correction = serializers.BooleanField(required=False)
+    is_right = serializers.BooleanField(required=False, help_text="False gives the mistakes.")
+    decision = serializers.ChoiceField(get_args(Decision), required=False)
 
 
 @extend_schema_view(list=extend_schema(parameters=[EventFilter]))

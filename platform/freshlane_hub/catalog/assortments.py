@@ -138,9 +138,10 @@ def codes_of(listed: Collection[tuple[int, int]]) -> dict[tuple[int, int], list[
     }
 
 
-def assortment_of(store: Store) -> list[vision.Item]:
-    """Return the items that a store sells this season, as the vision package takes them."""
+def assortment_of(store: Store, *, all_seasons: bool = False) -> list[vision.Item]:
+    """Return the items that a store sells this season, or in all, as vision takes them."""
     codes = codes_in(store)
+    listings = store.listings.all() if all_seasons else store.listings.filter(in_season=True)
     return [
         vision.Item(
             id=str(listing.item_id),
@@ -149,7 +150,7 @@ def assortment_of(store: Store) -> list[vision.Item]:
             codes=tuple(codes[listing.item_id]),
             description=listing.description or listing.item.description,
         )
-        for listing in store.listings.filter(in_season=True).select_related("item")
+        for listing in listings.select_related("item")
     ]
 
 

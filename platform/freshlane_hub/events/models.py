@@ -8,9 +8,28 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.lanes.models import Lane
 from freshlane_protocol.records import Chooser, Decision
 
+UNMATCHED = Q(item=None) & ~Q(chosen_by="")
+"""Sales of something that the catalogue did not have."""
+
+
+def _item_reference(help_text: str) -> "models.ForeignKey[Item | None, Item | None]":
+    """Return a reference with no index or constraint, which would slow every upload."""
+    return models.ForeignKey(
+        Item,
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+        help_text=help_text,
+    )
+
 
 class Event(models.Model):
-    """One weighing, at the highest revision that its lane has sent."""
+    """One weighing, at the highest revision that its lane has sent.
+
+    It holds the lane's answer, the sale, and what `truth.py` derives from the two.
+    """
 
     uuid = models.UUIDField()
     store = models.ForeignKey(Store, models.PROTECT, related_name="events", db_index=False)
@@ -38,6 +57,8 @@ class Event(models.Model):
         null=True, help_text="Its brightness and sharpness, and where it lay."
     )
 
+    first_choice = _item_reference("The first candidate. It is matched once there is a sale.")
+
     item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="+")
     sold_name = models.CharField(max_length=120, blank=True)
     sold_group = models.CharField(max_length=120, blank=True)
@@ -56,6 +77,11 @@ class Event(models.Model):
         null=True, help_text="How likely that check was, where it is known."
     )
 
+    true_item = _item_reference("What was really on the scale, if that is known.")
+    is_right = models.BooleanField(null=True, help_text="Whether the first choice was that item.")
+    is_reviewed = models.BooleanField(default=False, help_text="Whether a manager named it.")
+    is_stale = models.BooleanField(default=False, help_text="Its truth must be derived again.")
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["lane", "uuid"], name="one_event_per_uuid")]
         indexes = [
@@ -63,16 +89,14 @@ class Event(models.Model):
             models.Index(
                 fields=["store", "-id"], condition=Q(is_correction=True), name="corrections"
             ),
-            models.Index(
-                fields=["store", "-id"],
-                condition=Q(item=None) & ~Q(sold_code=""),
-                name="unknown_codes",
-            ),
+            models.Index(fields=["store", "-id"], condition=Q(is_right=False), name="mistakes"),
+            models.Index(fields=["store", "-id"], condition=UNMATCHED, name="unmatched_sales"),
+            models.Index(fields=["store", "-id"], condition=Q(is_stale=True), name="stale_events"),
         ]
 
 
 class RejectedRecord(models.Model):
-    """Kept, so that no label that a lane sent is lost."""
+    """A record that the hub could not use. It is kept, so that no label is lost."""
 
     store = models.ForeignKey(Store, models.PROTECT, related_name="+")
     lane = models.ForeignKey(Lane, models.PROTECT, related_name="rejected_records")

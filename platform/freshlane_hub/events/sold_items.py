@@ -1,75 +1,111 @@
-"""Finds the item that an outcome names."""
+"""Matches what lanes report, sales and first choices, to the items of the catalogue."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from freshlane_hub.catalog.assortments import assortment_of, delist_item, list_item, revise_listing
+from freshlane_hub.catalog.assortments import assortment_of, delist_item
 from freshlane_hub.catalog.items import items_open_to
 from freshlane_hub.catalog.models import Item
+from freshlane_hub.catalog.till_items import list_till_items
 from freshlane_hub.chain.models import Store
-from freshlane_hub.errors import RefusedError
-from freshlane_protocol.records import Outcome
+from freshlane_protocol.records import Candidate, Outcome
 from freshlane_vision import items as vision
 
 
 class SoldItems:
-    """Reads the catalogue once for a whole upload."""
+    """A store's view of the catalogue, for one batch of weighings."""
 
-    def __init__(self, store: Store, outcomes: Iterable[Outcome]) -> None:
+    def __init__(self, store: Store, ids: Iterable[str | None]) -> None:
+        """`ids` are the item ids that the batch mentions."""
         self._store = store
-        # Nearly every outcome has an id from the lane's model, and needs no more than this.
-        ids = {one.item_id for one in outcomes if _is_an_id(one.item_id)}
-        listed = store.listings.filter(item__in=ids).order_by().values_list("item", "name")
-        self._names = {str(item_id): name for item_id, name in listed}
+        self._ids = {int(one) for one in ids if one and re.fullmatch("[0-9]{1,18}", one)}
+        # Nearly every weighing has ids from the lane's model, and needs no more than this.
+        listed = store.listings.filter(item__in=self._ids).order_by().values_list("item", "name")
+        self._listed = {str(item_id): name for item_id, name in listed}
 
-    def id_of(self, outcome: Outcome) -> int | None:
-        """A cashier who names something new adds it, as the store's own. A bare code cannot."""
-        if outcome.item_id in self._names and _goes_by(self._names[outcome.item_id], outcome):
-            return int(outcome.item_id)
-        if matches := vision.matching_items(
-            self._assortment, name=outcome.name, group=outcome.group, code=outcome.code
-        ):
-            return int(matches[0].id) if len(matches) == 1 else None
-        if delisted := self._delisted(outcome):
-            return delisted.merged_into_id or delisted.pk
-        if outcome.by != "cashier" or not outcome.name:
-            return None
-        name, group = outcome.name, outcome.group
-        if not group:
-            group, _, name = (part.strip() for part in name.rpartition("/"))
-        if vision.name_problem(name) or vision.name_problem(group or name):
-            return None
-        listing = list_item(store=self._store, name=name, group=group, share=False, at_till=True)
-        if outcome.code and listing.added_at_till and not listing.item.codes.exists():
-            with suppress(RefusedError):
-                revise_listing(listing, codes=[outcome.code])
-        del self._assortment
-        return listing.item_id
+    def add_new_names(self, outcomes: Collection[Outcome]) -> None:
+        """Add to the assortment what cashiers have named and it lacks. Hold the store's lock."""
+        new, planned = [], vision.ItemIndex()
+        for outcome in outcomes:
+            if outcome.by != "cashier" or self._matches(outcome):
+                continue
+            item = _as_new_item(outcome)
+            if item and not planned.matching(name=item.name, group=item.group, code=outcome.code):
+                new.append(item)
+                planned.add(item)
+        if new:
+            list_till_items(self._store, new)
+            del self._index, self._by_key
+
+    def item_sold(self, outcome: Outcome) -> int | None:
+        """Return the id of the item that an outcome names. None if it is unknown or ambiguous."""
+        matches = self._matches(outcome)
+        return matches[0] if len(matches) == 1 else None
+
+    def item_offered(self, candidate: Candidate) -> int | None:
+        """Return the id of the item that a lane's candidate stands for now."""
+        if self._is_listed_as(candidate.item_id, candidate.name):
+            return int(candidate.item_id)
+        if candidate.item_id not in self._listed and (item := self._items.get(candidate.item_id)):
+            # The store may since have kept a shared item apart, under the same name.
+            return item.merged_into_id or self._by_key.get(item.key, item.pk)
+        if len(named := self._index.matching(name=candidate.name)) == 1:
+            return int(named[0].id)
+        return int(candidate.item_id) if candidate.item_id in self._listed else None
 
     def forget_if_unsold(self, item_id: int) -> None:
-        """A mistyped name must not stay in the assortment once its sale is put right."""
+        """Delist an item that was added at a till, once its only sale has been put right."""
         listing = self._store.listings.filter(item=item_id, added_at_till=True).first()
         if listing and not self._store.events.filter(item=item_id).exists():
             delist_item(listing)
 
-    def _delisted(self, outcome: Outcome) -> Item | None:
-        """Sales made before the lane heard of a delisting must not bring the item back."""
-        if not _is_an_id(outcome.item_id):
-            return None
-        item = items_open_to(self._store).filter(pk=int(outcome.item_id or 0)).first()
-        return item if item and _goes_by(item.name, outcome) else None
+    def _matches(self, outcome: Outcome) -> list[int]:
+        if outcome.item_id and self._is_listed_as(outcome.item_id, outcome.name):
+            return [int(outcome.item_id)]
+        named = self._index.matching(name=outcome.name, group=outcome.group, code=outcome.code)
+        if named:
+            return [int(item.id) for item in named]
+        # A sale made before the lane heard of a delisting must not bring the item back.
+        item = self._items.get(outcome.item_id or "")
+        if item and _is_same_name(item.name, outcome.name):
+            return [item.merged_into_id or item.pk]
+        # It may be the former name of a merged item, or have spaces round its slash.
+        new = _as_new_item(outcome)
+        key = vision.item_key(new.name, new.group) if new else None
+        return [self._by_key[key]] if key in self._by_key else []
+
+    def _is_listed_as(self, item_id: str, name: str | None) -> bool:
+        """Check the name too, since a restored hub may have given the id to another item."""
+        return item_id in self._listed and _is_same_name(self._listed[item_id], name)
 
     @cached_property
-    def _assortment(self) -> list[vision.Item]:
-        return assortment_of(self._store)
+    def _index(self) -> vision.ItemIndex:
+        return vision.ItemIndex(assortment_of(self._store, all_seasons=True))
+
+    @cached_property
+    def _items(self) -> dict[str, Item]:
+        """The items that the batch mentions, listed or not, by id."""
+        return {str(item.pk): item for item in items_open_to(self._store).filter(pk__in=self._ids)}
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        """The listed items, by their names and by those of the items merged into them."""
+        listings = self._store.listings.order_by()
+        merged = items_open_to(self._store).filter(merged_into__in=listings.values("item"))
+        former = {one.key: one.merged_into_id for one in merged if one.merged_into_id}
+        return former | dict(listings.values_list("key", "item"))
 
 
-def _is_an_id(item_id: str | None) -> bool:
-    return bool(re.fullmatch("[0-9]{1,18}", item_id or ""))
+def _as_new_item(outcome: Outcome) -> vision.Item | None:
+    """Return the item that an outcome's name describes, or None if it has no usable name."""
+    name, group = outcome.name or "", outcome.group
+    if not group:
+        group, _, name = (part.strip() for part in name.rpartition("/"))
+    if vision.name_problem(name) or vision.name_problem(group or name):
+        return None
+    return vision.Item(id="", name=name, group=group, codes=(outcome.code,) if outcome.code else ())
 
 
-def _goes_by(name: str, outcome: Outcome) -> bool:
-    """An id is not enough, since a restored hub may have given it to another item."""
-    return not outcome.name or vision.name_key(name) == vision.name_key(outcome.name)
+def _is_same_name(name: str, reported: str | None) -> bool:
+    return not reported or vision.name_key(name) == vision.name_key(reported)

@@ -1,4 +1,4 @@
-"""Where one store's recognition needs help."""
+"""Finds a store's weak spots: confused items, items short of photos, and unknown codes."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from django.db.models import Count
 
 from freshlane_hub.catalog.assortments import codes_in
 from freshlane_hub.chain.models import Store
+from freshlane_hub.events.models import UNMATCHED
 from freshlane_hub.learning.models import Example
 from freshlane_hub.learning.pictures import pictures_of
 from freshlane_hub.learning.snapshots import current_snapshot
@@ -21,14 +22,18 @@ _MOST_PAIRS = 6
 
 @dataclass(frozen=True)
 class Pictured:
+    """An item, with a photo of it."""
+
     item: int
     name: str
     example: int | None
-    """One whose crop shows it."""
+    """The id of an example whose crop shows the item."""
 
 
 @dataclass(frozen=True)
 class ConfusedPair:
+    """An item, what the lanes took it for, and how often."""
+
     sold: Pictured
     taken_for: Pictured
     count: int
@@ -36,6 +41,8 @@ class ConfusedPair:
 
 @dataclass(frozen=True)
 class Photos:
+    """How many photos of an item a store has, of its own and from the chain."""
+
     item: int
     name: str
     own: int
@@ -44,22 +51,22 @@ class Photos:
 
 @dataclass(frozen=True)
 class UnknownCode:
+    """A code that the catalogue lacks, and how often it was lately sold."""
+
     code: str
     count: int
 
 
 def confused_pairs(store: Store, *, now: datetime) -> list[ConfusedPair]:
-    """Among its latest corrections by staff."""
-    latest = store.events.filter(is_correction=True).order_by("-pk")[:_MOST_EVENTS]
+    """Return the pairs of items that the lanes most often mistook, by the word of staff."""
+    latest = store.events.filter(is_right=False).order_by("-pk")[:_MOST_EVENTS]
     names = {one.item_id: str(one) for one in store.listings.only("item", "store", "name", "group")}
-    ids = {str(item): item for item in names}
     pairs: Counter[tuple[int, int]] = Counter()
     events: dict[tuple[int, int], int] = {}
-    for pk, sold, candidates, by, at in latest.values_list(
-        "pk", "item", "candidates", "chosen_by", "occurred_at"
+    for pk, sold, said, by, is_reviewed, at in latest.values_list(
+        "pk", "true_item", "first_choice", "chosen_by", "is_reviewed", "occurred_at"
     ):
-        said = ids.get(candidates[0]["item_id"])
-        if by == "cashier" and now - at < _PERIOD and sold in names and said and said != sold:
+        if (by == "cashier" or is_reviewed) and now - at < _PERIOD and names.keys() >= {sold, said}:
             pairs[sold, said] += 1
             events.setdefault((sold, said), pk)
     worst = pairs.most_common(_MOST_PAIRS)
@@ -79,7 +86,7 @@ def confused_pairs(store: Store, *, now: datetime) -> list[ConfusedPair]:
 
 
 def items_needing_photos(store: Store) -> list[Photos]:
-    """Of those in season, fewest first."""
+    """Return the items in season that have too few photos, fewest first."""
     own = dict(store.prototypes.values_list("item").annotate(Count("pk")))
     listings = list(store.listings.filter(in_season=True).only("item", "store", "name", "group"))
     short = [one.item_id for one in listings if own.get(one.item_id, 0) < ENOUGH_PHOTOS]
@@ -94,8 +101,8 @@ def items_needing_photos(store: Store) -> list[Photos]:
 
 
 def unknown_codes(store: Store) -> list[UnknownCode]:
-    """Those lately sold that its catalogue still lacks."""
-    sold = store.events.filter(item=None).exclude(sold_code="").order_by("-pk")[:_MOST_EVENTS]
+    """Return the codes lately sold that the store's catalogue lacks, commonest first."""
+    sold = store.events.filter(UNMATCHED).exclude(sold_code="").order_by("-pk")[:_MOST_EVENTS]
     counts = Counter(map(code_key, sold.values_list("sold_code", flat=True)))
     known = {code_key(code) for codes in codes_in(store).values() for code in codes}
     return [UnknownCode(code, count) for code, count in counts.most_common() if code not in known]

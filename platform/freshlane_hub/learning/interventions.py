@@ -6,7 +6,13 @@ from django.utils import timezone
 
 from freshlane_hub.accounts.models import User
 from freshlane_hub.chain.models import Store
-from freshlane_hub.learning.models import Example, Intervention, Prototype, ReviewItem
+from freshlane_hub.learning.models import (
+    Example,
+    Intervention,
+    InterventionKind,
+    Prototype,
+    ReviewItem,
+)
 
 
 def withdraw(examples: QuerySet[Example], *, by: Intervention | None = None) -> int:
@@ -24,9 +30,9 @@ def withdraw(examples: QuerySet[Example], *, by: Intervention | None = None) -> 
 
 def undos_in(store: Store) -> QuerySet[Intervention]:
     """Return the store's undos that have not been reverted."""
-    return store.interventions.filter(until__isnull=False, reverted_at=None)
+    return store.interventions.filter(kind=InterventionKind.UNDO, reverted_at=None)
 
 
 def interventions_for(user: User) -> QuerySet[Intervention]:
-    """Return those whose stores the user may all see, newest first."""
+    """Return the interventions whose stores the user may all see, newest first."""
     return Intervention.objects.exclude(stores__in=user.hidden_stores()).order_by("-pk")

@@ -24,9 +24,18 @@ def crop_path(example: "Example", filename: str) -> str:
     return f"crops/{example.store_id}/{name[:2]}/{name}.jpg"
 
 
+class InterventionKind(models.TextChoices):
+    REVIEW = "review"
+    UNDO = "undo"
+    LEAVE_OUT = "leave-out", "Leaving out photos that a rollback took away"
+
+
 class Intervention(models.Model):
     """A manager's change to the log, which can be reverted whole."""
 
+    kind = models.CharField(
+        max_length=16, choices=InterventionKind, default=InterventionKind.REVIEW
+    )
     summary = models.TextField()
     by = models.CharField(max_length=254)
     made_at = models.DateTimeField(auto_now_add=True)
@@ -40,10 +49,10 @@ class Intervention(models.Model):
     delisted = models.JSONField(default=list, help_text="The ids of the items that went with it.")
 
     def scope(self, time_field: str) -> Q:
-        """Of its store's examples or events."""
+        """Return the condition that an undo puts on its store's examples or events."""
         conditions = {
             "lane": self.lane_id,
-            "operator": self.operator,
+            "operator__iexact": self.operator,
             f"{time_field}__gte": self.since,
             f"{time_field}__lt": self.until,
         }
@@ -105,7 +114,17 @@ class Example(models.Model):
         ]
 
 
+class UnmatchedPhoto(models.Model):
+    """The photo of a sale whose code or name is unknown. It is learned from once that is added."""
+
+    event = models.OneToOneField(Event, models.CASCADE, primary_key=True, related_name="+")
+    store = models.ForeignKey(Store, models.CASCADE, related_name="unmatched_photos")
+    evidence = models.JSONField(help_text="The crop and the vector, as the lane sent them.")
+
+
 class Vector(models.Model):
+    """What one descriptor makes of an example's crop."""
+
     example = models.ForeignKey(Example, models.CASCADE, related_name="vectors", db_index=False)
     descriptor = models.CharField(max_length=100)
     data = models.BinaryField(help_text="Little-endian float16.")

@@ -2,12 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Max, QuerySet
-from django.db.models.fields.json import KT
+from django.db.models import Count, Max, Q
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import Event
-from freshlane_hub.learning.models import Intervention
 from freshlane_vision.learning.sales import MAX_SALES, RecentSale
 
 _WINDOW = timedelta(days=30)
@@ -16,12 +14,15 @@ _MAX_CHAIN_SALES = 200_000
 
 def read_sales(store: Store, *, descriptor: str, now: datetime) -> list[RecentSale]:
     """Return the store's newest sales, oldest first."""
-    recent = _standing(store.events.all(), store.interventions.all(), now).order_by("-pk")
-    rows = recent.annotate(first_choice=KT("candidates__0__item_id")).values_list(
-        "item",
-        "chosen_by",
-        "is_correction",
+    # A sale whose truth is unknown is left out whole, or it would dilute the rate of errors.
+    counted = Q(true_item__isnull=False) | Q(chosen_by="", is_void=False)
+    recent = store.events.filter(counted, occurred_at__gt=now - _WINDOW).order_by("-pk")
+    rows = recent.values_list(
+        "true_item",
         "first_choice",
+        "is_right",
+        "is_reviewed",
+        "chosen_by",
         "is_plausible",
         "confidence",
         "check_reason",
@@ -33,10 +34,11 @@ def read_sales(store: Store, *, descriptor: str, now: datetime) -> list[RecentSa
     models = set(answered_by.filter(descriptor=descriptor).values_list("pk", flat=True))
     return [
         RecentSale(
-            item=str(row.item) if row.item else None,
-            by=row.chosen_by,
-            in_place_of=str(row.first_choice) if row.is_correction else None,
-            is_plausible=row.is_plausible,
+            item=str(row.true_item) if row.true_item else None,
+            # A manager's verdict counts as a careful cashier's pick.
+            by="cashier" if row.is_reviewed else row.chosen_by,
+            in_place_of=str(row.first_choice) if row.is_right is False else None,
+            is_plausible=row.is_reviewed or row.is_plausible,
             confidence=row.confidence,
             check_reason=row.check_reason,
             check_probability=row.check_probability,
@@ -49,19 +51,11 @@ def read_sales(store: Store, *, descriptor: str, now: datetime) -> list[RecentSa
 def count_chain_sales(*, now: datetime) -> dict[str, int]:
     """Count each shared item among the chain's newest sales."""
     last = Event.objects.aggregate(last=Max("pk"))["last"] or 0
-    newest = Event.objects.filter(pk__gt=last - _MAX_CHAIN_SALES, is_plausible=True)
-    sold = _standing(newest, Intervention.objects.all(), now).filter(
-        item__isnull=False, item__store=None
+    sold = Event.objects.filter(
+        Q(is_plausible=True) | Q(is_reviewed=True),
+        pk__gt=last - _MAX_CHAIN_SALES,
+        occurred_at__gt=now - _WINDOW,
+        true_item__isnull=False,
+        true_item__store=None,
     )
-    return {str(item): count for item, count in sold.values_list("item").annotate(Count("pk"))}
-
-
-def _standing(
-    events: QuerySet[Event], interventions: QuerySet[Intervention], now: datetime
-) -> QuerySet[Event]:
-    """Keep the events that are recent, and neither voided nor undone."""
-    events = events.filter(occurred_at__gt=now - _WINDOW, is_void=False)
-    undos = interventions.filter(until__gt=now - _WINDOW, reverted_at=None)
-    for undo in undos.prefetch_related("stores"):
-        events = events.exclude(undo.scope("occurred_at"), store__in=list(undo.stores.all()))
-    return events
+    return {str(item): count for item, count in sold.values_list("true_item").annotate(Count("pk"))}

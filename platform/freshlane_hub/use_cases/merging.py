@@ -1,4 +1,4 @@
-"""Two items become one, or one store's use of a shared item becomes an item of its own."""
+"""Merges two items, or splits one store's use of a shared item off as an item of its own."""
 
 from django.db import transaction
 from django.db.models import Q
@@ -12,6 +12,7 @@ from freshlane_hub.events.models import Event
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.models import Example, Prototype
 from freshlane_hub.learning.snapshots import expire_snapshot
+from freshlane_hub.use_cases.true_items import refresh_truth
 from freshlane_vision.learning.policy import Change
 
 
@@ -47,6 +48,10 @@ def merge_items(*, source: Item, target: Item, by: Actor) -> None:
     source.listings.filter(store__in=sells_target).delete()
     source.listings.update(item=target)
     _repoint(Q(), source, target)
+    for store in stores:
+        # Where the lane took one of the two for the other, it was right after all.
+        confused = Q(is_right=False, true_item=target) | Q(is_correction=True, item=target)
+        refresh_truth(store, Event.objects.filter(confused, first_choice=target))
     Item.objects.filter(Q(pk=source.pk) | Q(merged_into=source)).update(merged_into=target)
     audit(
         f"Merged {source} into {target}.",
@@ -97,10 +102,13 @@ def keep_apart(listing: Listing, *, by: Actor) -> Item:
 
 
 def _repoint(where: Q, old: Item, new: Item) -> None:
+    """Move the selected sales and photos from one item to another."""
+    for field in ("first_choice", "true_item"):
+        Event.objects.filter(where, **{field: old}).update(**{field: new})
     for model in (Event, Example, Prototype):
         model.objects.filter(where, item=old).update(item=new)
     corrections = Example.objects.filter(where, in_place_of=str(old.pk))
     corrections.update(in_place_of=str(new.pk))
-    # What put one of the two right by the other was no mistake after all.
+    # A correction from one of the two to the other no longer corrects anything.
     Example.objects.filter(where, item=new, in_place_of=str(new.pk)).update(in_place_of="")
     expire_snapshot()

@@ -19,9 +19,8 @@ def prune_examples(store: Store, *, now: datetime) -> None:
     """
     cutoff = now - UNDO_WINDOW
     RejectedRecord.objects.filter(store=store, received_at__lt=cutoff).update(evidence="")
+    store.unmatched_photos.filter(event__received_at__lt=cutoff).delete()
     unused = store.examples.filter(Q(withdrawn_at__lt=cutoff) | Q(is_retired=True), prototype=None)
-    # Nothing is left to restore them with.
-    unused.exclude(withdrawn_by=None).update(withdrawn_by=None)
     Vector.objects.filter(example__in=unused).delete()
     for example in unused.exclude(crop="").only("crop", "store"):
         example.crop.delete(save=False)

@@ -5,7 +5,6 @@ It finds the timestamps through Django's registry, so a new model needs nothing 
 
 import copy
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
@@ -17,7 +16,6 @@ from freshlane_hub.clock.models import MAX_GAP, UntrustedPeriod
 from freshlane_hub.events.models import Event
 from freshlane_hub.figures.counting import recount
 from freshlane_hub.figures.models import LaneDay, StoreDay
-from freshlane_hub.lanes.models import Lane
 from freshlane_hub.releases.models import Release, TrainedModel
 
 logger = logging.getLogger(__name__)
@@ -89,15 +87,12 @@ def _shift(select: Selector, by: timedelta, last_ids: dict[str, int]) -> None:
     moving = new_events.filter(select(Event, "occurred_at"))
     stores = lock_stores(moving.values_list("store", flat=True).distinct())
     for store in stores:
-        by_lane = defaultdict(list)
-        for event in moving.filter(store=store):
-            by_lane[event.lane_id].append(event)
-        for lane in Lane.objects.filter(pk__in=by_lane):
-            moved = [copy.copy(event) for event in by_lane[lane.pk]]
-            for event in moved:
-                event.day = store.day_of(event.occurred_at + by)
-            Event.objects.bulk_update(moved, ["day"], batch_size=200)
-            recount(lane, added=moved, removed=by_lane[lane.pk])
+        events = list(moving.filter(store=store))
+        moved = [copy.copy(event) for event in events]
+        for event in moved:
+            event.day = store.day_of(event.occurred_at + by)
+        Event.objects.bulk_update(moved, ["day"], batch_size=200)
+        recount(added=moved, removed=events)
 
     count = 0
     for model, fields in _timestamp_fields():

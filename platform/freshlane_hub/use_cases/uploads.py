@@ -2,20 +2,25 @@
 
 import json
 import logging
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DataError, IntegrityError, transaction
+from django.db.models import Max
 from pydantic import ValidationError
 
+from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.events.clocks import LaneClock, compare_clocks
 from freshlane_hub.events.models import Event, RejectedRecord
 from freshlane_hub.events.sold_items import SoldItems
+from freshlane_hub.events.truth import derive_truth
 from freshlane_hub.figures.counting import recount
 from freshlane_hub.lanes.models import Lane
+from freshlane_hub.learning.interventions import undos_in
 from freshlane_hub.use_cases.heartbeats import record_heartbeat
-from freshlane_hub.use_cases.learning_from_events import EventFollower
+from freshlane_hub.use_cases.learning_from_events import ExampleLogger
+from freshlane_hub.use_cases.true_items import refresh_truth
 from freshlane_protocol.fields import explain_invalid
 from freshlane_protocol.records import Record
 from freshlane_protocol.uploads import Entry, Receipt, Rejection, Upload
@@ -23,8 +28,16 @@ from freshlane_protocol.uploads import Entry, Receipt, Rejection, Upload
 logger = logging.getLogger(__name__)
 
 
+class _Change(NamedTuple):
+    event: Event
+    earlier: Event | None
+    """The stored revision that it replaces."""
+    evidence: object
+
+
 @transaction.atomic
 def receive_upload(*, lane: Lane, upload: Upload) -> Receipt:
+    """Store a lane's records and its heartbeat, and return the hub's reply."""
     clock = compare_clocks(lane, upload.sent_at)
     rejected = []
     if upload.entries:
@@ -42,21 +55,23 @@ def _store_entries(lane: Lane, entries: list[Entry], clock: LaneClock) -> list[R
             valid.append((Record.model_validate(entry.record), entry))
         except ValidationError as error:
             rejected.append(_set_aside(lane, entry, explain_invalid(error)))
-    return rejected + _store_what_can_be(lane, valid, clock)
+    return rejected + _store_or_reject(lane, valid, clock)
 
 
-def _store_what_can_be(
+def _store_or_reject(
     lane: Lane, valid: list[tuple[Record, Entry]], clock: LaneClock
 ) -> list[Rejection]:
-    """A record that the hub chokes on is found by halving. A failing disk or database is no fault
-    of a record's, so those errors pass, and the lane sends the batch again."""
+    """Store the records, and set aside any that cannot be stored, which are found by halving.
+
+    A failing disk or database is no record's fault. Its error is raised, and the lane sends again.
+    """
     try:
         with transaction.atomic():
             _store_records(lane, valid, clock)
     except (DataError, IntegrityError, RefusedError, ValueError, OverflowError) as error:
         if len(valid) > 1:
             halves = valid[: len(valid) // 2], valid[len(valid) // 2 :]
-            return [one for half in halves for one in _store_what_can_be(lane, half, clock)]
+            return [one for half in halves for one in _store_or_reject(lane, half, clock)]
         logger.exception("A record of lane %s could not be stored.", lane.pk)
         return [
             _set_aside(lane, entry, f"the hub could not store it ({type(error).__name__})")
@@ -71,40 +86,61 @@ def _store_records(lane: Lane, valid: list[tuple[Record, Entry]], clock: LaneClo
     latest = {record.event: (record, entry) for record, entry in ordered}
     stored = {event.uuid: event for event in lane.events.filter(uuid__in=latest)}
 
-    sold_items = SoldItems(lane.store, [one.outcome for one, _ in latest.values() if one.outcome])
+    fresh = [
+        (record, entry)
+        for record, entry in sorted(latest.values(), key=lambda pair: pair[1].sequence)
+        if (earlier := stored.get(record.event)) is None
+        or (earlier.revision, earlier.sequence) < (record.revision, entry.sequence)
+    ]
+    sold_items = _sold_items(lane, [record for record, _ in fresh])
+
     changes = []
-    for record, entry in sorted(latest.values(), key=lambda pair: pair[1].sequence):
-        earlier = stored.get(record.event)
-        if earlier and (earlier.revision, earlier.sequence) >= (record.revision, entry.sequence):
-            continue
+    for record, entry in fresh:
         fields = _fields_of(record, sold_items)
         event = Event(store_id=lane.store_id, lane_id=lane.pk, sequence=entry.sequence, **fields)
-        if earlier:
+        derive_truth(event)
+        if earlier := stored.get(record.event):
             event.pk, event.received_at = earlier.pk, earlier.received_at
             event.occurred_at, event.day = earlier.occurred_at, earlier.day
             event.save(force_update=True)
         else:
-            event.received_at, event.occurred_at = (
-                clock.received_at,
-                clock.true_time(record.occurred_at),
-            )
+            event.received_at = clock.received_at
+            event.occurred_at = clock.true_time(record.occurred_at)
             event.day = lane.store.day_of(event.occurred_at)
-        changes.append((event, record, entry, earlier))
-    Event.objects.bulk_create(event for event, *_, earlier in changes if earlier is None)
+        changes.append(_Change(event, earlier, entry.evidence))
+    Event.objects.bulk_create(one.event for one in changes if one.earlier is None)
     recount(
-        lane,
-        added=[event for event, *_ in changes],
-        removed=[earlier for *_, earlier in changes if earlier],
+        added=[one.event for one in changes],
+        removed=[one.earlier for one in changes if one.earlier],
     )
+    _learn_from(lane.store, changes, sold_items)
 
-    follower = EventFollower(lane.store)
-    for event, record, entry, earlier in changes:
-        follower.follow(
-            event, record, entry.evidence, had_outcome=bool(earlier and earlier.chosen_by)
-        )
+
+def _sold_items(lane: Lane, records: list[Record]) -> SoldItems:
+    """Return the matcher for these records, having added the names that cashiers made up."""
+    sales = [(one, one.outcome) for one in records if one.outcome and not one.void]
+    offered = [candidate.item_id for one, _ in sales for candidate in one.candidates[:1]]
+    sold_items = SoldItems(lane.store, [*offered, *(outcome.item_id for _, outcome in sales)])
+    sold_items.add_new_names([outcome for _, outcome in sales])
+    return sold_items
+
+
+def _learn_from(store: Store, changes: list[_Change], sold_items: SoldItems) -> None:
+    """Log the events' examples, and apply any review or undo that was made before they came."""
+    examples, revised = ExampleLogger(store), []
+    for event, earlier, evidence in changes:
+        if earlier and earlier.chosen_by:
+            examples.replace(event, evidence)
+            revised.append(event.pk)
+        else:
+            examples.log(event, evidence)
         if earlier and earlier.item_id and earlier.item_id != event.item_id:
             sold_items.forget_if_unsold(earlier.item_id)
-    follower.finish()
+    examples.finish()
+
+    undone_until = undos_in(store).aggregate(last=Max("until"))["last"]
+    late = [e.pk for e, *_ in changes if undone_until and e.occurred_at < undone_until]
+    refresh_truth(store, Event.objects.filter(pk__in=revised + late))
 
 
 def _fields_of(record: Record, sold_items: SoldItems) -> dict[str, Any]:
@@ -119,14 +155,15 @@ def _fields_of(record: Record, sold_items: SoldItems) -> dict[str, Any]:
         "confidence": record.confidence,
         "asked": record.asked.reason if record.asked else "",
         "picture": record.picture and record.picture.model_dump(),
-        "is_correction": False,
         "is_void": record.void,
     }
     if record.void or record.outcome is None:
         return fields
     outcome = record.outcome
-    item_id = sold_items.id_of(outcome)
-    first_choice = record.candidates[0].item_id if record.candidates else None
+    item_id = sold_items.item_sold(outcome)
+    for first in record.candidates[:1]:
+        is_accepted = first.item_id == outcome.item_id
+        fields["first_choice_id"] = item_id if is_accepted else sold_items.item_offered(first)
     return fields | {
         "item_id": item_id,
         "sold_name": outcome.name or "",
@@ -134,7 +171,6 @@ def _fields_of(record: Record, sold_items: SoldItems) -> dict[str, Any]:
         "sold_code": outcome.code or "",
         "chosen_by": outcome.by,
         "operator": outcome.operator or "",
-        "is_correction": record.is_correction and first_choice != str(item_id),
         "is_plausible": outcome.plausible,
         "check_reason": record.check.reason if record.check else "",
         "check_probability": record.check.probability if record.check else None,
