@@ -15,7 +15,7 @@ from freshlane_hub.releases.inputs import read_inputs
 from freshlane_hub.releases.parts import open_model
 from freshlane_hub.releases.trying import try_photo
 from freshlane_hub.use_cases.ageing import age_store
-from freshlane_hub.use_cases.undos import undo_learning
+from freshlane_hub.use_cases.undos import plan_undo, undo_learning
 from freshlane_vision.models.prior import read_prior
 from freshlane_vision.recipes.fusion.inference import load_head
 from tests.support.cast import import_folder, retrain
@@ -141,7 +141,7 @@ def test_what_sells_reaches_the_model_and_a_new_store_and_can_be_undone(newcomer
     for prior in map(prior_of, (trained, newcomer)):
         assert prior["Lime"] == 0 > prior["Lemon"] > prior["Tomato"]
 
-    undo_learning(store=trained, by=COMMAND_LINE, operator="a")
+    undo_learning(trained, plan_undo(store=trained, operator="a"), by=COMMAND_LINE)
     refresh(days=2)
     assert prior_of(trained)["Lemon"] == 0 > prior_of(trained)["Lime"]
     assert list(Snapshot.objects.latest("pk").sales.values()) == [6]

@@ -1,3 +1,5 @@
+"""Reviews and undos, and taking them back."""
+
 from typing import Any, get_args
 
 from django.db.models import QuerySet
@@ -12,12 +14,13 @@ from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.fields import ItemField, StoreField, VisibleField, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
+from freshlane_hub.chain.models import Store
 from freshlane_hub.lanes.models import Lane
 from freshlane_hub.learning.interventions import interventions_for
 from freshlane_hub.learning.models import Example, Intervention
 from freshlane_hub.use_cases.interventions import revert
 from freshlane_hub.use_cases.reviews import Verdict, review
-from freshlane_hub.use_cases.undos import undo_learning
+from freshlane_hub.use_cases.undos import plan_undo, preview_undo, undo_learning
 
 _MOST_REVIEWED = 500
 
@@ -41,7 +44,10 @@ class InterventionSerializer(serializers.ModelSerializer[Intervention]):
 
     class Meta:
         model = Intervention
-        fields = ["id", "summary", "by", "stores", "made_at", "reverted_at"]
+        fields = [
+            *("id", "kind", "summary", "by", "stores", "made_at", "reverted_at"),
+            *("lane", "operator", "since", "until"),
+        ]
 
 
 class ReviewSerializer(serializers.Serializer[Any]):
@@ -60,6 +66,12 @@ class UndoSerializer(serializers.Serializer[Any]):
     until = serializers.DateTimeField(default=None, allow_null=True)
 
 
+class UndoPreviewSerializer(serializers.Serializer[Any]):
+    photos = serializers.IntegerField()
+    weighings = serializers.IntegerField(help_text="Checked ones that would leave the rates.")
+    summary = serializers.CharField()
+
+
 class InterventionViewSet(ScopedViewSet[Intervention]):
     """Managers' changes to what stores learn from. Each can be reverted for 30 days."""
 
@@ -72,25 +84,39 @@ class InterventionViewSet(ScopedViewSet[Intervention]):
     @extend_schema(request=ReviewSerializer, responses={201: InterventionSerializer})
     @action(methods=["post"], detail=False)
     def reviews(self, request: Request) -> Response:
-        """Confirm, relabel or discard examples: those in the review queue, or any others."""
+        """Give a verdict on examples: those in the review queue, or any others.
+
+        `lane-was-right` relabels each as its lane's first choice.
+        """
         fields = validated_data(ReviewSerializer, request)
-        return _made(review(**fields, by=actor_of(request)))
+        return _created(review(**fields, by=actor_of(request)))
 
     @extend_schema(request=UndoSerializer, responses={201: InterventionSerializer})
     @action(methods=["post"], detail=False)
     def undos(self, request: Request) -> Response:
         """Withdraw all that a store learned from a lane, an operator or a period."""
-        # Read twice, since the store decides what its times mean.
-        with timezone.override(validated_data(UndoSerializer, request)["store"].time_zone):
-            fields = validated_data(UndoSerializer, request)
-        return _made(undo_learning(**fields, by=actor_of(request)))
+        return _created(undo_learning(*_planned_undo(request), by=actor_of(request)))
+
+    @extend_schema(request=UndoSerializer, responses=UndoPreviewSerializer)
+    @action(methods=["post"], detail=False, url_path="undos/preview")
+    def preview(self, request: Request) -> Response:
+        """Count what such an undo would withdraw. Nothing is changed."""
+        return Response(UndoPreviewSerializer(preview_undo(*_planned_undo(request))).data)
 
     @extend_schema(request=None, responses={204: None})
     @action(methods=["post"], detail=True)
     def revert(self, request: Request, pk: str) -> Response:
+        """Take an intervention back."""
         revert(self.get_object(), by=actor_of(request))
         return Response(status=204)
 
 
-def _made(intervention: Intervention) -> Response:
+def _planned_undo(request: Request) -> tuple[Store, Intervention]:
+    # Read twice, since the store decides what its times mean.
+    with timezone.override(validated_data(UndoSerializer, request)["store"].time_zone):
+        fields = validated_data(UndoSerializer, request)
+    return fields["store"], plan_undo(**fields)
+
+
+def _created(intervention: Intervention) -> Response:
     return Response(InterventionSerializer(intervention).data, 201)
