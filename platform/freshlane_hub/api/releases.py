@@ -54,7 +54,7 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
 
     class Meta:
         model = Release
-        fields = ["id", "store", "number", "model", "released_at", "rolled_back_by"]
+        fields = ["id", "store", "number", "model", "released_at", "rolled_back_by", "note"]
 
 
 class ReleaseViewSet(ByStoreViewSet[Release]):

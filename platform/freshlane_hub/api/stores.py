@@ -1,3 +1,5 @@
+"""Stores: their settings, reports, pins, operators and lanes' invitations."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -18,6 +20,7 @@ from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import DEFAULT_REGION
 from freshlane_hub.figures.reports import StoreReport, report_on_store
+from freshlane_hub.learning.operators import operators_in
 from freshlane_hub.releases.trying import try_photo
 from freshlane_hub.use_cases.lanes import issue_invitation
 from freshlane_hub.use_cases.pinning import pin, unpin
@@ -72,6 +75,18 @@ class InvitationSerializer(serializers.Serializer[Any]):
     code = serializers.CharField(help_text="Works once, within a day.")
 
 
+class UnpinSerializer(serializers.Serializer[Any]):
+    leave_out = serializers.BooleanField(
+        default=False, help_text="Withdraw the photos that a rollback took away."
+    )
+
+
+class OperatorSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    photos = serializers.IntegerField(help_text="Those that have not been withdrawn.")
+    last_seen = serializers.DateTimeField()
+
+
 class PhotoSerializer(serializers.Serializer[Any]):
     image = serializers.FileField()
 
@@ -106,11 +121,26 @@ class StoreViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewS
         return Response(status=204)
 
     @extend_schema(request=None, responses={204: None})
-    @action(methods=["put", "delete"], detail=True, url_path="pin", url_name="pin")
+    @action(methods=["put"], detail=True, url_path="pin", url_name="pin")
     def pinning(self, request: Request, code: str) -> Response:
-        """PUT keeps the store on its present model. DELETE lets new ones reach it again."""
-        (pin if request.method == "PUT" else unpin)(self.get_object(), by=actor_of(request))
+        """Keep the store on its present model."""
+        pin(self.get_object(), by=actor_of(request))
         return Response(status=204)
+
+    @extend_schema(request=None, parameters=[UnpinSerializer], responses={204: None})
+    @pinning.mapping.delete
+    def unpinning(self, request: Request, code: str) -> Response:
+        """Let new models reach the store again."""
+        store, options = self.get_object(), UnpinSerializer(data=request.query_params.dict())
+        options.is_valid(raise_exception=True)
+        unpin(store, **options.validated_data, by=actor_of(request))
+        return Response(status=204)
+
+    @extend_schema(responses=OperatorSerializer(many=True))
+    @action(detail=True, pagination_class=None)
+    def operators(self, request: Request, code: str) -> Response:
+        """The operators who have taught the store, and whose teaching can be undone."""
+        return Response(OperatorSerializer(operators_in(self.get_object()), many=True).data)
 
     @extend_schema(request=None, responses={201: InvitationSerializer})
     @action(methods=["post"], detail=True)

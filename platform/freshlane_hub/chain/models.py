@@ -129,7 +129,6 @@ class PendingChange(models.Model):
     former_recipe = models.CharField(
         max_length=300, blank=True, help_text="For a change of recipe, the one to go back to."
     )
-    note = models.TextField(blank=True, help_text="A sentence for the store's history.")
 
     class Meta:
         constraints = [

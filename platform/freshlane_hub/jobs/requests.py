@@ -15,21 +15,25 @@ from freshlane_vision.learning.policy import Change
 
 
 def request_retrain(
-    store_id: int, change: Change, *, wait: timedelta = timedelta(), **details: str
+    store_id: int, change: Change, *, wait: timedelta = timedelta(), former_recipe: str = ""
 ) -> None:
     """Record a change to what a store's model is trained on, and queue a retrain.
 
-    Call it in the transaction that makes the change. `details` are fields of `PendingChange`.
+    Call it in the transaction that makes the change. A change of recipe gives `former_recipe`.
     """
     store = Store.objects.filter(pk=store_id)
     # The update locks the store, so a finishing job either sees the change or is seen as done.
     store.update(revision=F("revision") + 1)
     revision = Subquery(store.values("revision"))
     PendingChange.objects.bulk_create(
-        [PendingChange(store_id=store_id, kind=change, revision=revision, **details)],
+        [
+            PendingChange(
+                store_id=store_id, kind=change, revision=revision, former_recipe=former_recipe
+            )
+        ],
         update_conflicts=True,
         unique_fields=["store", "kind"],
-        update_fields=["revision", "note"],
+        update_fields=["revision"],
     )
     request_job(Kind.RETRAIN, store_id, wait=wait)
 

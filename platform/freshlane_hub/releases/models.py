@@ -83,6 +83,7 @@ class Release(models.Model):
     model = models.ForeignKey(TrainedModel, models.PROTECT, related_name="releases")
     released_at = models.DateTimeField(auto_now_add=True)
     rolled_back_by = models.CharField(max_length=254, blank=True)
+    note = models.TextField(blank=True, help_text="Who lifted a pin on it, and with what result.")
 
     class Meta:
         constraints = [

@@ -19,9 +19,10 @@ _CAUSES = {
 
 
 def describe_changes(inputs: StoreInputs, decision: Decision, manifest: Manifest) -> str:
+    """Return the sentences for the store's history."""
     if inputs.current is None:
         return f"The first model, of {len(manifest.items)} item{pluralize(manifest.items)}."
-    notes = [change.note for change in inputs.changes.values() if change.note]
+    notes = ["The pin was lifted."] if Change.PIN_LIFTED in inputs.changes else []
     differences = list(_differences(inputs.current, decision, manifest))
     if inputs.changes.keys() & {Change.RECIPE, Change.RECIPE_RESTORED}:
         differences.append(f"Uses the recipe {inputs.store.recipe}.")

@@ -48,10 +48,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "note",
-                    models.TextField(blank=True, help_text="A sentence for the store's history."),
-                ),
-                (
                     "store",
                     models.ForeignKey(
                         db_index=False,
