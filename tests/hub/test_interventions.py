@@ -1,9 +1,10 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from django.utils import timezone
 
 from freshlane_hub.audit.log import COMMAND_LINE
+from freshlane_hub.audit.models import AuditEntry
 from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.use_cases.ageing import age_store
@@ -220,3 +221,42 @@ def test_a_correction_that_a_manager_confirms_ranks_first(lane, post, trained):
     retrain(trained)
 
     assert first_choice(trained, photo("Lime", 50)) == "Tomato"
+
+
+def test_a_verdicts_message_names_the_item_and_says_if_it_joined(queued, post, trained, south):
+    fig = list_item(store=south, name="Fig", share=True).item_id
+    post("reviews", examples=[queued[1].pk], verdict="relabel", item=fig)
+    relabelled = trained.examples.latest("pk")
+    post("reviews", examples=[relabelled.pk], verdict="lane-was-right")
+
+    assert [one.text for one in AuditEntry.objects.order_by("pk")][-2:] == [
+        "Relabelled 1 photo as Fig. Fig joined the assortment of North Street.",
+        "Relabelled 1 photo as Lime, as the lane said.",
+    ]
+
+
+def test_no_lane_was_right_about_an_imported_photo(trained, north_manager):
+    body = {"examples": [trained.examples.earliest("pk").pk], "verdict": "lane-was-right"}
+    response = api_as(north_manager).post("/api/v1/interventions/reviews", body, "json")
+
+    assert (response.status_code, "Choose the right item" in response.text) == (400, True)
+    assert not trained.interventions.exists()
+
+
+def test_an_operator_is_listed_counted_and_undone_in_any_case(lane, trained, north_manager):
+    api = api_as(north_manager)
+    checked = {"check": {"reason": "shortlist", "probability": 1}, "occurred_at": days_ago(1)}
+    lane.upload(*(lane.entry(outcome={"operator": one}, **checked) for one in ("c1", "C1", "c2")))
+    operators = api.get("/api/v1/stores/n1/operators").json()
+    assert [(one["name"].lower(), one["photos"]) for one in operators] == [("c1", 2), ("c2", 1)]
+
+    body = {"store": "n1", "operator": "C1", "since": "2020-03-01T08:00"}
+    preview = api.post("/api/v1/interventions/undos/preview", body, "json").json()
+    assert (preview["photos"], preview["weighings"], trained.interventions.count()) == (2, 2, 0)
+    undo = api.post("/api/v1/interventions/undos", body, "json").json()
+    assert undo["summary"].startswith("Withdrew 2 photos")
+    until = datetime.fromisoformat(undo["until"])
+    assert undo["summary"].endswith(f"from 01 Mar 2020, 08:00 until {until:%d %b %Y, %H:%M}")
+
+    unknown = api.post("/api/v1/interventions/undos", body | {"operator": "c3"}, "json")
+    assert (unknown.status_code, "No operator 'c3'" in unknown.text) == (400, True)
