@@ -18,6 +18,13 @@ from freshlane_web.views import (
 urlpatterns = [
     path("", overview.overview, name="overview"),
     path("stores/<str:code>", stores.store_summary, name="store"),
+    path("stores/<str:code>/mistakes", review.mistakes, name="mistakes"),
+    path(
+        "stores/<str:code>/mistakes/sure",
+        review.mistakes,
+        {"sure_only": True},
+        name="sure-mistakes",
+    ),
     path("stores/<str:code>/assortment", catalogue.assortment, name="assortment"),
     path("stores/<str:code>/models", models.store_models, name="store-models"),
     path("stores/<str:code>/settings", stores.store_settings, name="store-settings"),

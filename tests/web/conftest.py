@@ -57,6 +57,7 @@ def busy(trained, lane, north_manager):
         lane.entry(sold="Tomato", shows="Lime", outcome=odd),
         lane.entry(sold="Lime", shows="Tomato", outcome=odd | {"by": "shopper"}),
         lane.entry(sold=None, outcome={"code": f"Secret{MARKUP}"}),
+        lane.entry(outcome={"operator": f"Secret other {MARKUP}"}),
         lane.entry(decision="Secret"),
         problem=f"Secret fault {MARKUP}",
     )

@@ -15,7 +15,8 @@ from freshlane_vision.reporting.charts import Line, line_chart
 register = template.Library()
 
 _MIN_CHECKS_TO_PLOT = 5
-_PAGES = {"store": "store", "lanes": "store", "models": "store-models", "assortment": "assortment"}
+# Any other place has a page of its own name.
+_PAGES = {"lanes": "store", "models": "store-models"}
 
 
 @register.filter
@@ -42,7 +43,9 @@ def fix_link(concern: Concern) -> str:
     if concern.fix_in == "review":
         return reverse("review", query={"store": concern.store})
     fragment = "lanes" if concern.fix_in == "lanes" else None
-    return reverse(_PAGES[concern.fix_in], args=[concern.store], fragment=fragment)
+    return reverse(
+        _PAGES.get(concern.fix_in, concern.fix_in), args=[concern.store], fragment=fragment
+    )
 
 
 @register.simple_tag(takes_context=True)

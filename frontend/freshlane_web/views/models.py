@@ -1,6 +1,8 @@
+"""The history of a store's models, and the chain's jobs and rollouts."""
+
 from collections import defaultdict
 
-from django.db.models import BooleanField, Count, ExpressionWrapper, Q
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -12,10 +14,10 @@ _PAGE_SIZE = 25
 
 
 def store_models(request: SignedInRequest, code: str) -> HttpResponse:
+    """List a store's jobs, its held-back models and its releases."""
     store = get_store_or_404(request, code)
-    is_whole = ExpressionWrapper(Q(model__has_parts=True), BooleanField())
     releases = store.releases.select_related("model").defer("model__manifest").order_by("-number")
-    page = paginate(request, releases.annotate(is_whole=is_whole), _PAGE_SIZE)
+    page = paginate(request, releases, _PAGE_SIZE)
     lanes = defaultdict(list)
     for lane in store.lanes.filter(revoked_at=None):
         lanes[lane.model].append(lane.name)
@@ -33,6 +35,7 @@ def store_models(request: SignedInRequest, code: str) -> HttpResponse:
 
 
 def chain_models(request: SignedInRequest) -> HttpResponse:
+    """List the jobs, rollouts and present models of all the user's stores."""
     stores = request.user.visible_stores()
     jobs = Job.objects.filter(store__in=stores).select_related("store")
     context = {

@@ -1,6 +1,7 @@
 """A store's summary and settings, and the forms that open a store or change many."""
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -8,7 +9,8 @@ from django.utils import timezone
 from freshlane_hub.chain.models import TIME_ZONES, Mode, Store
 from freshlane_hub.figures.reports import report_on_store
 from freshlane_hub.learning.interventions import interventions_for
-from freshlane_hub.learning.models import UNDO_WINDOW
+from freshlane_hub.learning.models import UNDO_WINDOW, InterventionKind
+from freshlane_hub.learning.operators import operators_in
 from freshlane_vision.recipes import RECIPES
 from freshlane_web.requests import SignedInRequest, get_store_or_404, paginate, store_choices
 
@@ -36,12 +38,14 @@ def store_settings(request: SignedInRequest, code: str) -> HttpResponse:
     recent = interventions_for(request.user).filter(
         stores=store, made_at__gt=timezone.now() - UNDO_WINDOW
     )
+    is_review = Q(kind=InterventionKind.REVIEW)
     context = _FORM_CHOICES | {
         "store": store,
         "lanes": store.lanes.all(),
-        "undos": paginate(request, recent.exclude(until=None), _INTERVENTIONS_PAGE_SIZE, "undos"),
+        "operators": operators_in(store),
+        "undos": paginate(request, recent.exclude(is_review), _INTERVENTIONS_PAGE_SIZE, "undos"),
         "verdicts": paginate(
-            request, recent.filter(until=None), _INTERVENTIONS_PAGE_SIZE, "verdicts"
+            request, recent.filter(is_review), _INTERVENTIONS_PAGE_SIZE, "verdicts"
         ),
         "may_close": request.user.manages_region(store.region.name),
     }

@@ -1,4 +1,4 @@
-"""What a manager should see to, worst first."""
+"""Lists what needs a manager's attention, and judges whether a store is ready to go live."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from freshlane_hub.figures.rates import Sums, has_fallen
 LIVE_FIRST_CHOICE = 0.85
 _LIVE_MIN_CHECKS = 200
 
-Place = Literal["store", "lanes", "review", "models", "assortment"]
+Place = Literal["store", "mistakes", "sure-mistakes", "lanes", "review", "models", "assortment"]
 
 _TRAINING_CONCERNS: dict[str, tuple[Place, float]] = {
     "failed": ("models", 3),
@@ -24,6 +24,8 @@ _TRAINING_CONCERNS: dict[str, tuple[Place, float]] = {
 
 @dataclass(frozen=True)
 class Concern:
+    """One line of the attention list, and the page on which it is put right."""
+
     store: str
     store_name: str
     text: str
@@ -34,11 +36,14 @@ class Concern:
 
 @dataclass(frozen=True)
 class Readiness:
+    """Whether a silent store should go live, and why."""
+
     is_ready: bool
     reason: str
 
 
 def concerns_among(summaries: Sequence[StoreSummary]) -> list[Concern]:
+    """Return the stores' concerns, the most urgent first."""
     concerns = [
         Concern(one.code, one.name, text, place, round(urgency, 3))
         for one in summaries
@@ -48,7 +53,7 @@ def concerns_among(summaries: Sequence[StoreSummary]) -> list[Concern]:
 
 
 def readiness_of(sums: Sums, budget: float) -> Readiness:
-    """Whether a silent store should go live."""
+    """Judge from a week's sums whether a silent store should go live."""
     right, wrong = sums.first_choice, sums.sure_and_wrong
     if right is None or right.count < _LIVE_MIN_CHECKS:
         count = sums.sure_checks + sums.other_checks
@@ -73,11 +78,15 @@ def readiness_of(sums: Sums, budget: float) -> Readiness:
 def _concerns_of(store: StoreSummary) -> Iterator[tuple[str, Place, float]]:
     right, wrong = store.rates.first_choice, store.rates.sure_and_wrong
     if wrong and wrong.low > store.budget:
-        yield f"{wrong.value:.1%} of weighings are sure and wrong", "store", 4 + wrong.value
+        yield f"{wrong.value:.1%} of weighings are sure and wrong", "sure-mistakes", 4 + wrong.value
     if right and has_fallen(right, store.earlier.first_choice):
-        yield f"First choice has fallen to {right.value:.0%}", "store", 4 - right.value
+        yield f"First choice has fallen to {right.value:.0%}", "mistakes", 4 - right.value
     elif right and right.high < LIVE_FIRST_CHOICE:
-        yield f"First choice is right only {right.value:.0%} of the time", "store", 4 - right.value
+        yield (
+            f"First choice is right only {right.value:.0%} of the time",
+            "mistakes",
+            4 - right.value,
+        )
     if training := _TRAINING_CONCERNS.get(store.training.state):
         yield str(store.training), *training
     for count, state, urgency in (
