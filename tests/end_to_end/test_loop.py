@@ -81,7 +81,7 @@ def test_on_postgresql_redis_and_celery(
 
         run_the_loop(machine, hub, grocery)
 
-        assert "Store s1 has release" in worker.log.read_text()
+        assert "of store s1 was released" in worker.log.read_text()
     assert not (tmp_path / "hub" / "hub.sqlite3").exists()
 
 

@@ -66,7 +66,7 @@ def test_a_share_of_sure_answers_is_put_to_a_person(till, trained):
 
 
 def test_a_sure_answer_near_the_threshold_is_checked_beyond_the_share(till, trained, monkeypatch):
-    monkeypatch.setattr("freshlane_vision.learning.spot_checks._USUAL_DOUBT", 1e-9)
+    monkeypatch.setattr("freshlane_vision.learning.spot_checks._TYPICAL_ERROR_PROBABILITY", 1e-9)
     retrain(change_store(trained, by=COMMAND_LINE, first_spot_check_share=0.001))
     till.restart(environment=LaneEnvironment(rng=random.Random(0)))
     till.sync()
