@@ -7,6 +7,7 @@ from django.utils import timezone
 from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.events.clocks import LaneClock
 from freshlane_hub.events.models import Event
+from freshlane_hub.events.truth import derive_truth
 from freshlane_hub.figures.attention import readiness_of
 from freshlane_hub.figures.counting import counts_of
 from freshlane_hub.figures.drift import flag_drift
@@ -25,19 +26,20 @@ def spot_check(probability):
 
 def simulated_rates(seed):
     """Early answers are checked more often than late ones, and are wrong more often too."""
-    dice, counts, right, sure_and_wrong = random.Random(seed), [], 0, 0
+    rng, counts, right, sure_and_wrong = random.Random(seed), [], 0, 0
     for number in range(4000):
-        is_early, is_sure = number < 1000, dice.random() < 0.8
-        is_wrong = dice.random() < ((0.1 if is_early else 0.02) if is_sure else 0.3)
+        is_early, is_sure = number < 1000, rng.random() < 0.8
+        is_wrong = rng.random() < ((0.1 if is_early else 0.02) if is_sure else 0.3)
         odds = (0.5 if is_early else 0.1) if is_sure else 1
-        is_checked = dice.random() < odds
+        is_checked = rng.random() < odds
         event = Event(
             decision="sure" if is_sure else "shortlist",
             candidates=[{}],
             item_id=1,
-            is_correction=is_wrong and is_checked,
+            first_choice_id=2 if is_wrong and is_checked else 1,
             check_probability=odds if is_checked else None,
         )
+        derive_truth(event)
         counts.append(Sums(**counts_of(event)))
         right, sure_and_wrong = right + (not is_wrong), sure_and_wrong + (is_sure and is_wrong)
     return Sums.total(counts), right / 4000, sure_and_wrong / 4000
@@ -122,7 +124,7 @@ def test_a_lane_that_drifts_is_flagged(change, advice, lane):
     lane.upload(*lane.confirmations(30, picture=usual, occurred_at=week_ago))
     today = lane.confirmations(30, picture=usual | (change or {}))
     for entry in today if change is None else ():
-        entry["record"]["candidates"][0]["item_id"] = "0"
+        entry["record"]["candidates"][0] |= {"item_id": "0", "name": "Fig"}
     lane.upload(*today)
 
     flag_drift(now=timezone.now())

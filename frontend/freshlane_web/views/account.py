@@ -1,3 +1,5 @@
+"""Signing in, by password or by link, and setting a password."""
+
 from http import HTTPStatus
 from typing import Any
 
@@ -12,38 +14,48 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from freshlane_hub.accounts.links import mail_link, sign_in_link
+from freshlane_hub.accounts.links import mail_link
 from freshlane_hub.accounts.models import ApiToken, User
 from freshlane_hub.accounts.people import redeem_sign_in_secret
 from freshlane_hub.accounts.throttling import forgive, may_try
 from freshlane_hub.audit.log import Actor
 from freshlane_hub.events.models import Event
-from freshlane_hub.use_cases.people import change_password
+from freshlane_hub.use_cases.people import change_password, issue_link
 from freshlane_web.requests import SignedInRequest
 
 _CAME_BY_LINK = "came_by_link"
 
 
 class SignInView(LoginView):
+    """Signs a person in by password, unless they have had too many attempts."""
+
     template_name = "freshlane/sign_in.html"
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        who = _who(request, request.POST.get("username", ""))
-        if not may_try(**who):
+        keys = _attempt_keys(request, request.POST.get("username", ""))
+        if not may_try(**keys):
             return render(request, self.template_name, {"is_throttled": True}, status=429)
         response = super().post(request, *args, **kwargs)
         if response.status_code == HTTPStatus.FOUND:
-            forgive(**who)
+            forgive(**keys)
         return response
 
 
 @login_not_required
 def lost_password(request: HttpRequest) -> HttpResponse:
-    """The reply is the same whether or not the address is known."""
+    """Mail a sign-in link. The reply is the same whether or not the address is known."""
     email = request.POST.get("email", "").strip().lower()
-    if settings.EMAIL_HOST and email.isprintable() and email and may_try(**_who(request, email)):
+    if (
+        settings.EMAIL_HOST
+        and email.isprintable()
+        and email
+        and may_try(**_attempt_keys(request, email))
+    ):
         for user in User.objects.filter(email=email, is_active=True):
-            mail_link(user, sign_in_link(user, request.build_absolute_uri("/")))
+            hub_address = request.build_absolute_uri("/")
+            mail_link(
+                user, issue_link(user, hub_address=hub_address, by=Actor("lost password page"))
+            )
     context = {"has_mail": bool(settings.EMAIL_HOST), "is_sent": bool(email)}
     return render(request, "freshlane/lost_password.html", context)
 
@@ -52,6 +64,7 @@ def lost_password(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_GET
 def follow_sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Spend a link, and sign its person in."""
     user = redeem_sign_in_secret(secret)
     if user is None:
         if request.user.is_authenticated:
@@ -64,7 +77,7 @@ def follow_sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def set_password(request: SignedInRequest) -> HttpResponse:
-    """Someone who came by a link may have lost their password, so is not asked for it."""
+    """Set the user's password. One who came by a link is not asked for the old one."""
     form_class = SetPasswordForm if request.session.get(_CAME_BY_LINK) else PasswordChangeForm
     form = form_class(request.user, request.POST or None)
     if form.is_valid():
@@ -78,8 +91,9 @@ def set_password(request: SignedInRequest) -> HttpResponse:
     return render(request, "freshlane/password.html", {"form": form, "token": token})
 
 
-def _who(request: HttpRequest, email: str) -> dict[str, str]:
-    """Behind the TLS proxy, the last address in its header is the one that it saw itself."""
+def _attempt_keys(request: HttpRequest, email: str) -> dict[str, str]:
+    """Return the email and network address by which attempts are counted."""
+    # Behind the TLS proxy, the last address in its header is the one that it saw itself.
     forwarded = (
         request.headers.get("X-Forwarded-For", "") if settings.SECURE_PROXY_SSL_HEADER else ""
     )

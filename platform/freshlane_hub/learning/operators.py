@@ -34,4 +34,7 @@ def find_operator(store: Store, name: str) -> str:
     for operator in operators_in(store):
         if operator.name.casefold() == name.casefold():
             return operator.name
-    raise RefusedError(f"No operator {name!r} has taught {store.name} anything.")
+    # One who has taught nothing may still have sales in the store's prior.
+    if store.events.filter(operator__iexact=name).exists():
+        return name
+    raise RefusedError(f"No operator {name!r} has sold or taught anything in {store.name}.")

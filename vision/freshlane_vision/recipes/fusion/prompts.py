@@ -14,7 +14,6 @@ from freshlane_vision.recipes.fusion.describer import embedding_of
 
 _LOGITS_PER_COSINE = 100
 _CONTRADICTING_ODDS = 100
-# A part of its own, since a 0.4.0 lane refuses any further array in "names".
 _UNREADABLE_PART = "unreadable-names"
 
 
