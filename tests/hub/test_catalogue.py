@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from freshlane_hub.catalog.assortments import assortment_of, list_item
 from freshlane_hub.catalog.models import Item
-from freshlane_hub.catalog.seasons import set_season, turn_seasons
+from freshlane_hub.catalog.seasons import set_season, update_seasons
 from freshlane_hub.chain.models import Store
 from freshlane_hub.learning.snapshots import current_snapshot, refresh_snapshot
 from tests.support.cast import api_as, first_choice, retrain
@@ -74,7 +74,7 @@ def test_a_season_may_run_over_the_new_year(trained):
     )
     assert retrain(trained).model.item_count == 2
 
-    turn_seasons(now=datetime(2031, 1, 1, tzinfo=UTC))
+    update_seasons(now=datetime(2031, 1, 1, tzinfo=UTC))
     retrain(trained)
     assert first_choice(trained, photo("Lime", 9)) == "Lime"
 

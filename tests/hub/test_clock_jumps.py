@@ -43,7 +43,7 @@ def history(clock, lane, trained, client, administrator):
         lane.upload(lane.entry(seed=seed))
         retrain(trained)
         if seed < 2:
-            tasks.pool_knowledge()
+            tasks.rebuild_snapshot()
     run_hub_once()
     return trained
 

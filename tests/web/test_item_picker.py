@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from freshlane_hub.catalog.assortments import list_item
-from freshlane_hub.catalog.items import named
+from freshlane_hub.catalog.items import name_fields
 from freshlane_hub.catalog.models import Item
 from tests.support.browsing import serious_faults
 from tests.web.steps import click, expect_message
@@ -13,7 +13,7 @@ def large_catalogue(hub):
     names = [("Yellow-Onion", "Onion"), ("Yellow-Bell-Pepper", "Pepper"), ("Pomegranate", None)]
     names += [("Floury-Potato", "Potato"), ("Sweet-Potato", "Potato")]
     names += [(f"Yellow variety {number}", "Squash") for number in range(3500)]
-    Item.objects.bulk_create(Item(**named(*name)) for name in names)
+    Item.objects.bulk_create(Item(**name_fields(*name)) for name in names)
 
 
 @pytest.fixture

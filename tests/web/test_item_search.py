@@ -1,7 +1,7 @@
 import pytest
 
 from freshlane_hub.catalog.assortments import list_item
-from freshlane_hub.catalog.items import items_seen_from, named
+from freshlane_hub.catalog.items import name_fields, visible_items
 from freshlane_hub.catalog.models import Code, Item
 from freshlane_hub.catalog.search import certain_match, search_items
 from freshlane_hub.chain.models import Store
@@ -18,15 +18,15 @@ def search(north, south):
     """Return a function that gives the north store's matches by name, and the certain one."""
     for full_name in NAMES:
         group, _, name = full_name.rpartition("/")
-        Item.objects.create(**named(name, group))
+        Item.objects.create(**name_fields(name, group))
     lime = list_item(store=north, name="Lime", share=True, codes=["77"])
-    north.listings.filter(pk=lime.pk).update(**named("Citron vert", None))
+    north.listings.filter(pk=lime.pk).update(**name_fields("Citron vert", None))
     Code.objects.create(item=lime.item, value="4048", key="4048")
     list_item(store=south, name="Quince", share=False, codes=["88"])
     stores = Store.objects.filter(pk=north.pk)
 
     def search(query):
-        matches = search_items(query, items=items_seen_from(stores), stores=stores)
+        matches = search_items(query, items=visible_items(stores), stores=stores)
         names = {item.pk: str(item) for item in Item.objects.all()}
         certain = certain_match(matches)
         return [names[match.item_id] for match in matches], certain and names[certain.item_id]

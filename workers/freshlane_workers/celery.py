@@ -11,7 +11,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 SCHEDULE_SECONDS = {
     "freshlane_workers.tasks.sweep": 15,
-    "freshlane_workers.tasks.pool_knowledge": 120,
+    "freshlane_workers.tasks.rebuild_snapshot": 120,
     "freshlane_workers.tasks.watch": 900,
     "freshlane_workers.tasks.start_regular_jobs": 3600,
     "freshlane_workers.tasks.tidy": 3600,

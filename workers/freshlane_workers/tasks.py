@@ -12,7 +12,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from freshlane_hub.accounts.throttling import prune_attempts
-from freshlane_hub.catalog.seasons import turn_seasons
+from freshlane_hub.catalog.seasons import update_seasons
 from freshlane_hub.figures.drift import flag_drift
 from freshlane_hub.jobs.leases import claim, due_jobs
 from freshlane_hub.jobs.schedule import prune_jobs, request_daily_ageing, retry_stale_stores
@@ -57,7 +57,7 @@ def sweep() -> None:
 
 
 @app.task
-def pool_knowledge() -> None:
+def rebuild_snapshot() -> None:
     """Rebuild the chain's snapshot if it is due."""
     refresh_snapshot(now=trusted_now())
 
@@ -66,7 +66,7 @@ def pool_knowledge() -> None:
 def watch() -> None:
     """Turn the seasons, advance rollouts and look for lanes that have drifted."""
     now = timezone.now()
-    turn_seasons(now=now)
+    update_seasons(now=now)
     advance_rollouts(now=trusted_now())
     flag_drift(now=now)
 

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_GET
 from freshlane_hub.accounts.links import mail_link
 from freshlane_hub.accounts.models import ApiToken, User
 from freshlane_hub.accounts.people import redeem_sign_in_secret
-from freshlane_hub.accounts.throttling import forgive, may_try
+from freshlane_hub.accounts.throttling import clear_attempts, record_attempt
 from freshlane_hub.audit.log import Actor
 from freshlane_hub.events.models import Event
 from freshlane_hub.use_cases.people import change_password, issue_link
@@ -33,11 +33,11 @@ class SignInView(LoginView):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         keys = _attempt_keys(request, request.POST.get("username", ""))
-        if not may_try(**keys):
+        if not record_attempt(**keys):
             return render(request, self.template_name, {"is_throttled": True}, status=429)
         response = super().post(request, *args, **kwargs)
         if response.status_code == HTTPStatus.FOUND:
-            forgive(**keys)
+            clear_attempts(**keys)
         return response
 
 
@@ -49,7 +49,7 @@ def lost_password(request: HttpRequest) -> HttpResponse:
         settings.EMAIL_HOST
         and email.isprintable()
         and email
-        and may_try(**_attempt_keys(request, email))
+        and record_attempt(**_attempt_keys(request, email))
     ):
         for user in User.objects.filter(email=email, is_active=True):
             hub_address = request.build_absolute_uri("/")

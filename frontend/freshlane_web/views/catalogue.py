@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from freshlane_hub.catalog.assortments import codes_in
-from freshlane_hub.catalog.items import items_seen_from
+from freshlane_hub.catalog.items import visible_items
 from freshlane_hub.catalog.models import Code
 from freshlane_hub.learning.pictures import pictures_of
 from freshlane_hub.use_cases.catalogue import preview_file
@@ -28,7 +28,7 @@ def catalogue(request: SignedInRequest) -> HttpResponse:
     """List the shared items and the user's stores' own, with a search by name or code."""
     stores, query = request.user.visible_stores(), search_query(request)
     codes = Code.objects.filter(Q(store=None) | Q(store__in=stores), item=OuterRef("pk"))
-    items = items_seen_from(stores).annotate(has_code=Exists(codes))
+    items = visible_items(stores).annotate(has_code=Exists(codes))
     if query:
         items = items.filter(
             Q(key__contains=name_key(query)) | Exists(codes.filter(key=code_key(query)))

@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from freshlane_hub.catalog.items import items_seen_from
+from freshlane_hub.catalog.items import visible_items
 from freshlane_hub.catalog.search import certain_match, search_items
 from freshlane_web.requests import SignedInRequest, search_query, selected_store, stores_in_scope
 
@@ -18,7 +18,7 @@ def item_matches(request: SignedInRequest) -> HttpResponse:
     """
     store = selected_store(request)
     stores = stores_in_scope(request, store)
-    items = items_seen_from(stores.none() if "shared" in request.GET else stores)
+    items = visible_items(stores.none() if "shared" in request.GET else stores)
     query = search_query(request)[:_MAX_QUERY_LENGTH]
     matches = [
         match

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from freshlane_hub.catalog.assortments import codes_in
-from freshlane_hub.catalog.items import items_seen_from
+from freshlane_hub.catalog.items import visible_items
 from freshlane_hub.learning.models import Prototype
 from freshlane_hub.releases.progress import progress_of
 from freshlane_vision.learning.prototypes import decay
@@ -26,7 +26,7 @@ _MAX_STORES = 12
 def item_page(request: SignedInRequest, pk: int) -> HttpResponse:
     """Show an item's photos, likely mislabels first, with the forms that change it."""
     visible, store = request.user.visible_stores(), selected_store(request)
-    item = get_object_or_404(items_seen_from(visible).select_related("store").with_codes(), pk=pk)
+    item = get_object_or_404(visible_items(visible).select_related("store").with_codes(), pk=pk)
     listing = store and store.listings.filter(item=item).first()
     prototypes = Prototype.objects.filter(item=item, store__in=stores_in_scope(request, store))
     page = paginate(request, prototypes.order_by("-mislabel_score").only("pk"), _PAGE_SIZE)

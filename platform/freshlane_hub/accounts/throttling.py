@@ -13,7 +13,7 @@ TRIES_PER_EMAIL = 10
 TRIES_PER_ADDRESS = 100
 
 
-def may_try(*, email: str, address: str) -> bool:
+def record_attempt(*, email: str, address: str) -> bool:
     """Record a sign-in attempt, and return whether its email and address are within their limits.
 
     The attempt is saved before the count is read, so that concurrent guesses cannot all pass.
@@ -27,7 +27,7 @@ def may_try(*, email: str, address: str) -> bool:
     return True
 
 
-def forgive(*, email: str, address: str) -> None:
+def clear_attempts(*, email: str, address: str) -> None:
     """Clear an email's attempts after a successful sign-in, and one attempt of its address.
 
     An office shares one address, so only failures should count against it.

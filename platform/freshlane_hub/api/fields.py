@@ -9,7 +9,7 @@ from rest_framework.request import Request
 
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import user_of
-from freshlane_hub.catalog.items import items_seen_from
+from freshlane_hub.catalog.items import visible_items
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.chain.models import Store
 from freshlane_protocol.fields import PRINTABLE
@@ -62,7 +62,7 @@ class ItemField(VisibleField[Item]):
     """An item that the caller may see, by its id."""
 
     def visible_to(self, user: User) -> QuerySet[Item]:
-        return items_seen_from(user.visible_stores())
+        return visible_items(user.visible_stores())
 
 
 class RecipeField(serializers.CharField):

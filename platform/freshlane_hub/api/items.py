@@ -14,7 +14,7 @@ from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import AdministratorsWrite, ManagersWrite, actor_of, user_of
 from freshlane_hub.api.fields import ItemField, StoreField, codes_field, validated_data
 from freshlane_hub.api.scoping import ScopedViewSet
-from freshlane_hub.catalog.items import items_seen_from
+from freshlane_hub.catalog.items import visible_items
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.use_cases.catalogue import save_item
 from freshlane_hub.use_cases.merging import merge_items
@@ -51,7 +51,7 @@ class ItemViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewSe
     ordering = "pk"
 
     def visible_to(self, user: User) -> QuerySet[Item]:
-        items = items_seen_from(user.visible_stores()).select_related("store")
+        items = visible_items(user.visible_stores()).select_related("store")
         return items if self.detail else items.with_codes()
 
     @extend_schema(request=MergeSerializer)

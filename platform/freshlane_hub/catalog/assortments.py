@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from django.db import transaction
 from django.db.models import F, Q
 
-from freshlane_hub.catalog.items import items_open_to, named, set_codes
+from freshlane_hub.catalog.items import items_available_to, name_fields, set_codes
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
@@ -33,10 +33,10 @@ def list_item(
     `at_till` marks a listing that a sale added, which is removed if that sale is withdrawn.
     """
     lock_store(store.pk)
-    fields = named(name, group)
+    fields = name_fields(name, group)
     listing = store.listings.filter(key=fields["key"]).first()
     if listing is None:
-        item = items_open_to(store).filter(key=fields["key"]).first()
+        item = items_available_to(store).filter(key=fields["key"]).first()
         if item is None:
             owner = None if share else store
             item, _ = Item.objects.get_or_create(store=owner, key=fields["key"], defaults=fields)
@@ -61,14 +61,16 @@ def list_known_item(*, store: Store, item: Item, at_till: bool = False) -> Listi
     if store.listings.filter(key=item.key).exists():
         raise RefusedError(f"{store.name} already sells another item called {item}.")
     request_retrain(store.pk, Change.ASSORTMENT)
-    return store.listings.create(item=item, added_at_till=at_till, **named(item.name, item.group))
+    return store.listings.create(
+        item=item, added_at_till=at_till, **name_fields(item.name, item.group)
+    )
 
 
 def copy_assortment(*, source: Store, target: Store) -> None:
     """Copy a store's listings, with their names, codes and seasons, into a store that has none."""
     own_items = {}
     for item in Item.objects.filter(store=source, listings__store=source):
-        fields = named(item.name, item.group)
+        fields = name_fields(item.name, item.group)
         own_items[item.pk] = Item.objects.create(
             store=target, description=item.description, **fields
         ).pk

@@ -10,7 +10,7 @@ from freshlane_hub.errors import RefusedError
 from freshlane_vision.items import code_key, item_key, name_problem
 
 
-def named(name: str, group: str | None) -> dict[str, str]:
+def name_fields(name: str, group: str | None) -> dict[str, str]:
     """Validate a name and group, and return an item's or listing's `name`, `group` and `key`."""
     for word in (name, group) if group else (name,):
         if problem := name_problem(word):
@@ -18,13 +18,13 @@ def named(name: str, group: str | None) -> dict[str, str]:
     return {"name": name, "group": group or "", "key": item_key(name, group)}
 
 
-def items_open_to(store: Store) -> QuerySet[Item]:
+def items_available_to(store: Store) -> QuerySet[Item]:
     """Return the items that a store may list: its own first, then the shared ones."""
     items = Item.objects.filter(Q(store=store) | Q(store=None))
     return items.order_by(F("store").asc(nulls_last=True))
 
 
-def items_seen_from(stores: QuerySet[Store]) -> ItemQuerySet:
+def visible_items(stores: QuerySet[Store]) -> ItemQuerySet:
     """Return the shared items and these stores' own, except those that were merged into others."""
     return Item.objects.filter(Q(store=None) | Q(store__in=stores), merged_into=None)
 

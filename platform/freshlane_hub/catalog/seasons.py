@@ -21,7 +21,7 @@ def set_season(listing: Listing, *, first_month: int, last_month: int, now: date
     listing.save(update_fields=["first_month", "last_month", "in_season"])
 
 
-def turn_seasons(*, now: datetime) -> None:
+def update_seasons(*, now: datetime) -> None:
     """Update `in_season` on each listing whose season has begun or ended."""
     seasonal = Listing.objects.filter(~Q(first_month=1, last_month=12)).select_related("store")
     for one in seasonal.order_by().iterator():

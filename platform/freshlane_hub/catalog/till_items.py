@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from freshlane_hub.catalog.items import items_open_to, named
+from freshlane_hub.catalog.items import items_available_to, name_fields
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import request_retrain
@@ -15,9 +15,9 @@ def list_till_items(store: Store, wanted: Sequence[vision.Item]) -> None:
 
     A name that the catalogue has joins as that item. Any other becomes the store's own.
     """
-    fields = {(row := named(one.name, one.group))["key"]: row for one in wanted}
+    fields = {(row := name_fields(one.name, one.group))["key"]: row for one in wanted}
     # In reverse, so that the store's own item wins over a shared one.
-    items = {one.key: one for one in items_open_to(store).filter(key__in=fields).reverse()}
+    items = {one.key: one for one in items_available_to(store).filter(key__in=fields).reverse()}
     new = [Item(store=store, **row) for key, row in fields.items() if key not in items]
     items |= {item.key: item for item in Item.objects.bulk_create(new)}
     ids = {key: item.merged_into_id or item.pk for key, item in items.items()}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from freshlane_hub.catalog.assortments import assortment_of, delist_item
-from freshlane_hub.catalog.items import items_open_to
+from freshlane_hub.catalog.items import items_available_to
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.catalog.till_items import list_till_items
 from freshlane_hub.chain.models import Store
@@ -86,13 +86,15 @@ class SoldItems:
     @cached_property
     def _items(self) -> dict[str, Item]:
         """The items that the batch mentions, listed or not, by id."""
-        return {str(item.pk): item for item in items_open_to(self._store).filter(pk__in=self._ids)}
+        return {
+            str(item.pk): item for item in items_available_to(self._store).filter(pk__in=self._ids)
+        }
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
         """The listed items, by their names and by those of the items merged into them."""
         listings = self._store.listings.order_by()
-        merged = items_open_to(self._store).filter(merged_into__in=listings.values("item"))
+        merged = items_available_to(self._store).filter(merged_into__in=listings.values("item"))
         former = {one.key: one.merged_into_id for one in merged if one.merged_into_id}
         return former | dict(listings.values_list("key", "item"))
 

@@ -8,7 +8,7 @@ from freshlane_hub.audit.log import Actor, audit, audit_edit
 from freshlane_hub.catalog.importing.changes import ImportResult, apply_entries
 from freshlane_hub.catalog.importing.entries import group_rows
 from freshlane_hub.catalog.importing.sheets import read_rows
-from freshlane_hub.catalog.items import named, set_codes
+from freshlane_hub.catalog.items import name_fields, set_codes
 from freshlane_hub.catalog.models import Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.errors import RefusedError
@@ -23,7 +23,7 @@ def save_item(item: Item, *, by: Actor, codes: Sequence[str] | None = None, **ch
     Stores that list the item keep their own names for it.
     """
     old = _audit_values(item) if item.pk else None
-    fields = named(changes.get("name", item.name), changes.get("group", item.group))
+    fields = name_fields(changes.get("name", item.name), changes.get("group", item.group))
     if Item.objects.filter(store=item.store, key=fields["key"]).exclude(pk=item.pk).exists():
         raise RefusedError(f"There is already an item called {fields['name']!r} in this group.")
     # Stores are locked before the item, as an upload locks them.

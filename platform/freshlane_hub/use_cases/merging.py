@@ -5,7 +5,7 @@ from django.db.models import Q
 
 from freshlane_hub.audit.log import Actor, audit
 from freshlane_hub.catalog.assortments import codes_in
-from freshlane_hub.catalog.items import named, set_codes
+from freshlane_hub.catalog.items import name_fields, set_codes
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.events.models import Event
@@ -81,7 +81,7 @@ def keep_apart(listing: Listing, *, by: Actor) -> Item:
         store=store,
         key=listing.key,
         defaults={
-            **named(listing.name, listing.group),
+            **name_fields(listing.name, listing.group),
             "description": shared.description,
             "merged_into": None,
         },

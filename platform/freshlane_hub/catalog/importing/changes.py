@@ -13,7 +13,7 @@ from freshlane_hub.catalog.importing.entries import (
     names_match,
     organic_twin,
 )
-from freshlane_hub.catalog.items import named
+from freshlane_hub.catalog.items import name_fields
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
@@ -130,7 +130,7 @@ class _Catalogue:
             if holder is not item and not any(holder is one for one in keeps_codes):
                 self._assign_code(code, item, holder)
         if self._store and id(item) not in self._listed_items:
-            fields = named(entry.name, entry.group)
+            fields = name_fields(entry.name, entry.group)
             self._new_listings.append(
                 Listing(store=self._store, item=item, description=entry.description, **fields)
             )
@@ -160,7 +160,9 @@ class _Catalogue:
         Code.objects.bulk_create(codes)
 
     def _add(self, entry: vision.Item, owner: Store | None) -> Item:
-        item = Item(store=owner, description=entry.description, **named(entry.name, entry.group))
+        item = Item(
+            store=owner, description=entry.description, **name_fields(entry.name, entry.group)
+        )
         self._new_items.append(item)
         self._result.items_added += 1
         self._result.changes.append(f"Add the item {item}.")
