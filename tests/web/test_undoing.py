@@ -50,6 +50,6 @@ def test_lifting_the_pin_after_a_rollback_offers_to_leave_its_photos_out(
 
     click(page, "Lift the pin, and leave them out")
     expect_message(page, "Left out the 2 photos")
-    expect(page.locator("#release-3")).to_contain_text("rolled back to the model of")
+    expect(page.locator("#release-3")).to_contain_text("rolled back to the model of release 1")
     expect(page.locator("#release-3")).to_contain_text("lifted the pin. Left out the 2 photos")
     assert retrain(trained).model.prototype_count == first.model.prototype_count

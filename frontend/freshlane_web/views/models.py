@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 
-from django.db.models import Count
+from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from freshlane_hub.jobs.models import OPEN, STILL_CANCELLED, STILL_FAILED, Job
+from freshlane_hub.releases.models import Release
 from freshlane_hub.releases.visibility import rollouts_for
 from freshlane_web.requests import SignedInRequest, get_store_or_404, paginate
 
@@ -17,7 +18,8 @@ def store_models(request: SignedInRequest, code: str) -> HttpResponse:
     """List a store's jobs, its held-back models and its releases."""
     store = get_store_or_404(request, code)
     releases = store.releases.select_related("model").defer("model__manifest").order_by("-number")
-    page = paginate(request, releases, _PAGE_SIZE)
+    firsts = Release.objects.filter(model=OuterRef("model")).order_by("number").values("number")
+    page = paginate(request, releases.annotate(first_number=Subquery(firsts[:1])), _PAGE_SIZE)
     lanes = defaultdict(list)
     for lane in store.lanes.filter(revoked_at=None):
         lanes[lane.model].append(lane.name)

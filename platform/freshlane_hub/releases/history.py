@@ -18,10 +18,11 @@ def add_release(store: Store, model: TrainedModel, *, rolled_back_by: str = "") 
 def rolled_back_examples(store: Store) -> QuerySet[Example]:
     """Return the examples that a rollback took out of the model, while the store is pinned to it.
 
-    They were logged between that model's training and the rollback.
+    They were logged between that model's training and the rollback, and do not wait for review.
     """
     release = store.release
     if not (store.pinned_at and release and release.rolled_back_by and not release.note):
         return store.examples.none()
     since, until = release.model.trained_at, release.released_at
-    return store.examples.filter(IN_PLAY, logged_at__gt=since, logged_at__lte=until)
+    logged = store.examples.filter(IN_PLAY, logged_at__gt=since, logged_at__lte=until)
+    return logged.filter(review_item=None)
