@@ -57,8 +57,8 @@ class Sync:
     # A quarter of the limit leaves room for base64, and suits a slow line.
     _batch_bytes: int = MAX_UPLOAD_BYTES // 4
     _released_model: str | None = None
-    _refusal: str | None = None
-    _refused: tuple[str | None, float] = (None, -math.inf)
+    _refusal_reason: str | None = None
+    _last_refused_model: tuple[str | None, float] = (None, -math.inf)
 
     def run(self, poll_seconds: float = POLL_SECONDS) -> None:
         """Exchange with the hub every `poll_seconds`, or sooner when woken, until stopped."""
@@ -100,7 +100,7 @@ class Sync:
                     return  # The journal or the connection was closed under it.
                 logger.exception("Sync failed.")
                 problem = problem or repr(error)
-        problem = problem or self.upgrade_notice.text or self._refusal
+        problem = problem or self.upgrade_notice.text or self._refusal_reason
         if problem and problem != self.problem:
             logger.warning("%s", problem)
         self.problem = problem
@@ -158,7 +158,7 @@ class Sync:
         if running and running.id == self._released_model:
             self._set_refusal(None)
             return
-        refused, when = self._refused
+        refused, when = self._last_refused_model
         if self._released_model == refused and time.monotonic() - when < _RETRY_REFUSED_SECONDS:
             return
         try:
@@ -171,7 +171,7 @@ class Sync:
             self._set_refusal(f"The hub's model was refused: {str(error).rstrip('.')}.")
             # A download may well go through at the next try, and resumes where it stopped.
             if not isinstance(error, DownloadError):
-                self._refused = self._released_model, time.monotonic()
+                self._last_refused_model = self._released_model, time.monotonic()
         else:
             self.checkout.use_model(installed)
             self._set_refusal(None)
@@ -182,7 +182,7 @@ class Sync:
         """Record why the released model is not installed. None means that nothing is refused."""
         needs_upgrade = NEEDS_UPGRADE in (reason or "")
         self.upgrade_notice.set("model", reason if needs_upgrade else None)
-        self._refusal = None if needs_upgrade else reason
+        self._refusal_reason = None if needs_upgrade else reason
 
     def _fetch_pictures(self) -> None:
         if self.checkout.model and not self._failures:
@@ -195,7 +195,7 @@ class Sync:
         camera = self.checkout.environment.camera
         problems = [
             self.upgrade_notice.text,
-            self._refusal,
+            self._refusal_reason,
             "Its camera gives no picture." if camera and not camera.is_connected else None,
             "Its disk is nearly full, so it keeps no photos."
             if self.journal.is_short_of_disk

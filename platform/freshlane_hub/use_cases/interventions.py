@@ -37,7 +37,7 @@ def revert(intervention: Intervention, *, by: Actor) -> None:
         raise RefusedError(
             f"This is more than {UNDO_WINDOW.days} days old, so it cannot be taken back."
         )
-    stores = lock_for_change(intervention.stores.all())
+    stores = lock_and_queue_retrains(intervention.stores.all())
     in_force = Intervention.objects.filter(pk=intervention.pk, reverted_at=None)
     if not in_force.update(reverted_at=timezone.now()):
         raise RefusedError("This has already been undone.")
@@ -68,7 +68,7 @@ def revert(intervention: Intervention, *, by: Actor) -> None:
     )
 
 
-def lock_for_change(stores: Iterable[Store]) -> list[Store]:
+def lock_and_queue_retrains(stores: Iterable[Store]) -> list[Store]:
     """Lock the stores whose examples are about to change, and queue their retrains."""
     locked = lock_stores(store.pk for store in stores)
     for store in locked:

@@ -22,7 +22,7 @@ from freshlane_hub.learning.models import (
     Vector,
 )
 from freshlane_hub.learning.vectors import read_crop
-from freshlane_hub.use_cases.interventions import events_affected_by, lock_for_change
+from freshlane_hub.use_cases.interventions import events_affected_by, lock_and_queue_retrains
 from freshlane_hub.use_cases.true_items import refresh_truth
 from freshlane_vision.errors import PhotoError
 
@@ -44,7 +44,7 @@ def review(
     """Withdraw these examples and, unless they are discarded, log them again as a manager's."""
     if (verdict == "relabel") != (item is not None):
         raise RefusedError("Give an item to relabel them as, and only then.")
-    stores = lock_for_change({example.store for example in examples})
+    stores = lock_and_queue_retrains({example.store for example in examples})
     chosen = Example.objects.filter(pk__in=[one.pk for one in examples], withdrawn_at=None)
     live = list(chosen.select_related("store", "item", "event__first_choice").order_by("pk"))
     if not live:

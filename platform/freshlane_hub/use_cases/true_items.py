@@ -13,8 +13,8 @@ from django.db.models import Q, QuerySet
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
+from freshlane_hub.events.item_matcher import ItemMatcher
 from freshlane_hub.events.models import Event
-from freshlane_hub.events.sold_items import SoldItems
 from freshlane_hub.events.truth import DERIVED_FIELDS, derive_truth
 from freshlane_hub.figures.counting import recount
 from freshlane_hub.learning.interventions import undos_in
@@ -56,8 +56,8 @@ def save_truth(store: Store, events: Collection[Event], *, before: Collection[Ev
     reviewed = dict(
         examples.filter(trust=Trust.MANAGER, withdrawn_at=None).values_list("event", "item")
     )
-    discarded = examples.filter(withdrawn_by__isnull=False, withdrawn_by__reverted_at=None)
-    withdrawn = {*discarded.values_list("event", flat=True), *_undone_among(store, ids)}
+    by_manager = examples.filter(withdrawn_by__isnull=False, withdrawn_by__reverted_at=None)
+    withdrawn = {*by_manager.values_list("event", flat=True), *_undone_among(store, ids)}
 
     # Many events get the same values, and an update for each group is far quicker than bulk_update.
     groups = defaultdict(list)
@@ -84,6 +84,6 @@ def _match_first_choices(store: Store, events: Collection[Event]) -> None:
         for event in events
         if event.candidates and event.first_choice_id is None
     ]
-    items = SoldItems(store, [candidate.item_id for _, candidate in offered])
+    items = ItemMatcher(store, [candidate.item_id for _, candidate in offered])
     for event, candidate in offered:
         event.first_choice_id = items.item_offered(candidate)

@@ -18,7 +18,7 @@ from freshlane_hub.learning.operators import find_operator
 from freshlane_hub.use_cases.interventions import (
     delist_if_taught_only_by,
     events_affected_by,
-    lock_for_change,
+    lock_and_queue_retrains,
 )
 from freshlane_hub.use_cases.true_items import refresh_truth
 
@@ -68,7 +68,7 @@ def preview_undo(store: Store, undo: Intervention) -> UndoPreview:
 @transaction.atomic
 def undo_learning(store: Store, undo: Intervention, *, by: Actor) -> Intervention:
     """Carry out a planned undo. The other stores follow at the chain's next snapshot."""
-    lock_for_change([store])
+    lock_and_queue_retrains([store])
     undo.by = by.name
     undo.save()
     undo.stores.set([store])

@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
+from freshlane_hub.events.item_matcher import ItemMatcher
 from freshlane_hub.events.models import UNMATCHED, Event
-from freshlane_hub.events.sold_items import SoldItems
 from freshlane_hub.use_cases.learning_from_events import ExampleLogger
 from freshlane_hub.use_cases.true_items import BATCH_SIZE, save_truth
 from freshlane_protocol.records import Outcome
@@ -17,7 +17,7 @@ from freshlane_protocol.records import Outcome
 
 def match_sales_again(store: Store) -> Iterator[int]:
     """Match the sales that now can be, in batches. Yields the size of each once it is saved."""
-    unmatched, items = store.events.filter(UNMATCHED), SoldItems(store, ())
+    unmatched, items = store.events.filter(UNMATCHED), ItemMatcher(store, ())
     sold = unmatched.values_list("sold_name", "sold_group", "sold_code").distinct()
     for name, group, code in sold:
         outcome = Outcome.model_construct(name=name, group=group, code=code, by="auto")

@@ -12,8 +12,8 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.events.clocks import LaneClock, compare_clocks
+from freshlane_hub.events.item_matcher import ItemMatcher
 from freshlane_hub.events.models import Event, RejectedRecord
-from freshlane_hub.events.sold_items import SoldItems
 from freshlane_hub.events.truth import derive_truth
 from freshlane_hub.figures.counting import recount
 from freshlane_hub.lanes.models import Lane
@@ -92,11 +92,11 @@ def _store_records(lane: Lane, valid: list[tuple[Record, Entry]], clock: LaneClo
         if (earlier := stored.get(record.event)) is None
         or (earlier.revision, earlier.sequence) < (record.revision, entry.sequence)
     ]
-    sold_items = _sold_items(lane, [record for record, _ in fresh])
+    matcher = _matcher_for(lane, [record for record, _ in fresh])
 
     changes = []
     for record, entry in fresh:
-        fields = _fields_of(record, sold_items)
+        fields = _fields_of(record, matcher)
         event = Event(store_id=lane.store_id, lane_id=lane.pk, sequence=entry.sequence, **fields)
         derive_truth(event)
         if earlier := stored.get(record.event):
@@ -113,19 +113,19 @@ def _store_records(lane: Lane, valid: list[tuple[Record, Entry]], clock: LaneClo
         added=[one.event for one in changes],
         removed=[one.earlier for one in changes if one.earlier],
     )
-    _learn_from(lane.store, changes, sold_items)
+    _learn_from(lane.store, changes, matcher)
 
 
-def _sold_items(lane: Lane, records: list[Record]) -> SoldItems:
+def _matcher_for(lane: Lane, records: list[Record]) -> ItemMatcher:
     """Return the matcher for these records, having added the names that cashiers made up."""
     sales = [(one, one.outcome) for one in records if one.outcome and not one.void]
     offered = [candidate.item_id for one, _ in sales for candidate in one.candidates[:1]]
-    sold_items = SoldItems(lane.store, [*offered, *(outcome.item_id for _, outcome in sales)])
-    sold_items.add_new_names([outcome for _, outcome in sales])
-    return sold_items
+    matcher = ItemMatcher(lane.store, [*offered, *(outcome.item_id for _, outcome in sales)])
+    matcher.add_new_names([outcome for _, outcome in sales])
+    return matcher
 
 
-def _learn_from(store: Store, changes: list[_Change], sold_items: SoldItems) -> None:
+def _learn_from(store: Store, changes: list[_Change], matcher: ItemMatcher) -> None:
     """Log the events' examples, and apply any review or undo that was made before they came."""
     examples, revised = ExampleLogger(store), []
     for event, earlier, evidence in changes:
@@ -135,7 +135,7 @@ def _learn_from(store: Store, changes: list[_Change], sold_items: SoldItems) -> 
         else:
             examples.log(event, evidence)
         if earlier and earlier.item_id and earlier.item_id != event.item_id:
-            sold_items.forget_if_unsold(earlier.item_id)
+            matcher.delist_if_unsold(earlier.item_id)
     examples.finish()
 
     undone_until = undos_in(store).aggregate(last=Max("until"))["last"]
@@ -143,7 +143,7 @@ def _learn_from(store: Store, changes: list[_Change], sold_items: SoldItems) -> 
     refresh_truth(store, Event.objects.filter(pk__in=revised + late))
 
 
-def _fields_of(record: Record, sold_items: SoldItems) -> dict[str, Any]:
+def _fields_of(record: Record, matcher: ItemMatcher) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "uuid": record.event,
         "revision": record.revision,
@@ -160,10 +160,10 @@ def _fields_of(record: Record, sold_items: SoldItems) -> dict[str, Any]:
     if record.void or record.outcome is None:
         return fields
     outcome = record.outcome
-    item_id = sold_items.item_sold(outcome)
+    item_id = matcher.item_sold(outcome)
     for first in record.candidates[:1]:
         is_accepted = first.item_id == outcome.item_id
-        fields["first_choice_id"] = item_id if is_accepted else sold_items.item_offered(first)
+        fields["first_choice_id"] = item_id if is_accepted else matcher.item_offered(first)
     return fields | {
         "item_id": item_id,
         "sold_name": outcome.name or "",

@@ -123,7 +123,7 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
     own = [(one.item, one.vector) for one in prototypes]
     from_chain = [(one.item, one.vector) for one in chain]
     believed = {one.event for one in split.corrections if one.trusted}
-    unchanged = Decision(
+    kept = Decision(
         action=Action.KEEP,
         split=split,
         examples=own + from_chain,
@@ -132,8 +132,8 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
         chain_photos={one.id: one.item for one in chain},
         fingerprint=hashlib.sha256(repr(facts).encode()).hexdigest(),
     )
-    if current and (current.is_pinned or current.fingerprint == unchanged.fingerprint):
-        return unchanged
+    if current and (current.is_pinned or current.fingerprint == kept.fingerprint):
+        return kept
 
     train = partial(
         train_model,
@@ -152,14 +152,14 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
     if current:
         added = Additions(
             recipe=Change.RECIPE in inputs.changes,
-            chain_photos=_new_in(unchanged.chain_photos, current.chain_photos),
-            own_photos=_new_in(unchanged.own_photos, current.own_photos),
+            chain_photos=_new_in(kept.chain_photos, current.chain_photos),
+            own_photos=_new_in(kept.own_photos, current.own_photos),
         )
         if added and len(split.held_out) >= MIN_EVIDENCE:
             comparison = _compare_with_baseline(candidate, inputs, split, current, train)
-    defect = defect_of(candidate, unchanged.examples)
+    defect = defect_of(candidate, kept.examples)
     return replace(
-        unchanged,
+        kept,
         action=decide(added, is_worse=comparison.is_worse, is_broken=bool(defect)),
         model=model,
         added=added,

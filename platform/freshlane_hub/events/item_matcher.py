@@ -13,7 +13,7 @@ from freshlane_protocol.records import Candidate, Outcome
 from freshlane_vision import items as vision
 
 
-class SoldItems:
+class ItemMatcher:
     """A store's view of the catalogue, for one batch of weighings."""
 
     def __init__(self, store: Store, ids: Iterable[str | None]) -> None:
@@ -54,7 +54,7 @@ class SoldItems:
             return int(named[0].id)
         return int(candidate.item_id) if candidate.item_id in self._listed else None
 
-    def forget_if_unsold(self, item_id: int) -> None:
+    def delist_if_unsold(self, item_id: int) -> None:
         """Delist an item that was added at a till, once its only sale has been put right."""
         listing = self._store.listings.filter(item=item_id, added_at_till=True).first()
         if listing and not self._store.events.filter(item=item_id).exists():
