@@ -106,6 +106,7 @@ class Sync:
         self.problem = problem
 
     def _upload(self) -> None:
+        # It counts as a failure until it has succeeded.
         self._failures, self._released_model = self._failures + 1, None
         try:
             while self._send_batch():
@@ -140,8 +141,8 @@ class Sync:
             return True
         for rejection in receipt.rejected:
             logger.warning("The hub set record %d aside: %s", rejection.sequence, rejection.reason)
-        # A restored hub's watermark is lower, and the lane resends from there. A restored lane's
-        # is higher, and must not pass for records that were never sent.
+        # A restored hub's watermark is lower, and the lane resends from there. After the lane is
+        # restored it may be higher than what was sent, and is capped so that none is skipped.
         acknowledged = min(receipt.watermark, upload.last_sequence)
         journal.acknowledge(acknowledged, hub_watermark=receipt.watermark)
         journal.set_mode(receipt.mode)

@@ -46,7 +46,7 @@ class LaneClock:
         known = [one for one in (self.offset, self.former_offset) if one is not None]
         latest = self.latest or self.received_at
         for offset in [_ZERO, *known] if _ZERO in known else [*known, _ZERO]:
-            # As an age, since a wild offset could take a date out of range.
+            # Durations are compared, since a huge offset could overflow a datetime.
             age = latest - stamped + offset
             max_age = latest - self.earliest + _TOLERANCE if self.earliest else timedelta.max
             if -_TOLERANCE < age < max_age:
@@ -64,7 +64,7 @@ def compare_clocks(lane: Lane, sent_at: datetime) -> LaneClock:
     jump = sent_at - now - (lane.clock_offset or _ZERO)
     if min(abs(jump), abs(sent_at - now)) > _TOLERANCE:
         trusted = _trusted_time(now)
-        # Trusted time lags after downtime, and the lane's last contact may then be a later mark.
+        # Trusted time lags after downtime, and the lane's last contact may then be more recent.
         hub_error = now - max(trusted, lane.synced_at or trusted)
         if abs(hub_error + jump) < abs(hub_error):
             now += jump

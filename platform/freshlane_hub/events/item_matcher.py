@@ -14,7 +14,7 @@ from freshlane_vision import items as vision
 
 
 class ItemMatcher:
-    """A store's view of the catalogue, for one batch of weighings."""
+    """Finds a store's items by the ids, codes and names in one batch of weighings."""
 
     def __init__(self, store: Store, ids: Iterable[str | None]) -> None:
         """`ids` are the item ids that the batch mentions."""
@@ -48,14 +48,14 @@ class ItemMatcher:
         if self._is_listed_as(candidate.item_id, candidate.name):
             return int(candidate.item_id)
         if candidate.item_id not in self._listed and (item := self._items.get(candidate.item_id)):
-            # The store may since have kept a shared item apart, under the same name.
+            # The store may since have replaced a shared item with its own, of the same name.
             return item.merged_into_id or self._by_key.get(item.key, item.pk)
         if len(named := self._index.matching(name=candidate.name)) == 1:
             return int(named[0].id)
         return int(candidate.item_id) if candidate.item_id in self._listed else None
 
     def delist_if_unsold(self, item_id: int) -> None:
-        """Delist an item that was added at a till, once its only sale has been put right."""
+        """Delist an item that was added at a till, once its only sale is voided or changed."""
         listing = self._store.listings.filter(item=item_id, added_at_till=True).first()
         if listing and not self._store.events.filter(item=item_id).exists():
             delist_item(listing)
@@ -70,7 +70,7 @@ class ItemMatcher:
         item = self._items.get(outcome.item_id or "")
         if item and _is_same_name(item.name, outcome.name):
             return [item.merged_into_id or item.pk]
-        # It may be the former name of a merged item, or have spaces round its slash.
+        # It may be the former name of a merged item, or have spaces round the slash of Group/Name.
         new = _as_new_item(outcome)
         key = vision.item_key(new.name, new.group) if new else None
         return [self._by_key[key]] if key in self._by_key else []

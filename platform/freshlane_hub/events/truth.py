@@ -19,7 +19,7 @@ def derive_truth(
     """
     event.is_correction = _contradicts_first_choice(event)
     if event.is_correction and _was_unchecked(event):
-        # The lane could not tell, since its model lacked the code.
+        # The lane recorded no override, because its model lacked the code that was sold.
         event.check_reason = "override"
     event.true_item_id = _true_item(event, reviewed_as, is_withdrawn)
     event.is_reviewed = reviewed_as is not None

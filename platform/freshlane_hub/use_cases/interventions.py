@@ -40,16 +40,16 @@ def revert(intervention: Intervention, *, by: Actor) -> None:
     stores = lock_and_queue_retrains(intervention.stores.all())
     in_force = Intervention.objects.filter(pk=intervention.pk, reverted_at=None)
     if not in_force.update(reverted_at=timezone.now()):
-        raise RefusedError("This has already been undone.")
+        raise RefusedError("This has already been taken back.")
     later = intervention.added.exclude(withdrawn_by=None)
     if later.filter(withdrawn_by__reverted_at=None).exists():
-        raise RefusedError("These photos have been dealt with again since. Undo that first.")
+        raise RefusedError("These photos have been dealt with again since. Take that back first.")
     for store in stores:
         mark_stale(events_affected_by(intervention, store))
 
     withdraw(intervention.added.all())
     for store in stores:
-        # What another undo also covers passes to that one.
+        # Examples that another undo covers stay withdrawn, and become that undo's.
         for undo in undos_in(store):
             covered = intervention.withdrew.filter(undo.scope("seen_at"), store=store)
             covered.update(withdrawn_by=undo)

@@ -27,7 +27,8 @@ Selector = Callable[[type[Model], str], Q]
 def repair_timestamps(*, agreed_at: datetime, now: datetime) -> None:
     """After a step of the wall clock, repair the untrusted periods that it shows to be wrong.
 
-    Nothing is repaired while `now` is before `agreed_at`, since `now` is then in doubt itself.
+    `agreed_at` is the last reading at which the wall clock matched the trusted time. Nothing is
+    repaired while `now` is before that, since `now` may then be wrong itself.
     """
     if now < agreed_at - MAX_GAP:
         return
@@ -38,15 +39,15 @@ def repair_timestamps(*, agreed_at: datetime, now: datetime) -> None:
     ahead = list(periods.filter(start__gt=now))
     if ahead:
         start, end = min(one.start for one in ahead), max(one.end or now for one in ahead)
-        # Periods that are spread right back to `now` are the true history of a hub that is often
-        # switched off. Those of a jump lie together, far from it.
+        # Repair only if these periods are further from `now` than they are long. Otherwise they
+        # may be the real uptime of a hub that is often switched off, and `now` may be wrong.
         if start - now > end - start:
             _repair_future(start, end, ahead[0].last_ids, now)
             periods.filter(start__gt=now).delete()
 
 
 def highest_ids() -> dict[str, int]:
-    """Return each model's highest id, by which rows that are written later can be told."""
+    """Return each model's highest id, by which rows that are written later can be identified."""
     return {
         model._meta.label: model._base_manager.aggregate(last=Max("pk", default=0))["last"]
         for model, _ in _timestamp_fields()
@@ -72,7 +73,7 @@ def _repair_past(period: UntrustedPeriod, now: datetime) -> None:
         if field == "withdrawn_at":
             # An old example may have been withdrawn in the period, and must keep its crop.
             return within
-        # A model's id is a hash, so its release's id stands in.
+        # A TrainedModel's id is a hash, so its release's id stands in.
         numbered, path = (Release, "releases") if model is TrainedModel else (model, "pk")
         last_id = period.last_ids.get(numbered._meta.label)
         return Q(pk__in=[]) if last_id is None else within & Q((f"{path}__gt", last_id))

@@ -27,7 +27,7 @@ _SAVED_FIELDS = ("item_id", "first_choice_id", *DERIVED_FIELDS)
 
 
 def refresh_truth(store: Store, events: QuerySet[Event]) -> None:
-    """Derive again the truth of those of these events that are the store's. Hold its lock."""
+    """Derive the truth of these events again, in one store. The caller holds its lock."""
     if mark_stale(events.filter(store=store)):
         refresh_stale_batch(store)
 
@@ -47,7 +47,10 @@ def refresh_stale_batch(store: Store) -> int:
 
 
 def save_truth(store: Store, events: Collection[Event], *, before: Collection[Event]) -> None:
-    """Derive and save the truth of stored events. `before` are the same, as they were counted."""
+    """Derive and save the truth of stored events, and update the daily figures.
+
+    `before` are unmodified copies of them, which are subtracted from the figures.
+    """
     if not events:
         return
     ids = [event.pk for event in events]
@@ -56,6 +59,7 @@ def save_truth(store: Store, events: Collection[Event], *, before: Collection[Ev
     reviewed = dict(
         examples.filter(trust=Trust.MANAGER, withdrawn_at=None).values_list("event", "item")
     )
+    # This includes confirmed and relabelled examples, but there the manager's label wins.
     by_manager = examples.filter(withdrawn_by__isnull=False, withdrawn_by__reverted_at=None)
     withdrawn = {*by_manager.values_list("event", flat=True), *_undone_among(store, ids)}
 
@@ -78,7 +82,7 @@ def _undone_among(store: Store, ids: list[int]) -> list[int]:
 
 
 def _match_first_choices(store: Store, events: Collection[Event]) -> None:
-    """Match those that have none, such as an item that only the lane knew at the time."""
+    """Fill in missing first choices, such as an item that only the lane knew at the time."""
     offered = [
         (event, Candidate.model_validate(event.candidates[0]))
         for event in events

@@ -60,7 +60,8 @@ def checked_against_names(
     for label, shown in zip(asked, found, strict=True):
         # Between two items, the lane is the better judge if it had photos to go by, or objected.
         lane_decides = label.item in with_photos or not label.trusted
-        if shown is not None and (shown >= len(items) or not lane_decides):
+        is_negative_prompt = shown is not None and shown >= len(items)
+        if is_negative_prompt or (shown is not None and not lane_decides):
             marked[label.id] = replace(label, contradiction=shown, trusted=False)
     return [marked.get(label.id, label) for label in log]
 
@@ -70,8 +71,8 @@ def review_reasons(
 ) -> dict[int, ReviewReason]:
     """Return the reason, by label id, for each label that must wait for review.
 
-    Labels of similar photos are votes: one for each independent cashier, two for a manager, and
-    none for a shopper.
+    Labels of similar photos are votes: one for each independent cashier, up to four, and two for a
+    manager. A shopper's label counts for itself, and for no other.
     """
     by_item = defaultdict(list)
     for label in log:
@@ -89,7 +90,7 @@ def review_reasons(
         has_manager = False
         is_alike = cosines > similarity.similar
         if item == about.item and about.contradiction is not None:
-            # Two people who call the same thing by this name show that the name is no guide.
+            # Two people who agree on this name for the same kind of thing overrule the encoder.
             is_alike |= [one.contradiction == about.contradiction for one in by_item[item]]
         for index in np.flatnonzero(is_alike):
             other = by_item[item][index]
@@ -110,7 +111,7 @@ def review_reasons(
             ours = votes(label.item, label, [label])
             theirs = votes(label.in_place_of, label, []) if label.in_place_of else 0
             if ours == 1 and not label.trusted:
-                # It stops `sure` for similar photos, until someone else gives the lane's answer.
+                # An implausible correction blocks `sure` for similar photos, until it is outvoted.
                 rival = label.in_place_of
                 is_outvoted = rival and votes(rival, label, [label], since=label.at) > 1
                 to_review[label.id] = "outvoted" if is_outvoted else "implausible"

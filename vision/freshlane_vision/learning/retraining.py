@@ -49,12 +49,13 @@ class TrainingInputs:
     sales: Sequence[RecentSale]
     chain_sales: Mapping[str, int]
     now: float
+    """Seconds since the epoch."""
     half_life: float
-    """Both in seconds."""
+    """In seconds."""
     sure_and_wrong_budget: float
     first_spot_check_share: float
     last_correction: int | None = None
-    """The newest one's id. Each makes a new model, so that its lane can drop its own copy."""
+    """The newest correction's id. It forces a release, so the lane can drop its local copy."""
     store: str | None = None
     lane_watermarks: Mapping[str, int] = field(default_factory=dict)
     changes: Collection[Change] = ()
@@ -123,6 +124,7 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
     own = [(one.item, one.vector) for one in prototypes]
     from_chain = [(one.item, one.vector) for one in chain]
     believed = {one.event for one in split.corrections if one.trusted}
+    # The result if nothing needs training, and the basis of every other.
     kept = Decision(
         action=Action.KEEP,
         split=split,
@@ -205,7 +207,7 @@ def _baseline(
         and manifest.descriptor == descriptor
         and Change.RECIPE_RESTORED not in inputs.changes
     )
-    # A new recipe has to match the old one, which only the released model has.
+    # A new recipe has to score as well as the old one, which only the released model has.
     if is_intact or Change.RECIPE in inputs.changes:
         with suppress(ModelError):  # If its parts are lost, it is trained again too.
             return Classifier(current.model)

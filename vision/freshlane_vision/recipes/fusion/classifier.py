@@ -29,7 +29,8 @@ from freshlane_vision.recipes.interface import Prediction
 _ITEMS_MATCHED = 12
 # The store's own photos show its own camera and crates.
 _OWN_PHOTO_WEIGHT = 3
-# Most of what photos add by themselves comes with the first few.
+# Items with no photos get a head start, to offset what having photos adds to the others' logits.
+# Most of that comes with the first few photos.
 _HEAD_START_OFFSET = 4
 # How far an item ranks behind all else if it has no photo and the encoder reads no names.
 _UNSCORED_PENALTY = 20
@@ -80,6 +81,7 @@ class FusionClassifier:
         np.fill_diagonal(self._aliases, 1)
 
         self._is_scored = (self._counts > 0) | self.reads_names
+        # The square root of the share of items that have photos.
         self._coverage = np.sqrt([len(taught) / max(self._is_scored.sum(), 1)], dtype=np.float32)
         usual_count = self._counts.sum() / max(len(taught), 1)
         self._head_start = (self._counts == 0) * np.log(usual_count + _HEAD_START_OFFSET)
@@ -174,7 +176,7 @@ class FusionClassifier:
         return unit(self.whitening(vectors - self._centre))
 
     def _two_best_matches(self, item: int, appearance: Floats) -> tuple[float, float]:
-        """Return the cosines with an item's two nearest photos, squared so that close ones count.
+        """Return the cosines with an item's two nearest photos, squared to stress close matches.
 
         A centroid counts once for each of its photos. A lone photo gives both values.
         """
