@@ -210,6 +210,20 @@ def test_a_hub_that_is_mostly_off_keeps_its_dates_when_its_clock_jumps_back(lane
     assert dates() == stamps
 
 
+def test_sales_made_after_a_fast_clock_is_set_right_keep_their_dates_overnight(lane, clock):
+    clock.error = 3 * HOUR
+    tasks.sweep()
+    clock.run_hub(minutes=65)
+    clock.error = timedelta()
+    tasks.sweep()
+    lane.upload(lane.entry())
+    stamps = dates()
+    clock.elapsed += 12 * HOUR
+    tasks.sweep()
+
+    assert dates() == stamps
+
+
 def test_an_upgrade_under_a_wrong_clock_starts_from_the_newest_row(history, clock):
     rows = kept()
     Clock.objects.all().delete()

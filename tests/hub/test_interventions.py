@@ -10,7 +10,7 @@ from freshlane_hub.learning.snapshots import refresh_snapshot
 from freshlane_hub.use_cases.ageing import age_store
 from freshlane_hub.use_cases.retention import prune_events, prune_examples
 from freshlane_hub.use_cases.stores import change_store
-from tests.support.cast import api_as, first_choice, retrain
+from tests.support.cast import api_as, first_choice, import_folder, retrain
 from tests.support.lanes import FakeLane
 from tests.support.pictures import photo
 
@@ -260,3 +260,33 @@ def test_an_operator_is_listed_counted_and_undone_in_any_case(lane, trained, nor
 
     unknown = api.post("/api/v1/interventions/undos", body | {"operator": "c3"}, "json")
     assert (unknown.status_code, "No operator 'c3'" in unknown.text) == (400, True)
+
+
+def test_a_void_leaves_an_item_that_a_manager_has_given_a_photo(queued, lane, post, trained, south):
+    fig = list_item(store=south, name="Fig", share=True).item_id
+    post("reviews", examples=[queued[1].pk], verdict="relabel", item=fig)
+    lane.upload(sale := lane.entry(sold="Fig"))
+    lane.upload(lane.revision_of(sale, sold=None, void=True))
+
+    assert trained.listings.filter(item=fig).exists()
+
+
+def test_undoing_the_day_of_a_review_keeps_the_earlier_photo(lane, post, trained):
+    lane.upload(lane.entry(occurred_at=days_ago(3)))
+    post("reviews", examples=[trained.examples.latest("pk").pk], verdict="confirm")
+    post("undos", store="n1", since=days_ago(1))
+
+    assert trained.examples.filter(withdrawn_at=None).get().event.true_item.name == "Lemon"
+
+
+def test_a_photo_that_was_imported_twice_comes_back_once(post, trained, tmp_path):
+    discard = post("reviews", examples=[trained.examples.earliest("pk").pk], verdict="discard")
+    import_folder(trained, tmp_path / "photos")
+    undo = post("undos", store="n1", since=days_ago(1))
+    for made in (discard, undo):
+        post(f"{made}/revert")
+
+    assert (trained.examples.count(), trained.examples.filter(withdrawn_at=None).count()) == (
+        13,
+        12,
+    )

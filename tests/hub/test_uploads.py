@@ -251,3 +251,12 @@ def test_a_restored_lane_that_uses_a_revision_again_is_still_heard(lane):
     lane.upload(lane.revision_of(weighed, sold="Tomato"))
 
     assert Event.objects.get().sold_name == "Tomato"
+
+
+def test_a_late_sale_under_the_stores_own_name_does_not_bring_back_a_delisted_item(lane, trained):
+    trained.listings.filter(name="Lemon").update(name="Zitrone", key="/zitrone")
+    entry = lane.entry(sold="Zitrone", model=trained.release.model_id)
+    delist_item(trained.listings.get(name="Zitrone"))
+    lane.upload(entry)
+
+    assert (labels(trained), trained.listings.count()) == (["Lemon"], 2)

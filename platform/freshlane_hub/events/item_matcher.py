@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from freshlane_hub.catalog.assortments import assortment_of, delist_item
+from freshlane_hub.catalog.assortments import assortment_of
 from freshlane_hub.catalog.items import items_available_to
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.catalog.till_items import list_till_items
@@ -16,9 +16,15 @@ from freshlane_vision import items as vision
 class ItemMatcher:
     """Finds a store's items by the ids, codes and names in one batch of weighings."""
 
-    def __init__(self, store: Store, ids: Iterable[str | None]) -> None:
-        """`ids` are the item ids that the batch mentions."""
-        self._store = store
+    def __init__(
+        self, store: Store, ids: Iterable[str | None], *, are_ids_ours: bool = False
+    ) -> None:
+        """`ids` are the item ids that the batch mentions.
+
+        With `are_ids_ours`, they come from models of this hub. Otherwise each must agree with its
+        name, since a restored hub may have given the id to another item.
+        """
+        self._store, self._are_ids_ours = store, are_ids_ours
         self._ids = {int(one) for one in ids if one and re.fullmatch("[0-9]{1,18}", one)}
         # Nearly every weighing has ids from the lane's model, and needs no more than this.
         listed = store.listings.filter(item__in=self._ids).order_by().values_list("item", "name")
@@ -54,12 +60,6 @@ class ItemMatcher:
             return int(named[0].id)
         return int(candidate.item_id) if candidate.item_id in self._listed else None
 
-    def delist_if_unsold(self, item_id: int) -> None:
-        """Delist an item that was added at a till, once its only sale is voided or changed."""
-        listing = self._store.listings.filter(item=item_id, added_at_till=True).first()
-        if listing and not self._store.events.filter(item=item_id).exists():
-            delist_item(listing)
-
     def _matches(self, outcome: Outcome) -> list[int]:
         if outcome.item_id and self._is_listed_as(outcome.item_id, outcome.name):
             return [int(outcome.item_id)]
@@ -68,7 +68,7 @@ class ItemMatcher:
             return [int(item.id) for item in named]
         # A sale made before the lane heard of a delisting must not bring the item back.
         item = self._items.get(outcome.item_id or "")
-        if item and _is_same_name(item.name, outcome.name):
+        if item and (self._are_ids_ours or _is_same_name(item.name, outcome.name)):
             return [item.merged_into_id or item.pk]
         # It may be the former name of a merged item, or have spaces round the slash of Group/Name.
         new = _as_new_item(outcome)
@@ -76,7 +76,6 @@ class ItemMatcher:
         return [self._by_key[key]] if key in self._by_key else []
 
     def _is_listed_as(self, item_id: str, name: str | None) -> bool:
-        """Check the name too, since a restored hub may have given the id to another item."""
         return item_id in self._listed and _is_same_name(self._listed[item_id], name)
 
     @cached_property

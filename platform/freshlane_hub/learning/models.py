@@ -48,8 +48,18 @@ class Intervention(models.Model):
     until = models.DateTimeField(null=True, help_text="Null unless it is an undo.")
     delisted = models.JSONField(default=list, help_text="The ids of the items that went with it.")
 
-    def scope(self, time_field: str) -> Q:
-        """Return the condition that an undo puts on its store's examples or events."""
+    def covers_events(self) -> Q:
+        """Return the condition that an undo puts on its store's events."""
+        return self._scope("occurred_at")
+
+    def covers_examples(self) -> Q:
+        """Return the condition that an undo puts on its store's examples.
+
+        A manager's verdict is covered only if the undo names that manager as its operator.
+        """
+        return self._scope("seen_at") & (Q() if self.operator else Q(added_by=None))
+
+    def _scope(self, time_field: str) -> Q:
         conditions = {
             "lane": self.lane_id,
             "operator__iexact": self.operator,

@@ -51,7 +51,7 @@ def revert(intervention: Intervention, *, by: Actor) -> None:
     for store in stores:
         # Examples that another undo covers stay withdrawn, and become that undo's.
         for undo in undos_in(store):
-            covered = intervention.withdrew.filter(undo.scope("seen_at"), store=store)
+            covered = intervention.withdrew.filter(undo.covers_examples(), store=store)
             covered.update(withdrawn_by=undo)
         for item in Item.objects.filter(pk__in=intervention.delisted, merged_into=None):
             list_known_item(store=store, item=item, at_till=True)
@@ -81,7 +81,7 @@ def events_affected_by(intervention: Intervention, store: Store) -> QuerySet[Eve
     touched = Example.objects.filter(Q(withdrawn_by=intervention) | Q(added_by=intervention))
     affected = Q(pk__in=touched.values("event"))
     if intervention.kind == InterventionKind.UNDO:
-        affected |= intervention.scope("occurred_at")
+        affected |= intervention.covers_events()
     return store.events.filter(affected)
 
 
@@ -99,12 +99,14 @@ def delist_if_taught_only_by(examples: QuerySet[Example]) -> list[int]:
 
 def _restore(withdrawn: QuerySet[Example]) -> int:
     """Put examples back in the log and the review queue, unless they have been replaced."""
-    live = Example.objects.filter(withdrawn_at=None, store=OuterRef("store"))
+    # Of two copies of one photo, only the later comes back.
+    is_later_copy = Q(withdrawn_by=OuterRef("withdrawn_by"), pk__gt=OuterRef("pk"))
+    rivals = Example.objects.filter(Q(withdrawn_at=None) | is_later_copy, store=OuterRef("store"))
     has_vector = Exists(Vector.objects.filter(example=OuterRef("pk")))
     restorable = withdrawn.filter(
         ~Q(crop="") | Q(has_vector) | Q(is_retired=True),
-        ~Exists(live.filter(event=OuterRef("event"))),
-        ~Exists(live.exclude(photo_sha256="").filter(photo_sha256=OuterRef("photo_sha256"))),
+        ~Exists(rivals.filter(event=OuterRef("event"))),
+        ~Exists(rivals.exclude(photo_sha256="").filter(photo_sha256=OuterRef("photo_sha256"))),
     )
     queued = restorable.exclude(review_reason="").filter(is_retired=False)
     ReviewItem.objects.bulk_create(

@@ -72,7 +72,7 @@ class ExampleLogger:
             self._waits.add(timedelta() if event.is_correction else _WAIT_AFTER_A_CONFIRMATION)
             for undo in self._undos:
                 if undo.until and example.seen_at < undo.until:
-                    withdraw(Example.objects.filter(undo.scope("seen_at"), pk=example.pk), by=undo)
+                    withdraw(Example.objects.filter(undo.covers_examples(), pk=example.pk), by=undo)
 
     def finish(self) -> None:
         """Ask for one retrain, if anything has changed."""

@@ -20,6 +20,9 @@ from freshlane_hub.releases.models import Release, TrainedModel
 
 logger = logging.getLogger(__name__)
 
+# A smaller step back may be the fix of a fast clock, and a night's downtime would pass for its end.
+_LEAST_LAG_REPAIRED = timedelta(days=1)
+
 Selector = Callable[[type[Model], str], Q]
 """Given a model and one of its timestamp fields, selects the rows in which that is wrong."""
 
@@ -33,7 +36,7 @@ def repair_timestamps(*, agreed_at: datetime, now: datetime) -> None:
     if now < agreed_at - MAX_GAP:
         return
     periods = UntrustedPeriod.objects.order_by("pk")
-    for period in periods.filter(end__lt=agreed_at):
+    for period in periods.filter(end__lt=agreed_at - _LEAST_LAG_REPAIRED):
         _repair_past(period, now)
         period.delete()
     ahead = list(periods.filter(start__gt=now))

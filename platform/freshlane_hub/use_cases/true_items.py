@@ -77,7 +77,7 @@ def save_truth(store: Store, events: Collection[Event], *, before: Collection[Ev
 def _undone_among(store: Store, ids: list[int]) -> list[int]:
     scopes = Q(pk=None)
     for undo in undos_in(store):
-        scopes |= undo.scope("occurred_at")
+        scopes |= undo.covers_events()
     return list(Event.objects.filter(scopes, pk__in=ids).values_list("pk", flat=True))
 
 

@@ -55,8 +55,8 @@ def plan_undo(
 
 def preview_undo(store: Store, undo: Intervention) -> UndoPreview:
     """Count what a planned undo would withdraw, and change nothing."""
-    photos = store.examples.filter(undo.scope("seen_at"), withdrawn_at=None).count()
-    scored = store.events.filter(undo.scope("occurred_at"), is_right__isnull=False)
+    photos = store.examples.filter(undo.covers_examples(), withdrawn_at=None).count()
+    scored = store.events.filter(undo.covers_events(), is_right__isnull=False)
     weighings = scored.filter(is_reviewed=False).exclude(check_reason="").count()
     summary = (
         f"This withdraws {_in_words(store, undo, photos)}. "
@@ -72,7 +72,7 @@ def undo_learning(store: Store, undo: Intervention, *, by: Actor) -> Interventio
     undo.by = by.name
     undo.save()
     undo.stores.set([store])
-    photos = withdraw(store.examples.filter(undo.scope("seen_at")), by=undo)
+    photos = withdraw(store.examples.filter(undo.covers_examples()), by=undo)
     undo.delisted = delist_if_taught_only_by(undo.withdrew.all())
     undo.summary = f"Withdrew {_in_words(store, undo, photos)}"
     undo.save(update_fields=["summary", "delisted"])

@@ -8,6 +8,7 @@ from django.db import DataError, IntegrityError, transaction
 from django.db.models import Max
 from pydantic import ValidationError
 
+from freshlane_hub.catalog.assortments import delist_item
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.errors import RefusedError
@@ -113,19 +114,24 @@ def _store_records(lane: Lane, valid: list[tuple[Record, Entry]], clock: LaneClo
         added=[one.event for one in changes],
         removed=[one.earlier for one in changes if one.earlier],
     )
-    _learn_from(lane.store, changes, matcher)
+    _learn_from(lane.store, changes)
 
 
 def _matcher_for(lane: Lane, records: list[Record]) -> ItemMatcher:
     """Return the matcher for these records, having added the names that cashiers made up."""
     sales = [(one, one.outcome) for one in records if one.outcome and not one.void]
     offered = [candidate.item_id for one, _ in sales for candidate in one.candidates[:1]]
-    matcher = ItemMatcher(lane.store, [*offered, *(outcome.item_id for _, outcome in sales)])
+    models = {one.model for one, _ in sales}
+    matcher = ItemMatcher(
+        lane.store,
+        [*offered, *(outcome.item_id for _, outcome in sales)],
+        are_ids_ours=lane.store.trained_models.filter(pk__in=models).count() == len(models),
+    )
     matcher.add_new_names([outcome for _, outcome in sales])
     return matcher
 
 
-def _learn_from(store: Store, changes: list[_Change], matcher: ItemMatcher) -> None:
+def _learn_from(store: Store, changes: list[_Change]) -> None:
     """Log the events' examples, and apply any review or undo that was made before they came."""
     examples, revised = ExampleLogger(store), []
     for event, earlier, evidence in changes:
@@ -135,12 +141,22 @@ def _learn_from(store: Store, changes: list[_Change], matcher: ItemMatcher) -> N
         else:
             examples.log(event, evidence)
         if earlier and earlier.item_id and earlier.item_id != event.item_id:
-            matcher.delist_if_unsold(earlier.item_id)
+            _delist_if_unused(store, earlier.item_id)
     examples.finish()
 
     undone_until = undos_in(store).aggregate(last=Max("until"))["last"]
     late = [e.pk for e, *_ in changes if undone_until and e.occurred_at < undone_until]
     refresh_truth(store, Event.objects.filter(pk__in=revised + late))
+
+
+def _delist_if_unused(store: Store, item_id: int) -> None:
+    """Delist an item that was added at a till, once it has no sale and no photo left."""
+    listing = store.listings.filter(item=item_id, added_at_till=True).first()
+    if listing and not (
+        store.events.filter(item=item_id).exists()
+        or store.examples.filter(item=item_id, withdrawn_at=None).exists()
+    ):
+        delist_item(listing)
 
 
 def _fields_of(record: Record, matcher: ItemMatcher) -> dict[str, Any]:
