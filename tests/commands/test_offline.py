@@ -94,3 +94,10 @@ def test_evaluate_prints_json_and_writes_a_spreadsheet_and_a_page(tmp_path, tiny
     assert "Trained in b, c" in (tmp_path / "r.html").read_text("utf-8")
     assert "few photos" in (tmp_path / "r.csv").read_text("utf-8")
     assert "NAME=DIR" in machine.run("evaluate", "--store", "a", check=False).stderr
+
+
+def test_a_name_with_and_without_a_group_is_pointed_out(photos, tmp_path):
+    (tmp_path / "names.txt").write_text("Citrus/Lime\n")
+    trained = freshlane("train", photos, "--names", tmp_path / "names.txt", "--out", tmp_path / "m")
+
+    assert "Lime and Citrus/Lime are two items" in trained.stderr

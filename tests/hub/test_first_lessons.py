@@ -42,3 +42,17 @@ def test_photos_that_only_recognise_themselves_are_not_enough(new_store, produce
 
     assert [first_choice(new_store, path.read_bytes()) for path in strays] == ["Kiwi"] * 2
     assert (progress["is_enough"], "3 of 5" in progress["text"]) == (False, True)
+
+
+def test_the_page_names_the_look_alike_that_now_needs_photos(produce, teach):
+    progress = teach("Satsumas", produce.paths("train", "Satsumas", 5))
+    assert "Now add photos of Orange" in progress["text"]
+
+    assert "Now add" not in teach("Banana", produce.paths("train", "Banana", 5))["text"]
+
+
+def test_photos_of_something_else_are_not_enough(grocery, teach):
+    cartons = sorted((grocery / "train/Packages/Juice/Bravo-Apple-Juice").iterdir())[:5]
+    progress = teach("Papaya", cartons)
+
+    assert (progress["is_enough"], "do not look like its name" in progress["text"]) == (False, True)

@@ -50,6 +50,10 @@ def test_a_managers_label_outranks_a_cashiers():
     assert to_review(label("fuji", by="manager", look=1), slip) == [None, None]
 
 
+def test_a_cashier_who_tells_look_alikes_apart_does_not_outvote_themselves():
+    assert to_review(label("fuji"), label("gala", in_place_of="fuji")) == [None, None]
+
+
 def test_an_outvoted_correction_does_not_reach_the_lanes():
     assert split(label("fuji", who="b"), label("gala", in_place_of="fuji")).corrections == []
 

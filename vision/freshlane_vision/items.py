@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from pydantic import BaseModel
 
@@ -100,3 +100,14 @@ class ItemIndex:
         if not name:
             return []
         return list(self._by_name.get(item_key(name, group) if group else name_key(name), ()))
+
+
+def possible_duplicates(items: Collection[Item]) -> list[tuple[Item, Item]]:
+    """Return the pairs of items with one name, of which only the second has a group.
+
+    They may be duplicates (Gala, Apple/Gala) or not (Orange, Pepper/Orange), so a person decides.
+    """
+    ungrouped = {name_key(one.name): one for one in items if not one.group}
+    return [
+        (twin, one) for one in items if one.group and (twin := ungrouped.get(name_key(one.name)))
+    ]

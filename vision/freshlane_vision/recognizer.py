@@ -95,6 +95,13 @@ class Classifier:
             vector, self._positions[item_id]
         )
 
+    def untaught_look_alikes(self, item_id: str) -> list[Item]:
+        """Return the items that are likely to be taken for this one until they have photos too."""
+        if not isinstance(self._head, ChecksNames) or item_id not in self._positions:
+            return []
+        others = self._head.untaught_look_alikes(self._positions[item_id])
+        return [self.items[other] for other in others]
+
     def _set_corrections(
         self, corrections: Sequence[Correction], new_items: Sequence[Item]
     ) -> None:

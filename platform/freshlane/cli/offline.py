@@ -13,6 +13,7 @@ from freshlane.cli.parameters import (
     EXISTING_FOLDER,
     NEW_FILE,
     SkipReport,
+    note_possible_duplicates,
     recipe_name,
 )
 from freshlane_vision.errors import FreshlaneError, ModelError, PhotoError
@@ -40,6 +41,7 @@ def train(folders: tuple[Path, ...], names: Path | None, recipe: str, out: Path)
     model = train_on_photos(get_recipe(recipe), photos, name_items, skipped, last)
     write_bundle(model, out)
     click.echo(f"Wrote {out}. Items: {len(model.manifest.items)}. Photos skipped: {skipped.count}.")
+    note_possible_duplicates(model.manifest.items)
 
 
 @click.command()

@@ -1,9 +1,12 @@
 """Options, parameter types and output that several subcommands share."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import click
 from tqdm import tqdm
+
+from freshlane_vision.items import Item, possible_duplicates
 
 PORT = click.IntRange(0, 65535)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -34,3 +37,9 @@ class SkipReport:
         self.count += 1
         with tqdm.external_write_mode():
             click.echo(f"Skipped {click.format_filename(path)}: {reason}.", err=True)
+
+
+def note_possible_duplicates(items: Collection[Item]) -> None:
+    """Say on standard error which items have one name, with and without a group."""
+    for first, second in possible_duplicates(items):
+        click.echo(f"Note: {first} and {second} are two items, as their groups differ.", err=True)

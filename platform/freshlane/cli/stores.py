@@ -9,6 +9,7 @@ from freshlane.cli.parameters import (
     EXISTING_FOLDER,
     SkipReport,
     hub_data_dir,
+    note_possible_duplicates,
     recipe_name,
     store_code,
 )
@@ -71,7 +72,7 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
 
     with open_hub(data_dir):
         from freshlane_hub.audit.log import COMMAND_LINE
-        from freshlane_hub.catalog.assortments import possible_duplicates
+        from freshlane_hub.catalog.assortments import assortment_of
         from freshlane_hub.chain.stores import find_store
         from freshlane_hub.use_cases.teaching import import_photos
         from freshlane_vision.imaging.folders import find_labelled_photos
@@ -87,10 +88,7 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
             f"{effects['unchanged']} already there, {skipped.count} skipped. "
             f"Items new to {store.code}: {store.listings.count() - listed}."
         )
-        for first, second in possible_duplicates(store):
-            click.echo(
-                f"Note: {first} and {second} are two items, as their groups differ.", err=True
-            )
+        note_possible_duplicates(assortment_of(store, all_seasons=True))
 
 
 @click.group()

@@ -154,17 +154,3 @@ def assortment_of(store: Store, *, all_seasons: bool = False) -> list[vision.Ite
         )
         for listing in listings.select_related("item")
     ]
-
-
-def possible_duplicates(store: Store) -> list[tuple[Listing, Listing]]:
-    """Return the pairs of listings with one name, of which only the second has a group.
-
-    They may be duplicates (Gala, Apple/Gala) or not (Orange, Pepper/Orange), so a person decides.
-    """
-    listings = store.listings.all()
-    ungrouped = {vision.name_key(one.name): one for one in listings if not one.group}
-    return [
-        (twin, one)
-        for one in listings
-        if one.group and (twin := ungrouped.get(vision.name_key(one.name)))
-    ]

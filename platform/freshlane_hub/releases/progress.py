@@ -4,6 +4,7 @@ import functools
 from collections import Counter
 
 from django.template.defaultfilters import pluralize
+from django.utils.text import get_text_list
 from pydantic import BaseModel
 
 from freshlane_hub.catalog.models import Listing
@@ -89,13 +90,19 @@ def _leave_one_out(model_id: str, item_id: str, photos: tuple[int, ...]) -> Prog
 
     right = len(vectors) - mistaken_for.total()
     result = f"With each left out in turn, the model recognised {right} of {len(vectors)} photos"
-    if right >= ENOUGH_PHOTOS and mistaken_for.total() <= len(vectors) // _PHOTOS_PER_MISS:
-        is_misnamed = all(model.contradicts_name(vector, item_id) for vector in vectors)
-        caution = " But they do not look like its name: are they the right ones?" * is_misnamed
-        return Progress(is_enough=True, text=f"That is enough. {result}.{caution}")
-    for rival, _ in mistaken_for.most_common(1):
-        result += f", and mostly took the rest for {rival}"
-    return Progress(text=f"{result}. Check them, and add more.")
+    if right < ENOUGH_PHOTOS or mistaken_for.total() > len(vectors) // _PHOTOS_PER_MISS:
+        for rival, count in mistaken_for.most_common(1):
+            result += f", and took {count} for {rival}"
+        return Progress(text=f"{result}. Check them, and add more.")
+    if all(model.contradicts_name(vector, item_id) for vector in vectors):
+        return Progress(text=f"{result}. But they do not look like its name. Are they its photos?")
+    advice = ""
+    if alike := [str(item) for item in model.untaught_look_alikes(item_id)]:
+        advice = (
+            f" Now add photos of {get_text_list(alike, 'and')}, "
+            "which may be taken for this item until then."
+        )
+    return Progress(is_enough=True, text=f"That is enough. {result}.{advice}")
 
 
 @functools.lru_cache(maxsize=2)

@@ -72,7 +72,8 @@ def review_reasons(
     """Return the reason, by label id, for each label that must wait for review.
 
     Labels of similar photos are votes: one for each independent cashier, up to four, and two for a
-    manager. A shopper's label counts for itself, and for no other.
+    manager. A shopper's label counts for itself, and for no other. No cashier votes against their
+    own label of the same sitting, since they are then telling look-alikes apart.
     """
     by_item = defaultdict(list)
     for label in log:
@@ -98,7 +99,9 @@ def review_reasons(
                 continue
             if other.by == "manager":
                 has_manager |= bool(item == about.item or cosines[index] > similarity.same)
-            elif count < _ENOUGH_VOTES and all(are_independent(other, one) for one in voters):
+            elif count < _ENOUGH_VOTES and all(
+                are_independent(other, one) for one in (about, *voters)
+            ):
                 voters, count = [*voters, other], count + 1
         return count + _MANAGERS_VOTES * has_manager
 

@@ -78,6 +78,9 @@ class ChecksNames(Protocol):
     def contradicts_name(self, vector: Floats, item: int) -> bool:
         """Return whether something that is not sold fits the photo far better than the name."""
 
+    def untaught_look_alikes(self, item: int) -> list[int]:
+        """Return the items that have no photos, and whose names fit this item's photos."""
+
 
 @runtime_checkable
 class LeavesOneOut(Head, Protocol):

@@ -36,6 +36,8 @@ _HEAD_START_OFFSET = 4
 _UNSCORED_PENALTY = 20
 # Beyond this, a larger lead says no more about being right.
 _LARGEST_LEAD = 12
+# Of the zero-shot probability of an item's photos.
+_LOOK_ALIKE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,12 @@ class FusionClassifier:
         """Return whether a negative prompt fits the photo best, and far better than the name."""
         (prompt,) = self.prompts.contradictions(vector[None], np.array([item]))
         return prompt is not None and prompt >= len(self._counts)
+
+    def untaught_look_alikes(self, item: int) -> list[int]:
+        """Return the items that have no photos, and whose names fit this item's photos."""
+        aliases = self._aliases[item, : len(self._counts)]
+        is_alike = (aliases > _LOOK_ALIKE_SHARE) & (self._counts == 0)
+        return [int(other) for other in np.flatnonzero(is_alike) if other != item]
 
     def scores(self, vector: Floats) -> Scores:
         """Return the unweighted terms of each item's logit. Only the likeliest get a match."""
