@@ -54,6 +54,6 @@ def augmented(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Apply a random subset of the changes, and return a picture of SIDE x SIDE pixels."""
     changed = resize(picture, SIDE, SIDE).astype(float)
     for change, share in ((reframed, 0.6), (on_a_counter, 0.5), (in_a_bag, 0.4), (relit, 0.7)):
-        if rng.rng() < share:
+        if rng.random() < share:
             changed = change(changed, rng)
     return changed.clip(0, 255).astype(np.uint8)

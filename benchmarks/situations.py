@@ -84,7 +84,7 @@ def _in_another_store(
         if unsold is not None:
             not_listed = unsold.of([item for item in unsold.items if item not in items])
             shown += not_listed.sample(len(shown) // 5, rng)
-        own, chain = (own[:0], own) if photos == ALL and rng.rng() < 0.3 else (own, own[:0])
+        own, chain = (own[:0], own) if photos == ALL and rng.random() < 0.3 else (own, own[:0])
         return Situation(kind, items, own, chain, shown, cryptic=cryptic)
 
     yield store("names only", taught=0, unsold=cartons)
