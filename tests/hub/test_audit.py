@@ -25,7 +25,7 @@ from tests.support.pictures import photo
 from tests.support.routes import filled, templates
 
 API = "/api/v1/"
-CHANGES_NOTHING = {"POST stores/{}/recognitions"}
+CHANGES_NOTHING = {"POST stores/{}/recognitions", "POST interventions/undos/preview"}
 
 BODIES = {
     "POST regions": {"name": "East"},
