@@ -110,7 +110,7 @@ def test_a_lane_enrols_and_learns_through_its_commands(
             for line in processes["worker"].log.read_text().splitlines()
             if line.startswith("{")
         ]
-        assert any("has release" in entry["message"] for entry in logged)
+        assert any("was released" in entry["message"] for entry in logged)
 
         check = machine.start(
             sys.executable, REPOSITORY / "manage.py", "check", "--deploy", "--fail-level", "WARNING"

@@ -41,7 +41,7 @@ def test_the_sweep_makes_up_for_a_message_that_never_reached_the_broker(
     with Machine(tmp_path, REDIS_URL=redis_url, **database) as machine:
         worker = machine.start("celery", "-A", "freshlane_workers", "worker", "-c", 1, "-l", "info")
         machine.start("celery", "-A", "freshlane_workers", "beat")
-        wait_for(lambda: "Store s1 has release 1" in worker.log.read_text(), "the retrain")
+        wait_for(lambda: "of store s1 was released" in worker.log.read_text(), "the retrain")
 
 
 def test_a_lane_killed_at_random_moments_loses_and_doubles_nothing(tmp_path, tiny_encoder):

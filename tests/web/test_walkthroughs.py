@@ -88,7 +88,7 @@ def test_an_administrator_sets_up_a_store(sign_in, live_server, trained, adminis
     page.goto(f"{live_server.url}/stores/q1/settings")
     page.get_by_label("Budget").fill("0.5")
     click(page, "Save")
-    expect_message(page, "sure and wrong budget: 0.005")
+    expect_message(page, "sure and wrong budget: 1% → 0.5%")
 
     page.goto(f"{live_server.url}/catalog/import?store=q1")
     page.set_input_files(

@@ -1,6 +1,6 @@
 """Writes and reads the audit log."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -52,13 +52,25 @@ def audit(
 
 
 def audit_edit(
-    subject: object, *, old: Values, new: Values, by: Actor, stores: Iterable[Store | None] = ()
+    subject: object,
+    *,
+    old: Values,
+    new: Values,
+    by: Actor,
+    stores: Iterable[Store | None] = (),
+    shares: Collection[str] = (),
 ) -> None:
-    """Record the fields that differ, as in "Changed Lane 1 (mode: active → silent)."."""
+    """Record the fields that differ, as in "Changed Lane 1 (mode: active → silent).".
+
+    The fields named in `shares` are written as percentages.
+    """
+
+    def written(values: Values, name: str) -> str:
+        return _format_value(values[name], is_share=name in shares)
+
     changed = [name for name in new if old[name] != new[name]]
     edits = "; ".join(
-        f"{name.replace('_', ' ')}: {_format_value(old[name])} → {_format_value(new[name])}"
-        for name in changed
+        f"{name.replace('_', ' ')}: {written(old, name)} → {written(new, name)}" for name in changed
     )
     audit(
         f"Changed {subject} ({edits})." if changed else f"Saved {subject}, with nothing changed.",
@@ -77,7 +89,9 @@ def entries_for(user: User) -> QuerySet[AuditEntry]:
     return entries.filter(Q(store__in=user.visible_stores()) | Q(store=None, by=user.email))
 
 
-def _format_value(value: object) -> str:
+def _format_value(value: object, *, is_share: bool) -> str:
+    if is_share and isinstance(value, int | float):
+        return f"{100 * value:g}%"
     if isinstance(value, list):
         value = ", ".join(map(str, value))
     return "none" if value in (None, "") else str(value)

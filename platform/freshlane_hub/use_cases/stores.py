@@ -18,6 +18,7 @@ from freshlane_hub.jobs.requests import request_job, request_retrain
 from freshlane_vision.items import Item
 from freshlane_vision.learning.policy import Change
 
+_SHARES = ("sure_and_wrong_budget", "first_spot_check_share")
 _LEARNING_SETTINGS = ("half_life_days", "sure_and_wrong_budget", "first_spot_check_share")
 _SETTINGS = ("name", "time_zone", "mode", *_LEARNING_SETTINGS)
 
@@ -66,7 +67,7 @@ def change_store(store: Store, *, by: Actor, **changes: object) -> Store:
     new = _settings_of(store)
     if any(old[name] != new[name] for name in _LEARNING_SETTINGS):
         request_retrain(store.pk, Change.SETTINGS)
-    audit_edit(store.name, old=old, new=new, by=by, stores=[store])
+    audit_edit(store.name, old=old, new=new, by=by, stores=[store], shares=_SHARES)
     return store
 
 
