@@ -53,3 +53,19 @@ def test_every_other_editing_form_sends_only_its_edits(
     mode = page.get_by_label("Mode of")
     for value in ("off", ""):
         assert patch_sent_by(page, lambda to=value: mode.select_option(to)) == {"mode": value}
+
+
+def test_going_back_shows_what_the_hub_holds_and_not_what_was_typed(sign_in, north, north_manager):
+    page = sign_in(north_manager, "/stores/n1/settings")
+    mode = page.locator("form[data-api$='/stores/n1'] [name=mode]")
+    mode.select_option("off")
+    click(page, "Save")
+    expect_message(page, "mode: active → off")
+    click(page, "Summary", role="link")
+    api_as(north_manager).patch("/api/v1/stores/n1", {"mode": "silent"}, "json")
+
+    page.go_back()
+    expect(mode).to_have_value("silent")
+    mode.select_option("active")
+    click(page, "Save")
+    expect_message(page, "mode: silent → active")

@@ -6,6 +6,7 @@
 //   data-reveal="{token}"  a one-time secret to show, with data-explain
 //   data-with-form         on a button: send its form's fields too
 //   data-at-once           on a form: send it whenever a field changes
+// Each such form has autocomplete="off", or the browser would put old values back as if edited.
 import { call, explain, multipart } from "./api.js";
 import { sendChange } from "./changes.js";
 import { ask } from "./dialog.js";

@@ -58,3 +58,8 @@ function show(page) {
 }
 
 if (main.querySelector("[data-poll]")) timer = setTimeout(poll, INTERVAL_MS);
+
+// Going back shows the page as it was left, and a form would take that for what the hub holds.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward") refresh();
+});
