@@ -43,8 +43,11 @@ def test_a_change_whose_reply_is_lost_is_found_in_the_audit_log(failure, renamin
 def test_the_page_says_that_it_does_not_know_until_the_log_shows_the_change(
     renaming, north, north_manager
 ):
+    headers = {}
+
     def time_out(route):
-        AuditEntry.objects.create(by="someone@example.com", store=north, text="Another change.")
+        headers["X-Request-ID"] = route.request.headers["x-request-id"]
+        AuditEntry.objects.create(by=north_manager.email, store=north, text="From another tab.")
         route.fulfill(status=504)
 
     renaming.route(STORE, time_out)
@@ -53,7 +56,7 @@ def test_the_page_says_that_it_does_not_know_until_the_log_shows_the_change(
     expect(renaming.get_by_label("Name", exact=True)).to_have_value("Quay Side")
 
     # The hub was still at work when the gateway gave up.
-    api_as(north_manager).patch("/api/v1/stores/n1", {"name": "Quay Side"}, "json")
+    api_as(north_manager).patch("/api/v1/stores/n1", {"name": "Quay Side"}, "json", headers=headers)
     expect_message(renaming, "the audit log shows your change")
     expect(renaming.get_by_role("heading", level=1)).to_have_text("Quay Side")
 

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from freshlane_hub.accounts.models import User
 from freshlane_hub.accounts.people import user_with_token
 from freshlane_hub.audit.log import Actor
+from freshlane_hub.audit.models import MAX_REQUEST_ID_LENGTH
 from freshlane_hub.lanes.enrollment import lane_with_token
 from freshlane_hub.lanes.models import Lane
 
@@ -53,7 +54,12 @@ def actor_of(request: Request) -> Actor:
 
     user = user_of(request)
     is_in_browser = isinstance(request.successful_authenticator, SessionAuthentication)
-    return Actor(user.email, user.is_administrator, show_on_dashboard if is_in_browser else None)
+    return Actor(
+        user.email,
+        user.is_administrator,
+        notify=show_on_dashboard if is_in_browser else None,
+        request_id=request.headers.get("X-Request-ID", "")[:MAX_REQUEST_ID_LENGTH],
+    )
 
 
 def lane_of(request: Request) -> Lane:

@@ -15,7 +15,7 @@ class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
 
     class Meta:
         model = AuditEntry
-        fields = ["id", "made_at", "by", "store", "text", "old", "new"]
+        fields = ["id", "made_at", "by", "request_id", "store", "text", "old", "new"]
 
 
 class AuditViewSet(ByStoreViewSet[AuditEntry]):

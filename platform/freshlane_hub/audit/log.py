@@ -22,6 +22,8 @@ class Actor:
     is_administrator: bool = False
     notify: Callable[[str, int | None], None] | None = None
     """Called once the change is committed, with its text and the intervention that undoes it."""
+    request_id: str = ""
+    """The caller's own id for the request, by which it can find the entry if the reply is lost."""
 
 
 COMMAND_LINE = Actor("command line", is_administrator=True)
@@ -44,7 +46,14 @@ def audit(
     if transaction.get_autocommit():
         raise RuntimeError("An audit entry must be written in the transaction of its change.")
     AuditEntry.objects.bulk_create(
-        AuditEntry(by=by.name, store=store, text=text, old=old or {}, new=new or {})
+        AuditEntry(
+            by=by.name,
+            request_id=by.request_id,
+            store=store,
+            text=text,
+            old=old or {},
+            new=new or {},
+        )
         for store in list(stores) or [None]
     )
     if by.notify:

@@ -5,6 +5,8 @@ from django.db import models
 
 from freshlane_hub.chain.models import Store
 
+MAX_REQUEST_ID_LENGTH = 64
+
 
 class AuditEntry(models.Model):
     """One change to one store, or to the whole chain."""
@@ -13,6 +15,11 @@ class AuditEntry(models.Model):
     by = models.CharField(max_length=254, help_text="An email, or `command line`.")
     store = models.ForeignKey(
         Store, models.PROTECT, null=True, related_name="+", help_text="Null for the whole chain."
+    )
+    request_id = models.CharField(
+        max_length=MAX_REQUEST_ID_LENGTH,
+        blank=True,
+        help_text="The request's `X-Request-ID`, if it had one.",
     )
     text = models.TextField()
     old = models.JSONField(

@@ -5,11 +5,12 @@ const TIMEOUT_MS = 60_000;
  * Send a request such as "POST /path", and return `{ ok, isRefused, status, data }`.
  * If it is neither ok nor refused, the reply was lost and the hub may or may not have acted.
  */
-export async function call(request, values) {
+export async function call(request, values, requestId) {
   const [method, url] = request.split(" ");
   const isMultipart = values instanceof FormData;
   const body = isMultipart || !values ? values : JSON.stringify(values);
   const headers = { "X-CSRFToken": document.body.dataset.csrf, ...(!isMultipart && { "Content-Type": "application/json" }) };
+  if (requestId) headers["X-Request-ID"] = requestId;
   // Files may take any time to upload.
   const signal = isMultipart ? null : AbortSignal.timeout(TIMEOUT_MS);
   try {

@@ -1,6 +1,6 @@
 // Sends changes to the hub one at a time, and tells the person what became of each.
 import { call, explain } from "./api.js";
-import { findOwnEntry, readLogPosition } from "./audit.js";
+import { findEntry, newRequestId, readLog } from "./audit.js";
 import { ask } from "./dialog.js";
 import { showMessage, showNotices } from "./messages.js";
 import { refresh } from "./refresh.js";
@@ -19,25 +19,26 @@ let latest = 0;
  * and returns true if it is leaving the page. `onFailed()` runs if it was refused or is in doubt.
  */
 export function sendChange(request, values, { onMade = () => {}, onFailed = () => {}, ifReplyLost = "" } = {}) {
-  const send = () => attempt({ request, values, onMade, onFailed, ifReplyLost, turn: ++latest });
+  const send = () => attempt({ request, values, onMade, onFailed, ifReplyLost, id: newRequestId(), turn: ++latest });
   return (queue = queue.then(send, send));
 }
 
 async function attempt(change) {
   // The last message's Undo must not pass for this change's.
   showNotices();
-  const log = await readLogPosition();
+  // If even this fails, it is certain that nothing was changed.
+  const log = await readLog(1);
   if (!log.ok) return reportRefusal(change, log);
-  const reply = await call(change.request, change.values);
+  const reply = await call(change.request, change.values, change.id);
   if (reply.ok) return (await change.onMade(reply.data)) || refresh();
 
   // Even a refusal is checked: a browser may resend a request whose connection dropped, and it is
   // then the repeat that the hub refuses.
-  const entry = await findOwnEntry(log.position);
+  const entry = await findEntry(change.id);
   if (entry.text) return reportEntry(change, entry);
   if (reply.isRefused) return reportRefusal(change, reply);
   change.onFailed();
-  watchLog(change, log.position, entry);
+  watchLog(change, entry);
 }
 
 async function reportRefusal(change, reply) {
@@ -53,12 +54,12 @@ async function reportEntry(change, entry) {
 }
 
 /** Say that the outcome is unknown, and read the log until it tells or another change is sent. */
-async function watchLog(change, position, entry) {
+async function watchLog(change, entry) {
   showMessage(`${UNKNOWN} Checking the audit log…`, "warn");
   refresh();
   for (let reads = 0; reads < MOST_LOG_READS; reads += entry.isRead ? 1 : 0) {
     await new Promise((resolve) => setTimeout(resolve, RECHECK_MS));
-    entry = await findOwnEntry(position);
+    entry = await findEntry(change.id);
     if (change.turn !== latest) return;
     if (entry.text) return reportEntry(change, entry);
   }
