@@ -11,7 +11,9 @@ from freshlane_hub.events.truth import derive_truth
 from freshlane_hub.figures.attention import readiness_of
 from freshlane_hub.figures.counting import counts_of
 from freshlane_hub.figures.drift import flag_drift
+from freshlane_hub.figures.mistakes import commonest_causes, recent_mistakes
 from freshlane_hub.figures.rates import Sums
+from freshlane_hub.figures.weak_spots import confused_pairs
 from freshlane_hub.use_cases.stores import change_store
 from tests.support.cast import api_as, retrain
 from tests.support.lanes import FakeLane
@@ -166,3 +168,14 @@ def test_what_harms_trade_comes_first_and_a_stores_report_names_its_weak_spots(
     assert report["unknown_codes"] == [{"code": "4999", "count": 1}]
     assert len(report["items_needing_photos"]) == 3
     assert list(map(date.fromisoformat, report["by_day"])) == [trained.days.get().day]
+
+
+def test_a_store_page_spells_items_and_operators_one_way(lane, trained):
+    trained.listings.filter(name="Lemon").update(name="LEMON")
+    lane.upload(*(lane.entry(sold="LEMON", outcome={"operator": one}) for one in ("c1", "C1")))
+
+    now = timezone.now()
+    causes = commonest_causes(recent_mistakes(trained, now=now, sure_only=False))
+    (pair,) = confused_pairs(trained, now=now)
+    assert pair.sold.name == causes.pairs[0][1] == "Lemon"
+    assert [(name.lower(), count) for name, count in causes.operators] == [("c1", 2)]

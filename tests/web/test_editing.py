@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from freshlane_hub.chain.models import Store
+from tests.support.cast import api_as
 from tests.web.steps import click, expect_message
 
 

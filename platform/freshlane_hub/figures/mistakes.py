@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Max, QuerySet
+from django.db.models.functions import Upper
 
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.chain.models import Store
@@ -40,8 +41,13 @@ def commonest_causes(mistakes: QuerySet[Event]) -> Causes:
 
     pairs = commonest(mistakes.exclude(first_choice=None), "true_item", "first_choice")
     items = Item.objects.in_bulk([item for *pair, _ in pairs for item in pair])
+    # Names that differ only in case are one operator's.
+    by_operator = mistakes.exclude(operator="").values(key=Upper("operator"))
+    operators = by_operator.annotate(spelling=Max("operator"), count=Count("pk")).values_list(
+        "spelling", "count"
+    )
     return Causes(
         pairs=[(true, str(items[true]), str(items[said]), count) for true, said, count in pairs],
-        operators=commonest(mistakes.exclude(operator=""), "operator"),
+        operators=list(operators.order_by("-count", "spelling")[:_MOST_CAUSES]),
         lanes=commonest(mistakes, "lane__name"),
     )

@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from freshlane_hub.catalog.assortments import codes_in
+from freshlane_hub.catalog.models import Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import UNMATCHED
 from freshlane_hub.learning.models import Example
@@ -60,7 +61,7 @@ class UnknownCode:
 def confused_pairs(store: Store, *, now: datetime) -> list[ConfusedPair]:
     """Return the pairs of items that the lanes most often mistook, by the word of staff."""
     latest = store.events.filter(is_right=False).order_by("-pk")[:_MOST_EVENTS]
-    names = {one.item_id: str(one) for one in store.listings.only("item", "store", "name", "group")}
+    names = _catalogue_names(store.listings.all())
     pairs: Counter[tuple[int, int]] = Counter()
     events: dict[tuple[int, int], int] = {}
     for pk, sold, said, by, is_reviewed, at in latest.values_list(
@@ -88,13 +89,12 @@ def confused_pairs(store: Store, *, now: datetime) -> list[ConfusedPair]:
 def items_needing_photos(store: Store) -> list[Photos]:
     """Return the items in season that have too few photos, fewest first."""
     own = dict(store.prototypes.values_list("item").annotate(Count("pk")))
-    listings = list(store.listings.filter(in_season=True).only("item", "store", "name", "group"))
-    short = [one.item_id for one in listings if own.get(one.item_id, 0) < ENOUGH_PHOTOS]
+    names = _catalogue_names(store.listings.filter(in_season=True))
+    short = [item for item in names if own.get(item, 0) < ENOUGH_PHOTOS]
     pooled = Example.objects.filter(snapshots=current_snapshot() or 0, item__in=short)
     chain = dict(pooled.exclude(store=store).values_list("item").annotate(Count("pk")))
     photos = [
-        Photos(one.item_id, str(one), own.get(one.item_id, 0), chain.get(one.item_id, 0))
-        for one in listings
+        Photos(item, name, own.get(item, 0), chain.get(item, 0)) for item, name in names.items()
     ]
     lacking = [one for one in photos if one.own + one.from_chain < ENOUGH_PHOTOS]
     return sorted(lacking, key=lambda one: one.own + one.from_chain)
@@ -106,3 +106,9 @@ def unknown_codes(store: Store) -> list[UnknownCode]:
     counts = Counter(map(code_key, sold.values_list("sold_code", flat=True)))
     known = {code_key(code) for codes in codes_in(store).values() for code in codes}
     return [UnknownCode(code, count) for code, count in counts.most_common() if code not in known]
+
+
+def _catalogue_names(listings: QuerySet[Listing]) -> dict[int, str]:
+    """Return the listed items' names by id, as the dashboard spells them and not as tills do."""
+    items = Item.objects.filter(pk__in=listings.values("item")).only("name", "group")
+    return {item.pk: str(item) for item in items}

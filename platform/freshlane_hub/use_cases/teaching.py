@@ -77,7 +77,7 @@ def teach_item(
         revise_listing(listing, codes=[*codes_in(store)[listing.item_id], *codes])
     effects = _log_photos(store, photos, by=by)
     audit(
-        f"Taught {store.name} {listing}: {_describe(effects) or 'its name alone'}.",
+        f"Taught {store.name} {listing.item}: {_describe(effects) or 'its name alone'}.",
         by=by,
         stores=[store],
         old=old,
