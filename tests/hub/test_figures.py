@@ -5,6 +5,7 @@ import pytest
 from django.utils import timezone
 
 from freshlane_hub.audit.log import COMMAND_LINE
+from freshlane_hub.catalog.assortments import list_item
 from freshlane_hub.events.clocks import LaneClock
 from freshlane_hub.events.models import Event
 from freshlane_hub.events.truth import derive_truth
@@ -13,7 +14,7 @@ from freshlane_hub.figures.counting import counts_of
 from freshlane_hub.figures.drift import flag_drift
 from freshlane_hub.figures.mistakes import commonest_causes, recent_mistakes
 from freshlane_hub.figures.rates import Sums
-from freshlane_hub.figures.weak_spots import confused_pairs
+from freshlane_hub.figures.weak_spots import UnknownCode, confused_pairs, unknown_codes
 from freshlane_hub.use_cases.stores import change_store
 from tests.support.cast import api_as, retrain
 from tests.support.lanes import FakeLane
@@ -165,7 +166,7 @@ def test_what_harms_trade_comes_first_and_a_stores_report_names_its_weak_spots(
     (pair,) = report["confused_pairs"]
     assert (pair["sold"]["name"], pair["taken_for"]["name"], pair["count"]) == ("Lemon", "Lime", 6)
     assert pair["sold"]["example"] != pair["taken_for"]["example"]
-    assert report["unknown_codes"] == [{"code": "4999", "count": 1}]
+    assert report["unknown_codes"] == [{"code": "4999", "count": 1, "item": None}]
     assert len(report["items_needing_photos"]) == 3
     assert list(map(date.fromisoformat, report["by_day"])) == [trained.days.get().day]
 
@@ -179,3 +180,10 @@ def test_a_store_page_spells_items_and_operators_one_way(lane, trained):
     (pair,) = confused_pairs(trained, now=now)
     assert pair.sold.name == causes.pairs[0][1] == "Lemon"
     assert [(name.lower(), count) for name, count in causes.operators] == [("c1", 2)]
+
+
+def test_an_unknown_code_names_the_shared_item_that_has_it(lane, trained, south):
+    pineapple = list_item(store=south, name="Pineapple", group=None, share=True).item
+    pineapple.codes.create(value="4430", key="4430")
+    lane.upload(lane.entry(sold=None, outcome={"code": "004430"}))
+    assert unknown_codes(trained) == [UnknownCode("4430", 1, "Pineapple")]

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import Count, QuerySet
 
 from freshlane_hub.catalog.assortments import codes_in
-from freshlane_hub.catalog.models import Item, Listing
+from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import UNMATCHED
 from freshlane_hub.learning.models import Example
@@ -52,10 +52,12 @@ class Photos:
 
 @dataclass(frozen=True)
 class UnknownCode:
-    """A code that the catalogue lacks, and how often it was lately sold."""
+    """A code that a store's assortment lacks, and how often it was lately sold."""
 
     code: str
     count: int
+    item: str | None
+    """The shared item that has this code, which the store does not sell."""
 
 
 def confused_pairs(store: Store, *, now: datetime) -> list[ConfusedPair]:
@@ -101,11 +103,17 @@ def items_needing_photos(store: Store) -> list[Photos]:
 
 
 def unknown_codes(store: Store) -> list[UnknownCode]:
-    """Return the codes lately sold that the store's catalogue lacks, commonest first."""
+    """Return the codes lately sold that the store's assortment lacks, commonest first."""
     sold = store.events.filter(UNMATCHED).exclude(sold_code="").order_by("-pk")[:_MOST_EVENTS]
     counts = Counter(map(code_key, sold.values_list("sold_code", flat=True)))
     known = {code_key(code) for codes in codes_in(store).values() for code in codes}
-    return [UnknownCode(code, count) for code, count in counts.most_common() if code not in known]
+    shared = Code.objects.filter(store=None, key__in=counts).select_related("item")
+    items = {code.key: str(code.item) for code in shared}
+    return [
+        UnknownCode(code, count, items.get(code))
+        for code, count in counts.most_common()
+        if code not in known
+    ]
 
 
 def _catalogue_names(listings: QuerySet[Listing]) -> dict[int, str]:
