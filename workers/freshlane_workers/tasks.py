@@ -21,6 +21,7 @@ from freshlane_hub.releases.parts import prune_parts
 from freshlane_hub.storage.claims import renew_claim
 from freshlane_hub.use_cases.evaluations import start_weekly_evaluations
 from freshlane_hub.use_cases.orphan_files import delete_orphans, find_orphan_parts
+from freshlane_hub.use_cases.relaying import relay_corrections, stores_kept_waiting
 from freshlane_hub.use_cases.rollouts import advance_rollouts
 from freshlane_hub.use_cases.trusted_time import trusted_now
 from freshlane_workers.celery import app
@@ -43,9 +44,18 @@ def wake(job_id: int, due_at: datetime) -> None:
 
 @app.task
 def run_job(job_id: int, due_at: datetime | None = None) -> None:
-    """Run the job, if it is due and no other worker holds it."""
+    """Run the job, if it is due and no other worker holds it.
+
+    Then pass on the corrections of any store whose retrain is still stuck in the queue.
+    """
     if lease := claim(job_id, due_by=due_at):
         run_leased(lease)
+        for store_id in stores_kept_waiting():
+            try:
+                relay_corrections(store_id, now=trusted_now())
+            except Exception:
+                # Its retrain will carry them, and the other stores must not wait for that.
+                logger.exception("The corrections of store %d were not passed on.", store_id)
 
 
 @app.task

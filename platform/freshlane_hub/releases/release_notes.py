@@ -15,6 +15,7 @@ _CAUSES = {
     Change.ASSORTMENT: "Took up changes to names or codes.",
     Change.SETTINGS: "Took up the store's settings.",
     Change.PHOTOS: "Took up the latest picks and reviews.",
+    Change.CORRECTIONS: "Took up the latest corrections.",
 }
 
 

@@ -30,6 +30,7 @@ class ExampleLogger:
         self._store = store
         self._lengths: dict[str, int | None] = {}
         self._waits: set[timedelta] = set()
+        self._change = Change.PHOTOS
 
     def replace(self, event: Event, evidence: object) -> None:
         """Withdraw what an earlier outcome taught, and log what the new one does.
@@ -70,6 +71,8 @@ class ExampleLogger:
             example.in_place_of = str(event.first_choice_id or event.candidates[0]["item_id"])
         if self._save_with_evidence(example, _readable(evidence)):
             self._waits.add(timedelta() if event.is_correction else _WAIT_AFTER_A_CONFIRMATION)
+            if event.is_correction and event.chosen_by == "cashier":
+                self._change = Change.CORRECTIONS
             for undo in self._undos:
                 if undo.until and example.seen_at < undo.until:
                     withdraw(Example.objects.filter(undo.covers_examples(), pk=example.pk), by=undo)
@@ -77,7 +80,7 @@ class ExampleLogger:
     def finish(self) -> None:
         """Ask for one retrain, if anything has changed."""
         if self._waits:
-            request_retrain(self._store.pk, Change.PHOTOS, wait=min(self._waits))
+            request_retrain(self._store.pk, self._change, wait=min(self._waits))
 
     @cached_property
     def _undos(self) -> list[Intervention]:

@@ -1,4 +1,4 @@
-"""Carries out what the release policy decided for a retrain. It is the only publisher of models."""
+"""Carries out what the release policy decided. It is the only publisher of models."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.jobs.leases import Lease
+from freshlane_hub.jobs.models import Kind, State
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.models import Reason
 from freshlane_hub.releases.history import add_release
@@ -18,7 +19,7 @@ from freshlane_hub.releases.models import TrainedModel
 from freshlane_hub.releases.parts import store_parts
 from freshlane_hub.releases.release_notes import describe_changes
 from freshlane_hub.releases.signing import signing_key
-from freshlane_hub.releases.training_photos import save_training_photos
+from freshlane_hub.releases.training_photos import released_photos, save_training_photos
 from freshlane_hub.releases.training_results import (
     changed_prototypes,
     save_prototypes,
@@ -49,6 +50,29 @@ def publish(lease: Lease, inputs: StoreInputs, decision: Decision) -> TrainedMod
     # This locks other stores, so it waits until this one's lock has been let go.
     halt_failed_trials(inputs.store.rollouts.all())
     return held_back
+
+
+def publish_corrections(read: Store, model: Model, *, verdict: str) -> None:
+    """Release a model that differs from that of `read` only by its corrections.
+
+    It is dropped if the store has since been pinned or had a release, or its retrain has begun.
+    """
+    signed, parts = SignedManifest.sign(model.manifest, signing_key()), store_parts(model)
+    with transaction.atomic():
+        store = lock_store(read.pk)
+        is_waiting = store.jobs.filter(kind=Kind.RETRAIN, state=State.QUEUED).exists()
+        if not (is_waiting and store.release and store.release == read.release) or store.pinned_at:
+            return
+        own, chain = released_photos(store)
+        # A copy of the row, which keeps the time and the photos of its training.
+        trained = store.release.model
+        trained.pk, trained.manifest = signed.model_id, signed.manifest
+        trained.signature, trained.verdict, trained.fingerprint = signed.signature, verdict, ""
+        trained.changes = "Passed on cashiers' corrections, ahead of a retrain."
+        trained.save(force_insert=True)
+        trained.parts.set(parts)
+        save_training_photos(trained, own=own, chain=chain)
+        add_release(store, trained)
 
 
 def _keep_current(lease: Lease, inputs: StoreInputs, decision: Decision) -> None:

@@ -18,6 +18,8 @@ class Change(StrEnum):
     """A reason to retrain a store."""
 
     PHOTOS = "photos"
+    CORRECTIONS = "corrections"
+    """Cashiers' corrections that the store's other lanes do not have yet."""
     ASSORTMENT = "assortment"
     SNAPSHOT = "snapshot"
     RECIPE = "recipe"

@@ -15,7 +15,7 @@ MAX_HELD_OUT = 300
 
 _DAY = 24 * 3600
 _CORRECTION_LIFE = 30 * _DAY
-_HELD_OUT_LIFE = 14 * _DAY
+HELD_OUT_LIFE = 14 * _DAY
 _ONE_HELD_OUT_IN = 10
 _CONFIRMATIONS_BEFORE_HOLDING_OUT = 200
 _EXAMPLES_PER_ITEM = 40
@@ -48,7 +48,7 @@ def split_log(
     """Split a log, which is oldest first. `half_life` and `now` are in seconds."""
     to_review = review_reasons(log, similarity)
     believed = [label for label in log if label.id not in to_review]
-    held_out = _held_out(believed, now)
+    held_out = held_out_among(believed, now)
     kept_out = {label.id for label in held_out}
     taught = [label for label in believed if label.id not in kept_out]
     corrections = [
@@ -93,7 +93,7 @@ def top_up(own: Iterable[str], chain: Iterable[ChainExample]) -> list[ChainExamp
     return chosen
 
 
-def _held_out(believed: Sequence[Label], now: float) -> list[Label]:
+def held_out_among(believed: Sequence[Label], now: float) -> list[Label]:
     """Return about a tenth of the recent confirmations, or none if they are too few to test on."""
     confirmations = [
         label
@@ -101,7 +101,7 @@ def _held_out(believed: Sequence[Label], now: float) -> list[Label]:
         if label.by == "cashier"
         and not label.in_place_of
         and label.settled_uses is None
-        and now - label.at < _HELD_OUT_LIFE
+        and now - label.at < HELD_OUT_LIFE
     ]
     if len(confirmations) < _CONFIRMATIONS_BEFORE_HOLDING_OUT:
         return []

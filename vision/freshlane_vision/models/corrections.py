@@ -32,3 +32,8 @@ def read_corrections(model: Model) -> list[Correction]:
         Correction(vector=vector, **{name: one[key] for name, key in _KEYS.items()})
         for one, vector in zip(facts, vectors, strict=True)
     ]
+
+
+def with_corrections(model: Model, corrections: Sequence[Correction]) -> Model:
+    """Return a copy of the model that holds these corrections in place of its own."""
+    return model.with_parts(correction_parts(corrections), in_place_of="lesson")

@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("photos", "photos"),
+                            ("corrections", "corrections"),
                             ("assortment", "assortment"),
                             ("snapshot", "snapshot"),
                             ("recipe", "recipe"),
