@@ -18,6 +18,7 @@ Count = Annotated[int, Field(ge=0, lt=2**31)]
 Sequence = Annotated[int, Field(ge=1, lt=2**53)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Grams = Annotated[float, Field(ge=-1_000_000, le=1_000_000)]
+Quantity = Annotated[int, Field(ge=1, le=10_000)]
 Moment = Annotated[
     AwareDatetime, Field(gt=datetime(1900, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
 ]

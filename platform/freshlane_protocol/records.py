@@ -5,7 +5,16 @@ from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from freshlane_protocol.fields import Count, Grams, Identifier, Message, Moment, Name, Probability
+from freshlane_protocol.fields import (
+    Count,
+    Grams,
+    Identifier,
+    Message,
+    Moment,
+    Name,
+    Probability,
+    Quantity,
+)
 
 Decision = Literal["sure", "shortlist", "unknown", "empty", "unavailable"]
 Chooser = Literal["cashier", "shopper", "auto"]
@@ -26,6 +35,8 @@ class Outcome(Message):
     code: Identifier | None = None
     by: Chooser
     operator: Identifier | None = None
+    quantity: Quantity | None = None
+    """The number of pieces."""
     plausible: bool = True
     """Whether the lane's model thought that the photo could be this item."""
 

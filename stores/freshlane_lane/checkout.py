@@ -205,6 +205,7 @@ class Checkout:
                 id=record.reference,
                 decision="shortlist" if record.asked else answer.decision,
                 candidates=[Suggestion(**candidate.as_json()) for candidate in answer.candidates],
+                pieces=answer.pieces,
                 model=record.model,
             )
         else:

@@ -42,7 +42,7 @@ def run_inference(picture: Picture, view: View, recognizer: Recognizer | None) -
     evidence_job = _EVIDENCE_THREAD.submit(
         lambda: (encode_jpeg(view.crop), _measure_picture(picture, view))
     )
-    answer = recognizer.answer(vector)
+    answer = recognizer.answer(vector, view.weight_g)
     crop, facts = evidence_job.result()
     evidence = Evidence(
         crop=crop, descriptor=recognizer.manifest.descriptor, vector=pack_vector(vector)

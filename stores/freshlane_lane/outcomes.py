@@ -19,7 +19,7 @@ def outcome_of(sale: Sale, record: Record, evidence: Evidence, model: Recognizer
     item = _find_item(sale, record, model.items) if model else None
     outcome = Outcome.model_validate(
         {
-            **sale.model_dump(include={"code", "by", "operator"}),
+            **sale.model_dump(include={"code", "by", "operator", "quantity"}),
             "item_id": item and item.id,
             "name": item.name if item else sale.item,
             "group": item.group if item else sale.group,

@@ -29,9 +29,7 @@ def add_screen(app: FastAPI, lane: Lane) -> None:
         record, outcome = weighing.record, weighing.record.outcome
         sold = Sale(void=True) if record.void else None
         if outcome:
-            sold = Sale(
-                item=outcome.name, **outcome.model_dump(include={"group", "code", "by", "operator"})
-            )
+            sold = Sale(item=outcome.name, **outcome.model_dump(include=set(Sale.model_fields)))
         # The event is in the path, so that a browser does not show an id's earlier picture.
         picture = f"/v1/crops/{quote(record.reference, safe='')}?{record.event}"
         return Weighed(

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from freshlane_protocol.answers import Answer
-from freshlane_protocol.fields import Identifier, Name
+from freshlane_protocol.fields import Identifier, Name, Quantity
 from freshlane_protocol.records import Chooser
 from freshlane_protocol.uploads import Mode
 
@@ -16,6 +16,7 @@ class Recognition(Answer):
     """The answer to one weighing."""
 
     id: str
+    pieces: int | None = Field(None, description="How many the weight suggests. Null in doubt.")
     model: str | None
     reason: Unavailability | None = Field(None, description="Why it is `unavailable`.")
 
@@ -31,6 +32,7 @@ class Sale(BaseModel):
     code: Identifier | None = None
     by: Chooser | None = None
     operator: Identifier | None = None
+    quantity: Quantity | None = Field(None, description="The number of pieces, if counted.")
     void: bool = False
 
     @model_validator(mode="before")

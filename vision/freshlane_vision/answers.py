@@ -35,6 +35,8 @@ class Answer:
     """Best first."""
     confidence: float | None = None
     """The head's confidence, from 0 to 1. None unless it alone decided whether to be `sure`."""
+    pieces: int | None = None
+    """How many pieces the weight suggests. None when in doubt."""
 
     def as_json(self) -> dict[str, Any]:
         candidates = [candidate.as_json() for candidate in self.candidates]

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import Correction, Overlay, is_plausible
 from freshlane_vision.models.corrections import read_corrections
 from freshlane_vision.models.parts import Model
+from freshlane_vision.models.piece_weights import read_piece_weights
 from freshlane_vision.models.prior import read_prior
 from freshlane_vision.recipes import load_describer, load_head
 from freshlane_vision.recipes.interface import ChecksNames, LeavesOneOut, Prediction
@@ -24,8 +26,8 @@ _MAX_TAUGHT_CANDIDATES = 2
 class Classifier:
     """Answers from vectors, without loading an encoder. It is safe to share between threads.
 
-    The recipe's head says what the photo shows. The sales prior and recent corrections may then
-    reorder the candidates, or stop a `sure`, but only the head can give one.
+    The recipe's head says what the photo shows. The sales prior, the weight and recent corrections
+    may then reorder the candidates, or stop a `sure`, but only the head can give one.
     """
 
     def __init__(self, model: Model) -> None:
@@ -33,6 +35,7 @@ class Classifier:
         self.corrections = read_corrections(model)
         self._head = load_head(model)
         self._prior = read_prior(model)
+        self._piece_weights = read_piece_weights(model)
         # Cached by event, since a lane rebuilds its overlay after each correction.
         self._predictions: dict[str, Prediction] = {}
         self._set_corrections(self.corrections, ())
@@ -56,25 +59,31 @@ class Classifier:
         untaught._head = self._head.without(self._positions[item_id], vector)
         return untaught
 
-    def answer(self, vector: Floats) -> Answer:
-        """Return the decision and the candidates for one photo's vector."""
-        items = self.items
-        prediction = self._head.predict(vector)
-        logits, taught = self._overlay.apply(vector, self._with_prior_and_new_items(prediction))
-        probabilities = softmax(logits)
-        ranking: list[int] = np.argsort(-logits[:-1], kind="stable").tolist()
-        offered = [index for index in taught if index < len(items)][:_MAX_TAUGHT_CANDIDATES]
-        chosen = list(dict.fromkeys([*ranking[:1], *offered, *ranking]))
-        candidates = [
-            Candidate(items[index], float(probabilities[index]))
-            for index in sorted(chosen[:MAX_CANDIDATES], key=ranking.index)
-        ]
+    def answer(self, vector: Floats, weight_g: float | None = None) -> Answer:
+        """Return the decision and the candidates for one photo's vector and its weight."""
+        prediction, weight = self._head.predict(vector), self._piece_weights.evidence(weight_g)
+        posterior = self._posterior(prediction, self._prior + weight.logits)
+        logits, taught = self._overlay.apply(vector, posterior)
+        probabilities, best = softmax(logits), prediction.best
+        offered = [index for index in taught if index < len(self.items)][:_MAX_TAUGHT_CANDIDATES]
+        ranking = _shortlist(logits, offered)
+        shortlist = Answer(
+            "shortlist",
+            [Candidate(self.items[index], float(probabilities[index])) for index in ranking],
+            pieces=weight.pieces(probabilities[: len(self._prior)]),
+        )
         if not prediction.familiar:
-            return Answer("shortlist" if offered else "unknown", candidates)
-        if ranking[0] != prediction.best or self._overlay.conflicts_with(vector, prediction.best):
-            return Answer("shortlist", candidates)
+            return shortlist if offered else replace(shortlist, decision="unknown")
+        if (
+            ranking[0] != best
+            or weight.is_impossible(best)
+            or self._overlay.conflicts_with(vector, best)
+        ):
+            return shortlist
         is_sure = prediction.confidence >= self.manifest.sure_above
-        return Answer("sure" if is_sure else "shortlist", candidates, prediction.confidence)
+        return replace(
+            shortlist, decision="sure" if is_sure else "shortlist", confidence=prediction.confidence
+        )
 
     def finds_plausible(self, vector: Floats, item_id: str, *, by_shopper: bool = False) -> bool:
         """Return whether a person's pick of this item is believable for the photo.
@@ -112,17 +121,17 @@ class Classifier:
         def logits_of(correction: Correction) -> Floats:
             known = correction.event and earlier.get(correction.event)
             self._predictions[correction.event] = known or self._head.predict(correction.vector)
-            return self._with_prior_and_new_items(self._predictions[correction.event])
+            return self._posterior(self._predictions[correction.event], self._prior)
 
         self._overlay = Overlay(self._head.similarity, self._positions, corrections, logits_of)
 
-    def _with_prior_and_new_items(self, prediction: Prediction) -> Floats:
-        """Add the sales prior, and append logits for the items that only this lane was taught.
+    def _posterior(self, prediction: Prediction, prior: Floats) -> Floats:
+        """Add the prior's logits, and append logits for the items that only this lane was taught.
 
         Those start lowest. The overlay raises them for similar photos.
         """
         item_logits, none = np.split(prediction.logits, [-1])
-        posterior = item_logits + self._prior
+        posterior = item_logits + prior
         if len(item_logits):
             # The prior shares the items' probability out anew, and leaves "none of these" as it is.
             posterior += np.logaddexp.reduce(item_logits) - np.logaddexp.reduce(posterior)
@@ -147,3 +156,10 @@ class Recognizer(Classifier):
     def describe(self, view: View) -> Floats:
         """Return the unit vector of a crop."""
         return self._describer.describe(view)
+
+
+def _shortlist(logits: Floats, offered: Sequence[int]) -> list[int]:
+    """Return the likeliest items, best first. The `offered` ones are always among them."""
+    ranking: list[int] = np.argsort(-logits[:-1], kind="stable").tolist()
+    chosen = list(dict.fromkeys([*ranking[:1], *offered, *ranking]))
+    return sorted(chosen[:MAX_CANDIDATES], key=ranking.index)

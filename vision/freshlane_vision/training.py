@@ -13,9 +13,11 @@ from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
 from freshlane_vision.imaging.photos import decode_photo, read_photo
 from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import MAX_CORRECTIONS, Correction
+from freshlane_vision.learning.piece_weights import PieceWeight
 from freshlane_vision.models.corrections import correction_parts
 from freshlane_vision.models.manifest import FORMAT, Manifest
 from freshlane_vision.models.parts import Model
+from freshlane_vision.models.piece_weights import piece_weight_parts
 from freshlane_vision.models.prior import prior_parts
 from freshlane_vision.progress import track
 from freshlane_vision.recipes.interface import Recipe, TrainingSet
@@ -38,6 +40,7 @@ def train_model(
     from_chain: Sequence[tuple[str, Floats]] = (),
     corrections: Sequence[Correction] = (),
     prior: Sequence[float] = (),
+    piece_weights: Sequence[PieceWeight | None] = (),
     store: str | None = None,
     lane_watermarks: Mapping[str, int] | None = None,
     sure_above: float | None = None,
@@ -47,8 +50,8 @@ def train_model(
     """Fit a recipe to the examples, and return the model, unsigned.
 
     An example is an item's id and a vector. `examples` are the store's own, and `from_chain` are
-    other stores'. `prior` has a logit for each item. `last` is an earlier model, which may save
-    work.
+    other stores'. `prior` and `piece_weights` have an entry for each item. `last` is an earlier
+    model, which may save work.
     """
     positions = {item.id: index for index, item in enumerate(items)}
     both = [*examples, *from_chain]
@@ -59,7 +62,12 @@ def train_model(
         is_own=np.arange(len(both)) < len(examples),
     )
     fitted = recipe.fit(items, training, last)
-    parts = fitted.parts | correction_parts(corrections[-MAX_CORRECTIONS:]) | prior_parts(prior)
+    parts = (
+        fitted.parts
+        | correction_parts(corrections[-MAX_CORRECTIONS:])
+        | prior_parts(prior)
+        | piece_weight_parts(piece_weights)
+    )
     manifest = Manifest(
         format=FORMAT,
         recipe=recipe.name,

@@ -38,6 +38,7 @@ class EventSerializer(serializers.ModelSerializer[Event]):
             "sold_code",
             "chosen_by",
             "operator",
+            "quantity",
             "is_correction",
             "is_plausible",
             "is_void",

@@ -67,6 +67,7 @@ class Event(models.Model):
         max_length=16, blank=True, choices={one: one for one in get_args(Chooser)}
     )
     operator = models.CharField(max_length=64, blank=True)
+    quantity = models.PositiveIntegerField(null=True, help_text="The number of pieces, if counted.")
     is_correction = models.BooleanField()
     is_plausible = models.BooleanField(default=True)
     is_void = models.BooleanField()

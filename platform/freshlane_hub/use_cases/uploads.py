@@ -187,6 +187,7 @@ def _fields_of(record: Record, matcher: ItemMatcher) -> dict[str, Any]:
         "sold_code": outcome.code or "",
         "chosen_by": outcome.by,
         "operator": outcome.operator or "",
+        "quantity": outcome.quantity,
         "is_plausible": outcome.plausible,
         "check_reason": record.check.reason if record.check else "",
         "check_probability": record.check.probability if record.check else None,

@@ -23,6 +23,7 @@ from freshlane_vision.learning.gate import (
     first_choices_right,
 )
 from freshlane_vision.learning.labels import Label, checked_against_names
+from freshlane_vision.learning.piece_weights import fit_piece_weights
 from freshlane_vision.learning.policy import Action, Additions, Change, Labelling, decide
 from freshlane_vision.learning.sales import RecentSale, sales_prior
 from freshlane_vision.learning.split import ChainExample, TrainingSplit, split_log, top_up
@@ -104,7 +105,9 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
     split = split_log(log, recipe.similarity, half_life=inputs.half_life, now=inputs.now)
     prototypes = sorted((label for label, _ in split.prototypes), key=lambda label: label.id)
     chain = top_up((one.item for one in prototypes), inputs.chain)
-    prior = sales_prior([item.id for item in inputs.items], inputs.sales, inputs.chain_sales)
+    item_ids = [item.id for item in inputs.items]
+    prior = sales_prior(item_ids, inputs.sales, inputs.chain_sales)
+    piece_weights = fit_piece_weights(item_ids, inputs.sales)
     policy = threshold_policy(
         inputs.sales,
         default=recipe.sure_above,
@@ -113,7 +116,7 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
     )
     facts = (
         (FORMAT, inputs.recipe, recipe.descriptor, inputs.items),
-        (prior, policy, inputs.last_correction),
+        (prior, piece_weights, policy, inputs.last_correction),
         [(one.id, one.item) for one in prototypes],
         [(one.id, one.item) for one in chain],
         [
@@ -142,6 +145,7 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
         recipe,
         inputs.items,
         prior=prior,
+        piece_weights=piece_weights,
         store=inputs.store,
         lane_watermarks=inputs.lane_watermarks,
         sure_above=policy.sure_above,

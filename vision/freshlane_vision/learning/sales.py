@@ -26,6 +26,9 @@ class RecentSale:
     in_place_of: str | None = None
     """For a correction, the item that the lane had put first."""
     is_plausible: bool = True
+    weight_g: float | None = None
+    quantity: int | None = None
+    """The number of pieces, if the till gave it."""
     confidence: float | None = None
     check_reason: str = ""
     """Why a person checked the answer. Blank if none did."""
