@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from freshlane_vision.imaging.cropping import resize
+from freshlane_vision.imaging.resizing import resize
 
 SIDE = 256
 

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from freshlane_vision.arrays import Picture
-from freshlane_vision.imaging.cropping import resize
 from freshlane_vision.imaging.photos import MIN_SIDE, WORKING_SIDE
+from freshlane_vision.imaging.resizing import resize
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from freshlane_vision.imaging.cropping import View, lit_by_lamp, look_at
+from freshlane_vision.imaging.cropping import View, look_at
 from freshlane_vision.imaging.histograms import colour_histograms, texture_histograms
+from freshlane_vision.imaging.segmentation import lit_by_lamp
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recipes.rocha import statistics
 from freshlane_vision.recipes.rocha.appearance import codings_of, patches_of

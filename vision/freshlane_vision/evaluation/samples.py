@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats
 from freshlane_vision.encoders.cache import cached_vector
-from freshlane_vision.imaging.cropping import resize
 from freshlane_vision.imaging.photos import decode_photo
+from freshlane_vision.imaging.resizing import resize
 from freshlane_vision.items import Item
 
 _THUMBNAIL_SIDE = 16

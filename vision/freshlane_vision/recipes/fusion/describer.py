@@ -10,8 +10,9 @@ import numpy as np
 
 from freshlane_vision.arrays import Floats, unit
 from freshlane_vision.encoders.runtime import Graph
-from freshlane_vision.imaging.cropping import View, resize
+from freshlane_vision.imaging.cropping import View
 from freshlane_vision.imaging.histograms import colour_histograms, texture_histograms
+from freshlane_vision.imaging.resizing import resize
 
 # Stored vectors and models depend on all that `describe` does. A change needs a new version, and
 # this one kept for the models that were trained with it.

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Mask, Picture
-from freshlane_vision.imaging.cropping import resize, stretch_mask
+from freshlane_vision.imaging.resizing import resize, stretch_mask
 from freshlane_vision.recipes.rocha.settings import Background
 
 _DISK = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))

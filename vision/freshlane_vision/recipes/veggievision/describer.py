@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from freshlane_vision.arrays import Floats, Mask, unit
-from freshlane_vision.imaging.cropping import View, mask_on_counter
+from freshlane_vision.imaging.cropping import View
 from freshlane_vision.imaging.histograms import (
     HUE_BINS,
     LEVEL_BINS,
@@ -15,6 +15,7 @@ from freshlane_vision.imaging.histograms import (
     colour_histograms,
     texture_histograms,
 )
+from freshlane_vision.imaging.segmentation import mask_on_counter
 from freshlane_vision.recipes.veggievision.settings import Feature
 
 VERSION = 1
