@@ -10,7 +10,7 @@ from freshlane_vision.imaging.resizing import resize, stretch_mask
 from freshlane_vision.imaging.segmentation import MIN_PRODUCE_AREA, lit_by_lamp, segment
 
 CROP_SIDE = 384
-CROP_VERSION = 1
+CROP_VERSION = 2
 """Raise this when decoding or cropping changes, so that cached vectors are made again."""
 
 _MARGIN = 0.15
@@ -31,6 +31,11 @@ class View:
     centre: tuple[float, float] | None = None
     """Where in the frame the produce lies, from 0 to 1 across and down."""
     weight_g: float | None = None
+    frame: Picture | None = None
+    """The picture that the crop was cut from. None if the crop is all of it."""
+
+    def uncropped(self) -> "View":
+        return self if self.frame is None else View(_shrunk(self.frame), weight_g=self.weight_g)
 
 
 def look_at(
@@ -43,8 +48,7 @@ def look_at(
     """Find the produce in a picture and crop to it, or keep the whole frame if that fails.
 
     `empty_scale` is the same camera's picture of the empty scale, and `lamp_off` is the same scene
-    with the lamp off. Segmentation uses the lamp if it can, then the empty scale, then a smooth
-    background fitted to the picture's border.
+    with the lamp off. Segmentation uses the lamp if it can.
     """
     if lamp_off is not None:
         lit = lit_by_lamp(picture, lamp_off)
@@ -83,6 +87,7 @@ def _view_of(picture: Picture, mask: Mask, weight_g: float | None, is_exact: boo
         frame_share=picture[square].size / picture.size,
         centre=(x / width, y / height),
         weight_g=weight_g,
+        frame=picture,
     )
 
 

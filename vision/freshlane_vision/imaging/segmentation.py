@@ -22,6 +22,10 @@ _SHARE_OF_PEAK = 0.3
 _MIN_PATCH_STRENGTH = 0.08
 _MIN_PLAIN_BORDER = 0.7
 MIN_PRODUCE_AREA = 0.004
+_MAX_GREY_CHROMA = 10
+_MIN_GREY_BORDER = 0.5
+_MIN_PRODUCE_CHROMA = 15
+_MIN_COLOURFUL_AREA = 0.01
 _LAMP_GAIN = 25
 _BAG_GLOW = 70
 
@@ -37,7 +41,11 @@ class Segmentation:
 
 
 def segment(picture: Picture, empty_scale: Picture | None = None) -> Segmentation:
-    """Compare a picture with the empty scale, or else with a background fitted to its border."""
+    """Find the produce by the first of three backgrounds that fits the picture's border.
+
+    They are the picture of the empty scale, a plain counter, and anything grey. The last is for
+    steel and glass, whose glare and patterns change in lightness but have no colour.
+    """
     colours = _coarse_colours(picture)
     contrast = None
     if empty_scale is not None:
@@ -45,10 +53,9 @@ def segment(picture: Picture, empty_scale: Picture | None = None) -> Segmentatio
     if contrast is None:
         contrast = _contrast_with_counter(colours)
     if contrast is None:
-        return Segmentation(None)
-    return Segmentation(
-        _produce_mask(contrast), bool(np.quantile(contrast, 0.998) < _EMPTY_CONTRAST)
-    )
+        return Segmentation(_mask_on_grey(colours))
+    is_empty = bool(np.quantile(contrast, 0.998) < _EMPTY_CONTRAST)
+    return Segmentation(_produce_mask(contrast), is_empty)
 
 
 def lit_by_lamp(lamp_on: Picture, lamp_off: Picture) -> Mask:
@@ -107,6 +114,21 @@ def _contrast_with_counter(colours: Floats) -> Floats | None:
         surface = np.linalg.lstsq(terms[counter], edge[counter], rcond=None)[0]
         expected = terms @ surface
     return _if_border_is_clear(np.linalg.norm(colours - _SURFACE_TERMS @ surface, axis=-1))
+
+
+def _mask_on_grey(colours: Floats) -> Mask | None:
+    """Return the mask of what is colourful, or None if the border is not mostly grey.
+
+    Pale produce has too little colour to be found in this way, so a faint or small patch counts for
+    nothing: it may be a sticker beside a bag of garlic.
+    """
+    chroma = colours[..., 1:] - 128
+    is_grey = _IS_BORDER & (np.linalg.norm(chroma, axis=-1) < _MAX_GREY_CHROMA)
+    if is_grey.sum() < _MIN_GREY_BORDER * _IS_BORDER.sum():
+        return None
+    contrast = np.linalg.norm(chroma - np.median(chroma[is_grey], axis=0), axis=-1)
+    is_colourful = np.mean(contrast > _MIN_PRODUCE_CHROMA) >= _MIN_COLOURFUL_AREA
+    return _produce_mask(contrast) if is_colourful else None
 
 
 def _if_border_is_clear(contrast: Floats) -> Floats | None:
