@@ -14,8 +14,17 @@ class Suggestion(BaseModel):
     probability: float
 
 
+class Scene(BaseModel):
+    """What else the picture shows. Each is null if that is not known."""
+
+    bag: bool | None = Field(None, description="The produce is in a bag, so allow for its tare.")
+    hand: bool | None = Field(None, description="Ask for the hand to be taken away.")
+    mixed: bool | None = Field(None, description="Two kinds at once. It is never `sure`.")
+
+
 class Answer(BaseModel):
     """A decision and its candidates."""
 
     decision: Decision
     candidates: list[Suggestion] = Field(description="Up to four, best first.")
+    scene: Scene = Scene()

@@ -7,16 +7,18 @@ from typing import Self
 
 import numpy as np
 
-from freshlane_vision.answers import EMPTY, MAX_CANDIDATES, Answer, Candidate
+from freshlane_vision.answers import EMPTY, MAX_CANDIDATES, Answer, Candidate, Scene
 from freshlane_vision.arrays import Floats, Picture, softmax
 from freshlane_vision.imaging.cropping import View, look_at
 from freshlane_vision.imaging.photos import decode_photo
 from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import Correction, Overlay, is_plausible
+from freshlane_vision.learning.piece_weights import MIN_GRAMS
 from freshlane_vision.models.corrections import read_corrections
 from freshlane_vision.models.parts import Model
 from freshlane_vision.models.piece_weights import read_piece_weights
 from freshlane_vision.models.prior import read_prior
+from freshlane_vision.models.scene import SceneProbes
 from freshlane_vision.recipes import load_describer, load_head
 from freshlane_vision.recipes.interface import ChecksNames, LeavesOneOut, Prediction
 
@@ -26,14 +28,16 @@ _MAX_TAUGHT_CANDIDATES = 2
 class Classifier:
     """Answers from vectors, without loading an encoder. It is safe to share between threads.
 
-    The recipe's head says what the photo shows. The sales prior, the weight and recent corrections
-    may then reorder the candidates, or stop a `sure`, but only the head can give one.
+    The recipe's head says what the photo shows. The sales prior, the weight, the scene and recent
+    corrections may then reorder the candidates, or stop a `sure`, but only the head can give one.
     """
 
     def __init__(self, model: Model) -> None:
         self.manifest = model.manifest
         self.corrections = read_corrections(model)
+        self.probes = SceneProbes.from_model(model)
         self._head = load_head(model)
+        self.similarity = self._head.similarity
         self._prior = read_prior(model)
         self._piece_weights = read_piece_weights(model)
         # Cached by event, since a lane rebuilds its overlay after each correction.
@@ -59,9 +63,16 @@ class Classifier:
         untaught._head = self._head.without(self._positions[item_id], vector)
         return untaught
 
-    def answer(self, vector: Floats, weight_g: float | None = None) -> Answer:
-        """Return the decision and the candidates for one photo's vector and its weight."""
-        prediction, weight = self._head.predict(vector), self._piece_weights.evidence(weight_g)
+    def answer(
+        self, vector: Floats, weight_g: float | None = None, *, scene: Scene | None = None
+    ) -> Answer:
+        """Return the decision and the candidates for one photo's vector and its weight.
+
+        The scene is read from the vector unless it is given.
+        """
+        prediction, scene = self._head.predict(vector), scene or self.probes.scene(vector)
+        # A hand may be pressing on the scale, and two kinds have no one piece weight.
+        weight = self._piece_weights.evidence(None if scene.hand or scene.mixed else weight_g)
         posterior = self._posterior(prediction, self._prior + weight.logits)
         logits, taught = self._overlay.apply(vector, posterior)
         probabilities, best = softmax(logits), prediction.best
@@ -70,12 +81,14 @@ class Classifier:
         shortlist = Answer(
             "shortlist",
             [Candidate(self.items[index], float(probabilities[index])) for index in ranking],
+            scene=scene,
             pieces=weight.pieces(probabilities[: len(self._prior)]),
         )
         if not prediction.familiar:
             return shortlist if offered else replace(shortlist, decision="unknown")
         if (
             ranking[0] != best
+            or scene.mixed
             or weight.is_impossible(best)
             or self._overlay.conflicts_with(vector, best)
         ):
@@ -84,6 +97,12 @@ class Classifier:
         return replace(
             shortlist, decision="sure" if is_sure else "shortlist", confidence=prediction.confidence
         )
+
+    def sees_empty_scale(self, vector: Floats, weight_g: float | None = None) -> bool:
+        """Return whether the photo looks like a bare scale, and the weight does not deny it."""
+        if (weight_g or 0) >= MIN_GRAMS or self.probes.detects("bag", vector):
+            return False
+        return bool(self.probes.detects("empty", vector))
 
     def finds_plausible(self, vector: Floats, item_id: str, *, by_shopper: bool = False) -> bool:
         """Return whether a person's pick of this item is believable for the photo.
@@ -123,7 +142,7 @@ class Classifier:
             self._predictions[correction.event] = known or self._head.predict(correction.vector)
             return self._posterior(self._predictions[correction.event], self._prior)
 
-        self._overlay = Overlay(self._head.similarity, self._positions, corrections, logits_of)
+        self._overlay = Overlay(self.similarity, self._positions, corrections, logits_of)
 
     def _posterior(self, prediction: Prediction, prior: Floats) -> Floats:
         """Add the prior's logits, and append logits for the items that only this lane was taught.
@@ -151,7 +170,21 @@ class Recognizer(Classifier):
     def recognize(self, photo: bytes, empty_scale: Picture | None = None) -> Answer:
         """Decode, crop, describe and classify a photo file's bytes."""
         view = look_at(decode_photo(photo), empty_scale)
-        return EMPTY if view.is_empty else self.answer(self.describe(view))
+        if view.is_empty:
+            return EMPTY
+        _, vector = self.describe_produce(view)
+        return EMPTY if self.sees_empty_scale(vector) else self.answer(vector)
+
+    def describe_produce(self, view: View) -> tuple[View, Floats]:
+        """Return the view and its vector, or those of the whole frame if the crop looks empty.
+
+        Such a crop may be of glare or a sticker, with pale produce beside it.
+        """
+        vector = self.describe(view)
+        if view.frame is not None and self.sees_empty_scale(vector):
+            view = view.uncropped()
+            vector = self.describe(view)
+        return view, vector
 
     def describe(self, view: View) -> Floats:
         """Return the unit vector of a crop."""

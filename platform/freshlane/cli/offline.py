@@ -99,4 +99,6 @@ def _format_result(result: dict[str, Any]) -> str:
         f"{one['group'] + '/' if one['group'] else ''}{one['item']} {one['probability']:.0%}"
         for one in result["candidates"]
     )
-    return f"{photo}: {result['decision']}" + (f": {candidates}" if candidates else "")
+    seen = ", ".join(name for name, is_seen in result["scene"].items() if is_seen)
+    decision = f"{result['decision']} ({seen})" if seen else result["decision"]
+    return f"{photo}: {decision}" + (f": {candidates}" if candidates else "")

@@ -8,6 +8,10 @@ const PROMPTS = {
   empty: "Nothing on the scale",
   unavailable: "Search for the item",
 };
+const SCENE_NOTICES = {
+  mixed: "There seem to be two kinds on the scale. Weigh one at a time.",
+  hand: "A hand is in the picture. Take it away, and weigh again.",
+};
 const $ = (id) => document.getElementById(id);
 
 let weighing = null;
@@ -146,7 +150,7 @@ async function followLane() {
   if (picks !== picksBefore || JSON.stringify(latest) === JSON.stringify(weighing)) return;
   const isNew = latest?.id !== weighing?.id || latest?.picture !== weighing?.picture;
   weighing = latest;
-  if (isNew) notify(null);
+  if (isNew) notify(Object.entries(SCENE_NOTICES).find(([name]) => latest?.scene[name])?.[1]);
   isNew ? startOver() : draw();
 }
 

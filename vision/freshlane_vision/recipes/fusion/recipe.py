@@ -14,6 +14,7 @@ from freshlane_vision.encoders.text import TextEncoder
 from freshlane_vision.imaging.cropping import View
 from freshlane_vision.items import Item
 from freshlane_vision.models.parts import Model, Part
+from freshlane_vision.models.scene import SCENE_PART
 from freshlane_vision.recipes.fusion.calibration import Calibration
 from freshlane_vision.recipes.fusion.describer import HISTOGRAM_LENGTH, VERSION, FusionDescriber
 from freshlane_vision.recipes.fusion.fitting import (
@@ -42,6 +43,7 @@ class Fusion:
         described = description_file(encoder)
         self.calibration_file = described.with_suffix(".calibration.json")
         self.augmentations_file = described.with_suffix(".augmentations.safetensors")
+        self.scene_file = described.with_suffix(".scene.safetensors")
 
     @property
     def similarity(self) -> SimilarityThresholds:
@@ -67,15 +69,18 @@ class Fusion:
         if self.reads_names:
             self._embed([*NEGATIVE_PROMPTS, *PLACEHOLDER_NAMES])
 
+    def text_encoder(self) -> TextEncoder | None:
+        """Return a new text encoder, if there is one. None is kept, since its network is large."""
+        return TextEncoder(self._encoder, self._encoder.text) if self._encoder.text else None
+
     def names_to_embed(self, items: Sequence[Item]) -> list[str]:
-        if not (items and self._encoder.text):
+        if not (items and (text_encoder := self.text_encoder())):
             return []
         names = self._not_in_memory([*(item.plain_words for item in items), *NEGATIVE_PROMPTS])
-        return TextEncoder(self._encoder, self._encoder.text).uncached(names)
+        return text_encoder.uncached(names)
 
     def embed_each(self, names: Sequence[str]) -> Iterator[str]:
-        if self._encoder.text:
-            text_encoder = TextEncoder(self._encoder, self._encoder.text)
+        if text_encoder := self.text_encoder():
             for name in names:
                 self._embedded[name] = text_encoder.embed_name(name)
                 yield name
@@ -87,6 +92,7 @@ class Fusion:
         return Fitted(
             settings={"version": VERSION, "calibration": self.calibration.model_dump()},
             parts=self._encoder_parts
+            | ({SCENE_PART: Part(self.scene_file)} if self.scene_file.exists() else {})
             | self._prompts(items).as_parts()
             | prototype_parts(fit_prototypes(training), items)
             | fit_whitening(training, self.augmentations, self.calibration.min_variance).as_parts(),
@@ -104,10 +110,10 @@ class Fusion:
         return Prompts(blank, blank[:0])
 
     def _embed(self, names: Sequence[str]) -> Floats:
-        """Return the names' vectors. They stay in memory, but the large text network does not."""
+        """Return the names' vectors. They stay in memory."""
         new = self._not_in_memory(names)
-        if new and self._encoder.text:
-            vectors = TextEncoder(self._encoder, self._encoder.text).embed_names(new)
+        if new and (text_encoder := self.text_encoder()):
+            vectors = text_encoder.embed_names(new)
             self._embedded.update(zip(new, vectors, strict=True))
         return np.array([self._embedded[name] for name in names])
 
