@@ -1,0 +1,158 @@
+"""Pictures of scales and counters, labelled with their scene, for tuning or for reporting."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+import cv2
+import numpy as np
+
+from benchmarks.augmentations import relit
+from benchmarks.photo_sets import DATA, found, species
+from freshlane_vision.imaging.cropping import crop_produce
+from freshlane_vision.imaging.photos import decode_photo, encode_jpeg
+from freshlane_vision.imaging.resizing import resize, stretch_mask
+from freshlane_vision.imaging.segmentation import segment
+
+# These sets do not say which of their photos show a bag.
+_SOME_BAGGED = ("counted", "supermarket-produce")
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A photo and its labels. A label is None if it is not known."""
+
+    photo: bytes
+    kind: str
+    """Blank for an empty scale."""
+    sitting: str
+    """The same for shots of the same pieces of produce."""
+    bag: bool | None = False
+    hand: bool | None = False
+    mixed: bool = False
+
+    @property
+    def empty(self) -> bool:
+        return not self.kind
+
+    @property
+    def picture(self) -> np.ndarray:
+        return decode_photo(self.photo)
+
+
+@cache
+def steel_frames() -> list[bytes]:
+    """Return every frame of the real scale's video, as PNG."""
+    video, frames = cv2.VideoCapture(str(DATA / "scale" / "steel-plate.mp4")), []
+    while (frame := video.read()[1]) is not None:
+        frames.append(cv2.imencode(".png", frame)[1].tobytes())
+    return frames
+
+
+def steel_shots(*, tuning: bool) -> list[Shot]:
+    """Return the odd placements and every other empty frame for tuning, or else the rest."""
+    with (DATA / "scale" / "steel-plate.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    chosen = [row for row in rows if row["kind"] and int(row["placement"]) % 2 == tuning]
+    chosen += [row for row in rows if not row["kind"]][not tuning :: 2]
+    return [
+        Shot(
+            steel_frames()[int(row["frame"])],
+            row["kind"],
+            row["placement"] or row["frame"],
+            bag=row["bagged"] == "1",
+            hand=row["hand"] == "1",
+        )
+        for row in chosen
+    ]
+
+
+def counter_shots(name: str, *, tuning: bool) -> list[Shot]:
+    """Return every other photo of a set."""
+    return [
+        Shot(
+            one.path.read_bytes(),
+            species(one.item),
+            one.item.id,
+            bag=None if name in _SOME_BAGGED else one.path.name.startswith("bag-"),
+        )
+        for one in found([DATA / name])[not tuning :: 2]
+    ]
+
+
+def composites(shots: list[Shot], count: int) -> Iterator[Shot]:
+    """Yield simulated scenes of two shots' produce: by turns of two kinds, and of one.
+
+    Both are made in the same way, so the seams tell nothing.
+    """
+    rng = np.random.default_rng(0)
+    usable = [one for one in shots if one.kind and not one.hand]
+    usable = [one for one in usable if segment(one.picture).mask is not None]
+    for number in range(count):
+        first, is_mixed = usable[rng.integers(len(usable))], number % 2 == 0
+        others = [
+            one
+            for one in usable
+            if (one.kind != first.kind if is_mixed else one.sitting == first.sitting)
+            and one.bag == first.bag
+        ]
+        second = others[rng.integers(len(others))]
+        join = _pasted if number % 4 < 2 else _side_by_side
+        photo = encode_jpeg(join(first.picture, second.picture, rng))
+        yield replace(first, photo=photo, bag=None, mixed=is_mixed)
+
+
+def _side_by_side(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    crops = [resize(crop_produce(one), 256, 256) for one in (first, second)]
+    return np.concatenate(crops, axis=rng.integers(2))
+
+
+def _pasted(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Cut out the second picture's produce, and put it where it hides least of the first's."""
+    second = resize(second, first.shape[1], first.shape[0])
+    taken, mask = (stretch_mask(segment(one).mask, one) for one in (first, second))
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    scale = min(1, 0.7 * first.shape[0] / height, 0.5 * first.shape[1] / width)
+    size = round(width * scale), round(height * scale)
+    box = np.s_[top : top + height, left : left + width]
+    solid = cv2.morphologyEx(mask[box].astype(np.float32), cv2.MORPH_CLOSE, np.ones((15, 15)))
+    cover = cv2.GaussianBlur(cv2.resize(solid, size), (0, 0), 1.5)[..., None]
+    corners = rng.integers(0, np.subtract(first.shape[:2], size[::-1]) + 1, (20, 2))
+    places = [np.s_[y : y + size[1], x : x + size[0]] for y, x in corners]
+    place = min(places, key=lambda one: taken[one].sum())
+    scene = first.copy()
+    scene[place] = cover * resize(second[box], *size) + (1 - cover) * first[place]
+    return scene
+
+
+def bare_corners(shots: list[Shot], count: int) -> Iterator[Shot]:
+    """Yield simulated empty scales: parts of pictures that lie well clear of the produce."""
+    rng = np.random.default_rng(0)
+    usable = [one for one in shots if not (one.bag or one.hand)]
+    while count:
+        shot = usable[rng.integers(len(usable))]
+        picture, mask = shot.picture, segment(shot.picture).mask
+        if mask is None:
+            continue
+        near = stretch_mask(cv2.dilate(mask.astype(np.uint8), np.ones((9, 9))) > 0, picture)
+        size = (rng.uniform(0.35, 0.7, 2) * near.shape).astype(int)
+        y, x = rng.integers(0, near.shape - size)
+        corner = np.s_[y : y + size[0], x : x + size[1]]
+        if not near[corner].any():
+            count -= 1
+            yield replace(shot, photo=encode_jpeg(picture[corner]), kind="")
+
+
+def faded(shots: list[Shot], count: int) -> Iterator[Shot]:
+    """Yield shots with their colour drained and their light changed.
+
+    They stand in for pale produce, which must not pass for an empty scale.
+    """
+    rng = np.random.default_rng(0)
+    for index in rng.permutation(len(shots))[:count]:
+        picture = shots[index].picture.astype(float)
+        grey = picture.mean(axis=2, keepdims=True)
+        changed = relit(grey + (picture - grey) * rng.uniform(0, 0.3), rng)
+        photo = encode_jpeg(changed.clip(0, 255).astype(np.uint8))
+        yield replace(shots[index], photo=photo)
