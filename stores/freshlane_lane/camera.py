@@ -5,6 +5,8 @@ import threading
 import time
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -21,8 +23,11 @@ STILL_SECONDS = 0.15
 MAX_WAIT_SECONDS = 1.5
 RECONNECT_SECONDS = 1.0
 
-_MOTION_THRESHOLD = 20
+# Longer than the time between two frames of the slowest camera.
+_MAX_FRAME_AGE_SECONDS = 0.25
+_CHANGED_LEVELS = 20
 _MOVING_SHARE = 0.01
+_CHANGED_SHARE = 0.0005
 _STREAM_TIMEOUT_MS = 5000
 
 
@@ -49,6 +54,35 @@ class Region:
         return frame[top : top + height, left : left + width]
 
 
+@dataclass(frozen=True)
+class Frame:
+    """One frame of the scale's region."""
+
+    pixels: Picture
+    """In OpenCV's BGR order, at the camera's resolution."""
+    thumbnail: Picture
+    seen_at: float
+    moved_at: float
+    """When the scene last moved. Both times are from `time.monotonic`."""
+
+    @property
+    def is_still(self) -> bool:
+        return self.seen_at - self.moved_at > STILL_SECONDS
+
+    @cached_property
+    def picture(self) -> Picture:
+        """The frame in RGB, at most `WORKING_SIDE` pixels a side."""
+        rows, columns = self.pixels.shape[:2]
+        scale = min(WORKING_SIDE / max(rows, columns), 1)
+        small = resize(self.pixels, max(round(columns * scale), 1), max(round(rows * scale), 1))
+        return np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2RGB), np.uint8)
+
+    def shows_the_same_as(self, other: Self) -> bool:
+        """Return whether nothing moved between the two frames, and no small thing changed."""
+        changed = _share_changed(self.thumbnail, other.thumbnail)
+        return self.moved_at == other.moved_at and changed <= _CHANGED_SHARE
+
+
 class Camera(AbstractContextManager["Camera"]):
     """A video source that a background thread reads, and reopens when it fails.
 
@@ -59,8 +93,7 @@ class Camera(AbstractContextManager["Camera"]):
         self._source, self._region = source, region
         self._arrived = threading.Condition()
         self._closed = threading.Event()
-        self._frame: Picture | None = None
-        self._seen_at = self._moved_at = 0.0
+        self._frame: Frame | None = None
         self._reader = threading.Thread(target=self._keep_reading, name="camera", daemon=True)
 
     def __enter__(self) -> Self:
@@ -72,30 +105,33 @@ class Camera(AbstractContextManager["Camera"]):
         self._reader.join(MAX_WAIT_SECONDS)
 
     @property
+    def newest_frame(self) -> Frame | None:
+        """None if the camera has stopped giving frames."""
+        frame = self._frame
+        return frame if frame and time.monotonic() - frame.seen_at < MAX_WAIT_SECONDS else None
+
+    @property
     def is_connected(self) -> bool:
-        return self._frame is not None and time.monotonic() - self._seen_at < MAX_WAIT_SECONDS
+        return self.newest_frame is not None
 
-    def still_picture(self) -> Picture | None:
-        """Return an RGB frame taken after this call, or None if the camera gives none.
+    def still_frame(self, *, after: float | None = None) -> Frame | None:
+        """Return the newest frame once the scene is still, or None if the camera gives none.
 
-        It waits for movement, such as a hand, to stop, but for MAX_WAIT_SECONDS at most.
+        It waits for movement to stop, but for `MAX_WAIT_SECONDS` at most. The frame is from after
+        the time `after`, which by default is a moment ago, so a still scene costs no wait.
         """
-        asked_at = time.monotonic()
+        earliest = time.monotonic() - _MAX_FRAME_AGE_SECONDS if after is None else after
         if not self.is_connected:
             return None
+
+        def is_ready() -> bool:
+            frame = self._frame
+            return bool(frame and frame.is_still and frame.seen_at > earliest)
+
         with self._arrived:
-            self._arrived.wait_for(
-                lambda: self._seen_at > max(asked_at, self._moved_at + STILL_SECONDS),
-                MAX_WAIT_SECONDS,
-            )
-            frame = self._frame if self._seen_at > asked_at else None
-        if frame is None:
-            return None
-        scale = min(WORKING_SIDE / max(frame.shape[:2]), 1)
-        small = resize(
-            frame, max(round(frame.shape[1] * scale), 1), max(round(frame.shape[0] * scale), 1)
-        )
-        return np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2RGB), np.uint8)
+            self._arrived.wait_for(is_ready, MAX_WAIT_SECONDS)
+            frame = self.newest_frame
+        return frame if frame and frame.seen_at > earliest else None
 
     def _keep_reading(self) -> None:
         while not self._closed.is_set():
@@ -117,28 +153,37 @@ class Camera(AbstractContextManager["Camera"]):
             return cv2.VideoCapture(int(self._source))
         if is_file or "://" not in self._source:
             return cv2.VideoCapture(self._source)
-        limits = [
-            cv2.CAP_PROP_OPEN_TIMEOUT_MSEC,
-            _STREAM_TIMEOUT_MS,
-            cv2.CAP_PROP_READ_TIMEOUT_MSEC,
-            _STREAM_TIMEOUT_MS,
-        ]
-        return cv2.VideoCapture(self._source, cv2.CAP_FFMPEG, limits)
+        options = {
+            cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: _STREAM_TIMEOUT_MS,
+            cv2.CAP_PROP_READ_TIMEOUT_MSEC: _STREAM_TIMEOUT_MS,
+            # Each further decoding thread holds one frame back.
+            cv2.CAP_PROP_N_THREADS: 1,
+        }
+        return cv2.VideoCapture(self._source, cv2.CAP_FFMPEG, list(chain(*options.items())))
 
     def _read_until_it_ends(self, capture: cv2.VideoCapture, is_file: bool) -> bool:
-        """Keep the newest frame and the time of the last movement. Return whether any was read."""
+        """Keep the newest frame. Return whether any was read."""
         pause = 1 / max(capture.get(cv2.CAP_PROP_FPS), 5) if is_file else 0
-        at_rest = None
+        has_read = False
         while not self._closed.wait(pause) and (read := capture.read())[0]:
-            frame = self._region.cut_from(np.asarray(read[1], np.uint8))
-            coarse = resize(frame[::4, ::4], 32, 24).astype(np.int16)
-            with self._arrived:
-                self._frame, self._seen_at = frame, time.monotonic()
-                # Against the frame at the last movement, so that slow movement adds up.
-                if (
-                    at_rest is None
-                    or np.mean(np.abs(coarse - at_rest) > _MOTION_THRESHOLD) > _MOVING_SHARE
-                ):
-                    at_rest, self._moved_at = coarse, self._seen_at
-                self._arrived.notify_all()
-        return at_rest is not None
+            self._keep(self._region.cut_from(np.asarray(read[1], np.uint8)))
+            has_read = True
+        return has_read
+
+    def _keep(self, pixels: Picture) -> None:
+        # Sampled first, since averaging every pixel would cost more than decoding them.
+        sample = cv2.resize(pixels, (256, 192), interpolation=cv2.INTER_NEAREST)
+        thumbnail, now = resize(np.asarray(sample, np.uint8), 64, 48), time.monotonic()
+        # Against the frame at the last movement, so that slow movement adds up.
+        if self._frame and _share_changed(thumbnail, self._at_rest) <= _MOVING_SHARE:
+            moved_at = self._frame.moved_at
+        else:
+            self._at_rest: Picture = thumbnail
+            moved_at = now
+        with self._arrived:
+            self._frame = Frame(pixels, thumbnail, now, moved_at)
+            self._arrived.notify_all()
+
+
+def _share_changed(first: Picture, second: Picture) -> float:
+    return float(np.mean(cv2.absdiff(first, second) > _CHANGED_LEVELS))

@@ -7,20 +7,21 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from uuid import uuid4
 
 from freshlane_lane.camera import Camera
 from freshlane_lane.empty_scale import EmptyScale
-from freshlane_lane.inference import InferenceResult, run_inference
+from freshlane_lane.inference import InferenceResult, Observation, observe, run_inference
 from freshlane_lane.journal import DiskFullError, Journal, Weighing
 from freshlane_lane.local_corrections import with_local_corrections
 from freshlane_lane.model_store import InstalledModel
 from freshlane_lane.outcomes import check_of, is_plausible, outcome_of
 from freshlane_lane.till_messages import Recognition, Sale, SaleReceipt, Unavailability
-from freshlane_protocol.answers import Suggestion
+from freshlane_lane.watcher import Watcher
 from freshlane_protocol.records import Candidate, Check, Evidence, Outcome, Record
 from freshlane_vision.errors import FreshlaneError, PhotoError
 from freshlane_vision.imaging.cropping import look_at
@@ -63,6 +64,7 @@ class Checkout:
         self.recognizer: Recognizer | None = None
         self._lane_id = lane_id
         self._journal = journal
+        self._watcher = Watcher(environment.camera, empty_scale) if environment.camera else None
         # One weighing at a time: a retry waits for the first try, and models swap in between.
         self._lock = threading.Lock()
         self._unstored: dict[str, Weighing] = {}
@@ -73,6 +75,14 @@ class Checkout:
         """The median time of the last 100 recognitions, or None before the first."""
         recent = self._latencies.copy()
         return round(1000 * statistics.median(recent)) if recent else None
+
+    def watching(self) -> AbstractContextManager[None]:
+        """Return a context in which the camera's pictures are described before the till asks."""
+        if self._watcher is None:
+            return nullcontext()
+        return self._watcher.watching(
+            lambda: None if self._journal.mode == "off" else self.recognizer
+        )
 
     def use_model(self, model: InstalledModel) -> None:
         """Switch to this model between two weighings, keeping the corrections that it lacks."""
@@ -120,6 +130,8 @@ class Checkout:
             if reference in self._unstored:
                 self._journal.add(self._unstored[reference], Evidence())
                 del self._unstored[reference]
+            if self._watcher:
+                self._watcher.end_placement()
             record = self.find(reference).record
             evidence = self._journal.evidence_of(record)
             outcome = None if sale.void else outcome_of(sale, record, evidence, self.recognizer)
@@ -158,19 +170,30 @@ class Checkout:
         self, photo: bytes | None, lamp_off: bytes | None, weight_g: float | None
     ) -> InferenceResult:
         """Run the model on the picture. The result is blank if there is none or the lane is off."""
-        camera, started = self.environment.camera, time.perf_counter()
-        if self._journal.mode == "off":
+        started = time.perf_counter()
+        seen = None if self._journal.mode == "off" else self._observe(photo, lamp_off, weight_g)
+        if seen is None:
             return InferenceResult()
-        picture = None if photo is None else decode_photo(photo)
-        if picture is None and camera:
-            picture = camera.still_picture()
-        if picture is None:
-            return InferenceResult()
-        dark = None if lamp_off is None else decode_photo(lamp_off)
-        view = look_at(picture, self.empty_scale.picture, lamp_off=dark, weight_g=weight_g)
-        result = run_inference(picture, view, self.recognizer)
+        result = run_inference(seen, self.recognizer, weight_g)
         self._latencies.append(time.perf_counter() - started)
         return result
+
+    def _observe(
+        self, photo: bytes | None, lamp_off: bytes | None, weight_g: float | None
+    ) -> Observation | None:
+        """Describe the till's photo, or else the camera's picture if there is one."""
+        camera = self.environment.camera
+        if photo is not None:
+            picture = decode_photo(photo)
+        elif self._watcher and lamp_off is None:
+            return self._watcher.observation(self.recognizer, weight_g)
+        elif camera and (frame := camera.still_frame(after=time.monotonic())):
+            picture = frame.picture
+        else:
+            return None
+        dark = None if lamp_off is None else decode_photo(lamp_off)
+        view = look_at(picture, self.empty_scale.picture, lamp_off=dark, weight_g=weight_g)
+        return observe(picture, view, self.recognizer)
 
     def _record(
         self,
@@ -201,12 +224,9 @@ class Checkout:
             picture=result.facts,
         )
         if answer and self._journal.mode == "active":
+            shown = replace(answer, decision="shortlist") if record.asked else answer
             reply = Recognition(
-                id=record.reference,
-                decision="shortlist" if record.asked else answer.decision,
-                candidates=[Suggestion(**candidate.as_json()) for candidate in answer.candidates],
-                pieces=answer.pieces,
-                model=record.model,
+                id=record.reference, model=record.model, pieces=answer.pieces, **shown.as_json()
             )
         else:
             reply = _unavailable(record, self._unavailable_reason())

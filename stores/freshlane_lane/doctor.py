@@ -56,12 +56,13 @@ def _check_camera(camera: Camera | None) -> str:
     if camera is None:
         return "None is set, so the till must send the pictures."
     deadline = time.monotonic() + _CAMERA_SECONDS
-    while (picture := camera.still_picture()) is None:
+    while (frame := camera.still_frame()) is None:
         if time.monotonic() > deadline:
             raise FreshlaneError(
                 "It gives no picture. Is it plugged in, and is the lane not holding it?"
             )
         time.sleep(0.1)
+    picture = frame.picture
     if picture.mean() < _MIN_BRIGHTNESS:
         raise FreshlaneError("Its picture is nearly black. Check the lamp and the lens cap.")
     return f"It gives pictures of {picture.shape[1]} x {picture.shape[0]}."

@@ -1,6 +1,5 @@
 """Runs the model on one weighing's picture, and gathers the evidence for the hub."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import cv2
@@ -8,12 +7,29 @@ import numpy as np
 
 from freshlane_protocol.records import Evidence, PictureFacts
 from freshlane_vision.answers import EMPTY, Answer
-from freshlane_vision.arrays import Picture, pack_vector
+from freshlane_vision.arrays import Floats, Picture, pack_vector
 from freshlane_vision.imaging.cropping import View
 from freshlane_vision.imaging.photos import encode_jpeg
+from freshlane_vision.pooling import pooled_answer
 from freshlane_vision.recognizer import Recognizer
 
-_EVIDENCE_THREAD = ThreadPoolExecutor(1, "evidence")
+
+@dataclass(frozen=True)
+class Observation:
+    """The result of the slow work on one picture, which needs no weight and can be done ahead."""
+
+    facts: PictureFacts
+    evidence: Evidence | None = None
+    """None if the picture matches the bare counter."""
+    vector: Floats | None = None
+    """None also if there is no model."""
+    earlier: tuple[Floats, ...] = ()
+    """The vectors of the same placement's earlier frames."""
+
+    def is_empty(self, recognizer: Recognizer | None, weight_g: float | None = None) -> bool:
+        if recognizer and self.vector is not None:
+            return recognizer.sees_empty_scale(self.vector, weight_g)
+        return self.evidence is None
 
 
 @dataclass(frozen=True)
@@ -28,26 +44,32 @@ class InferenceResult:
     facts: PictureFacts | None = None
 
 
-def run_inference(picture: Picture, view: View, recognizer: Recognizer | None) -> InferenceResult:
-    """Recognise the cropped `view` of `picture`. Without a model, keep only the crop."""
+def observe(picture: Picture, view: View, recognizer: Recognizer | None) -> Observation:
+    """Describe the cropped `view` of `picture`. Without a model, keep only the crop."""
     if view.is_empty:
-        # No evidence: whatever is sold after this must not be learned from a bare scale.
-        return InferenceResult(EMPTY if recognizer else None, facts=_measure_picture(picture, view))
+        return Observation(_measure_picture(picture, view))
     if recognizer is None:
-        return InferenceResult(
-            None, Evidence(crop=encode_jpeg(view.crop)), _measure_picture(picture, view)
-        )
-    vector = recognizer.describe(view)
-    # The encoder is done with the second core, and the head needs only one.
-    evidence_job = _EVIDENCE_THREAD.submit(
-        lambda: (encode_jpeg(view.crop), _measure_picture(picture, view))
-    )
-    answer = recognizer.answer(vector, view.weight_g)
-    crop, facts = evidence_job.result()
+        return Observation(_measure_picture(picture, view), Evidence(crop=encode_jpeg(view.crop)))
+    view, vector = recognizer.describe_produce(view)
     evidence = Evidence(
-        crop=crop, descriptor=recognizer.manifest.descriptor, vector=pack_vector(vector)
+        crop=encode_jpeg(view.crop),
+        descriptor=recognizer.manifest.descriptor,
+        vector=pack_vector(vector),
     )
-    return InferenceResult(answer, evidence, facts)
+    return Observation(_measure_picture(picture, view), evidence, vector)
+
+
+def run_inference(
+    seen: Observation, recognizer: Recognizer | None, weight_g: float | None
+) -> InferenceResult:
+    """Classify an observation, with the corrections that the lane has by now."""
+    if seen.evidence is None or seen.is_empty(recognizer, weight_g):
+        # No evidence: whatever is sold after this must not be learned from a bare scale.
+        return InferenceResult(EMPTY if recognizer else None, facts=seen.facts)
+    answer = None
+    if recognizer and seen.vector is not None:
+        answer = pooled_answer(recognizer, seen.vector, seen.earlier, weight_g)
+    return InferenceResult(answer, seen.evidence, seen.facts)
 
 
 def _measure_picture(picture: Picture, view: View) -> PictureFacts:

@@ -84,4 +84,5 @@ def open_lane(
             pictures,
             UpgradeNotice(folder.upgrade_notice),
         )
-        yield Lane(enrollment, journal, checkout, sync, pictures)
+        with checkout.watching():
+            yield Lane(enrollment, journal, checkout, sync, pictures)

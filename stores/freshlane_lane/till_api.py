@@ -59,8 +59,8 @@ def create_app(lane: Lane, key: str | None = None) -> FastAPI:
         camera = lane.checkout.environment.camera
         if image:
             lane.checkout.empty_scale.set(_read(image) or b"")
-        elif camera and (picture := camera.still_picture()) is not None:
-            lane.checkout.empty_scale.set_from_camera(picture)
+        elif camera and (frame := camera.still_frame()):
+            lane.checkout.empty_scale.set_from_camera(frame.picture)
         else:
             raise FreshlaneError("The lane has no camera picture, so send one as `image`.")
 
