@@ -2,18 +2,26 @@
 
 import argparse
 import http.client
+import itertools
 import json
+import socket
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median, quantiles
 
 import httpx
+import numpy as np
 import psutil
 
 from benchmarks.photo_sets import DATA, found
+from benchmarks.scenes import steel_shots
 from freshlane_lane.folder import LaneFolder
 from freshlane_lane.model_store import ModelStore
+from freshlane_vision.imaging.photos import encode_jpeg
+from freshlane_vision.imaging.resizing import resize
 from tests.support.crashes import SmallChain, kill_repeatedly
 from tests.support.pictures import photo
 from tests.support.processes import Machine, wait_for
@@ -25,8 +33,9 @@ class LeanTill:
     def __init__(self, url: str) -> None:
         self._link = http.client.HTTPConnection(url.removeprefix("http://"))
 
-    def weigh(self, image: bytes) -> tuple[float, dict]:
-        request = httpx.Request("POST", "http://lane", files={"image": image})
+    def weigh(self, image: bytes | None = None) -> tuple[float, dict]:
+        content = {"files": {"image": image}} if image else {"data": {"id": ""}}
+        request = httpx.Request("POST", "http://lane", **content)
         body, started = request.read(), time.perf_counter()
         reply = self._post("/v1/recognitions", body, request.headers["Content-Type"])
         return time.perf_counter() - started, reply
@@ -102,6 +111,54 @@ def speed(machine: Machine) -> None:
     )
 
 
+class StreamingCamera(threading.Thread):
+    """A simulated network camera, which sends `picture` as a JPEG 25 times a second."""
+
+    def __init__(self, picture: np.ndarray) -> None:
+        super().__init__(daemon=True)
+        self._server = socket.create_server(("127.0.0.1", 0))
+        self.url = f"tcp://127.0.0.1:{self._server.getsockname()[1]}"
+        self.show(picture)
+        self.start()
+
+    def show(self, picture: np.ndarray) -> None:
+        self._jpeg = encode_jpeg(resize(picture, 640, 384))
+
+    def run(self) -> None:
+        with suppress(OSError), self._server.accept()[0] as connection:
+            while True:
+                connection.sendall(self._jpeg)
+                time.sleep(1 / 25)
+
+
+def camera(machine: Machine) -> None:
+    """The starter store's lane, shown the real scale: empty, then with produce for a second."""
+    shots = steel_shots(tuning=False)
+    hub, hub_process = machine.up()
+    machine.enroll(hub, "starter", "lane")
+    stream = StreamingCamera(shots[-1].picture)
+    till, process = machine.run_lane("lane", "--camera", stream.url)
+    wait_for(lambda: (status := till.status())["model"] and status["camera"], "the camera")
+    hub_process.kill()
+
+    lean, waits, empty = LeanTill(till.url), [], []
+    bare = itertools.cycle(one for one in shots if one.empty)
+    for shot in [one for one in shots if one.kind][::2]:
+        stream.show(next(bare).picture)
+        time.sleep(0.6)
+        empty.append(lean.weigh()[1]["decision"] == "empty")
+        stream.show(shot.picture)
+        time.sleep(1)
+        seconds, reply = lean.weigh()
+        assert reply["candidates"], "Produce was called empty."
+        waits.append(1e3 * seconds)
+    print(
+        f"the till's wait, of {len(waits)}: median {median(waits):.1f} ms, "
+        f"p95 {quantiles(waits, n=20)[-1]:.1f} ms; the bare plate was empty {sum(empty)} times"
+    )
+    print(f"a still scale takes {psutil.Process(process.pid).cpu_percent(15):.0f}% of one core")
+
+
 def endurance(machine: Machine) -> None:
     """10,000 weighings, the first half with the hub down."""
     chain, images = SmallChain(machine), [photo("Lime", seed) for seed in range(50)]
@@ -128,7 +185,7 @@ def kills(machine: Machine) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, endurance, kills)}
+    parts = {part.__name__: part for part in (speed, camera, endurance, kills)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     with (

@@ -3,6 +3,7 @@ import os
 import pytest
 
 pytest_plugins = [
+    "tests.support.cameras",
     "tests.support.cast",
     "tests.support.needs",
     "tests.support.produce",

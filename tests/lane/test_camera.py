@@ -1,15 +1,16 @@
 """A video file stands in for the camera, and a scripted capture for what a file cannot do."""
 
+import socket
 import time
 
 import cv2
 import numpy as np
-import pytest
 
 from freshlane_lane import camera as camera_module
 from freshlane_lane.camera import Camera, Region
 from freshlane_lane.checkout import LaneEnvironment
 from freshlane_lane.doctor import run_checks
+from tests.support.cameras import ScriptedCapture, grey, show
 from tests.support.pictures import photo, picture, saved, video
 from tests.support.processes import wait_for
 
@@ -27,43 +28,11 @@ def test_the_lane_looks_for_itself_within_its_region(till, tmp_path):
         assert till.http.post("/v1/recognitions").json()["decision"] == "empty"
 
 
-class ScriptedCapture:
-    """Gives whatever `show` returns, at 100 frames a second. None is an unplugged cable."""
-
-    show = None
-
-    def __init__(self, *source):
-        pass
-
-    def read(self):
-        time.sleep(0.01)
-        frame = ScriptedCapture.show()
-        return frame is not None, frame
-
-    def release(self):
-        pass
-
-
-@pytest.fixture
-def scripted(monkeypatch):
-    monkeypatch.setattr(cv2, "VideoCapture", ScriptedCapture)
-    monkeypatch.setattr(camera_module, "RECONNECT_SECONDS", 0.05)
-    monkeypatch.setattr(camera_module, "MAX_WAIT_SECONDS", 30)
+def test_it_waits_for_the_picture_to_settle_and_takes_the_newest_frame(scripted, monkeypatch):
     monkeypatch.setattr(camera_module, "STILL_SECONDS", 1)
-    ScriptedCapture.show = lambda: grey(10)
-    with Camera("0", Region()) as camera:
-        wait_for(lambda: camera.is_connected, "the camera")
-        yield camera
-
-
-def grey(level):
-    return np.full((48, 64, 3), level, np.uint8)
-
-
-def test_it_waits_for_the_picture_to_settle_and_takes_the_newest_frame(scripted):
     moving = iter([grey(250 * (number % 2)) for number in range(1, 31)])
     ScriptedCapture.show = lambda: next(moving, grey(120))
-    assert scripted.still_picture().mean() == 120
+    assert scripted.still_frame(after=time.monotonic() + 0.1).picture.mean() == 120
 
 
 def test_it_reconnects_after_being_unplugged(scripted, till, trained):
@@ -99,12 +68,32 @@ def test_an_id_used_again_gets_a_new_look_unless_it_is_a_retry(scripted, till):
     till.restart(environment=LaneEnvironment(scripted))
 
     def weigh(item):
-        frame = picture(item, 9)[..., ::-1].copy() if item else grey(190)
-        ScriptedCapture.show = lambda: frame
-        time.sleep(0.1)
+        show(scripted, picture(item, 9) if item else grey(190))
         reply = till.http.post("/v1/recognitions", data={"id": "1"}).json()
         return [one["item"] for one in reply["candidates"][:1]]
 
     assert [weigh(None), weigh("Lime"), weigh("Tomato")] == [[], ["Lime"], ["Lime"]]
     till.settle({"id": "1"}, item="Lime")
     assert weigh("Tomato") == ["Tomato"]
+
+
+def test_a_stream_shows_its_last_frame_without_waiting_for_more(tmp_path, monkeypatch):
+    # As on a machine with eight cores, where the decoder would hold back seven frames.
+    monkeypatch.setenv("OPENCV_FFMPEG_THREADS", "8")
+    monkeypatch.setattr(camera_module, "_STREAM_TIMEOUT_MS", 600_000)
+    monkeypatch.setattr(camera_module, "MAX_WAIT_SECONDS", 600)
+    writer = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"mp4v"), 25, (64, 48))
+    for level in [20] * 299 + [220]:
+        writer.write(grey(level))
+    writer.release()
+    frames = (tmp_path / "a.avi").read_bytes().rpartition(b"idx1")[0]
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+        with Camera(url, Region()) as camera, server.accept()[0] as connection:
+            connection.sendall(frames)
+            wait_for(
+                lambda: (frame := camera.newest_frame) and frame.pixels.mean() > 200,
+                "the last frame",
+                seconds=20,
+            )
