@@ -269,10 +269,11 @@ class Checkout:
         if digest or earlier.photo_sha256:
             return earlier.photo_sha256 == digest
         record = earlier.record
-        saw_nothing = self.environment.camera and not record.candidates
+        saw_a_hand = Recognition.model_validate_json(earlier.reply).scene.hand
+        needs_another = self.environment.camera and (saw_a_hand or not record.candidates)
         is_recent = abs(self.environment.clock() - record.occurred_at) < _RETRY_WINDOW
         return (
-            is_recent and record.revision == 1 and record.weight_g == weight_g and not saw_nothing
+            is_recent and record.revision == 1 and record.weight_g == weight_g and not needs_another
         )
 
     def _rebuild_overlay(self) -> None:

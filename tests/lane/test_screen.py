@@ -9,6 +9,7 @@ from freshlane_hub.catalog.assortments import list_item
 from freshlane_lane.camera import Camera, Region
 from freshlane_lane.checkout import LaneEnvironment
 from freshlane_lane.till_api import create_app
+from freshlane_vision.models.scene import SceneProbes
 from tests.support.browsing import serious_faults
 from tests.support.cast import retrain
 from tests.support.pictures import photo, picture, video
@@ -93,3 +94,9 @@ def test_a_cashier_teaches_a_new_item(screen, till):
 def test_the_reference_page_needs_no_internet(screen):
     screen.goto(f"{screen.url}docs")
     expect(screen.get_by_text("/v1/empty-scale").first).to_be_visible()
+
+
+def test_the_cashier_is_asked_to_take_a_hand_away(screen, till, monkeypatch):
+    monkeypatch.setattr(SceneProbes, "detects", lambda self, name, vector: name == "hand")
+    assert till.weigh(photo("Lime", 9))["scene"] == {"bag": False, "hand": True, "mixed": False}
+    expect(screen.get_by_role("alert")).to_contain_text("A hand is in the picture")

@@ -10,6 +10,7 @@ import pytest
 from freshlane_lane import camera as camera_module
 from freshlane_lane import watcher
 from freshlane_lane.checkout import LaneEnvironment
+from freshlane_vision.models.scene import SceneProbes
 from freshlane_vision.recognizer import Recognizer
 from tests.support.cameras import ScriptedCapture, show
 from tests.support.pictures import picture
@@ -140,3 +141,11 @@ def test_a_weight_shows_that_what_was_learned_as_empty_is_not(till, scripted, le
     left_alone(patterned())
     assert ask(till, weight_g=0)["decision"] == "empty"
     assert ask(till, weight_g=150)["decision"] == "unknown"
+
+
+def test_weighing_again_after_a_hand_is_no_retry(till, scripted, described, monkeypatch):
+    show(scripted, picture("Lime", 9))
+    with monkeypatch.context() as patch:
+        patch.setattr(SceneProbes, "detects", lambda self, name, vector: name == "hand")
+        assert ask(till, id="1")["scene"]["hand"]
+    assert not ask(till, id="1")["scene"]["hand"]
