@@ -47,15 +47,15 @@ def segment(picture: Picture, empty_scale: Picture | None = None) -> Segmentatio
     steel and glass, whose glare and patterns change in lightness but have no colour.
     """
     colours = _coarse_colours(picture)
-    contrast = None
     if empty_scale is not None:
-        contrast = _contrast_with_empty_scale(colours, _coarse_colours(empty_scale))
-    if contrast is None:
-        contrast = _contrast_with_counter(colours)
-    if contrast is None:
-        return Segmentation(_mask_on_grey(colours))
-    is_empty = bool(np.quantile(contrast, 0.998) < _EMPTY_CONTRAST)
-    return Segmentation(_produce_mask(contrast), is_empty)
+        change = _change_from_empty_scale(colours, _coarse_colours(empty_scale))
+        if change is not None:
+            # Glare moves when produce is put down, so a change of colour is the better guide.
+            by_colour = _colourful_mask(change[..., 1:])
+            by_contrast = _by_contrast(np.linalg.norm(change, axis=-1))
+            return by_contrast if by_colour is None else Segmentation(by_colour)
+    contrast = _contrast_with_counter(colours)
+    return Segmentation(_mask_on_grey(colours)) if contrast is None else _by_contrast(contrast)
 
 
 def lit_by_lamp(lamp_on: Picture, lamp_off: Picture) -> Mask:
@@ -86,8 +86,13 @@ def _coarse_colours(picture: Picture) -> Floats:
     return np.asarray(lab * _LAB_WEIGHTS, np.float32)
 
 
-def _contrast_with_empty_scale(colours: Floats, empty: Floats) -> Floats | None:
-    """Return each cell's colour distance from the empty scale.
+def _by_contrast(contrast: Floats) -> Segmentation:
+    is_empty = bool(np.quantile(contrast, 0.998) < _EMPTY_CONTRAST)
+    return Segmentation(_produce_mask(contrast), is_empty)
+
+
+def _change_from_empty_scale(colours: Floats, empty: Floats) -> Floats | None:
+    """Return each cell's difference in colour from the empty scale.
 
     Returns None if too little of the scale shows, because it is covered or the camera has moved.
     """
@@ -96,7 +101,8 @@ def _contrast_with_empty_scale(colours: Floats, empty: Floats) -> Floats | None:
     drift = np.median(difference[_IS_BORDER], axis=0)
     if np.linalg.norm(drift) > _MAX_DRIFT:
         return None
-    return _if_border_is_clear(np.linalg.norm(difference - drift, axis=-1))
+    change: Floats = difference - drift
+    return change if _is_border_clear(np.linalg.norm(change, axis=-1)) else None
 
 
 def _contrast_with_counter(colours: Floats) -> Floats | None:
@@ -113,27 +119,32 @@ def _contrast_with_counter(colours: Floats) -> Floats | None:
         ]
         surface = np.linalg.lstsq(terms[counter], edge[counter], rcond=None)[0]
         expected = terms @ surface
-    return _if_border_is_clear(np.linalg.norm(colours - _SURFACE_TERMS @ surface, axis=-1))
+    contrast: Floats = np.linalg.norm(colours - _SURFACE_TERMS @ surface, axis=-1)
+    return contrast if _is_border_clear(contrast) else None
 
 
 def _mask_on_grey(colours: Floats) -> Mask | None:
-    """Return the mask of what is colourful, or None if the border is not mostly grey.
-
-    Pale produce has too little colour to be found in this way, so a faint or small patch counts for
-    nothing: it may be a sticker beside a bag of garlic.
-    """
+    """Return the mask of what is colourful, or None if the border is not mostly grey."""
     chroma = colours[..., 1:] - 128
     is_grey = _IS_BORDER & (np.linalg.norm(chroma, axis=-1) < _MAX_GREY_CHROMA)
     if is_grey.sum() < _MIN_GREY_BORDER * _IS_BORDER.sum():
         return None
-    contrast = np.linalg.norm(chroma - np.median(chroma[is_grey], axis=0), axis=-1)
+    return _colourful_mask(chroma - np.median(chroma[is_grey], axis=0))
+
+
+def _colourful_mask(chroma: Floats) -> Mask | None:
+    """Return the mask of what is colourful, given each cell's a and b less the background's.
+
+    Pale produce has too little colour to be found in this way, so a faint or small patch counts for
+    nothing: it may be a sticker beside a bag of garlic.
+    """
+    contrast = np.linalg.norm(chroma, axis=-1)
     is_colourful = np.mean(contrast > _MIN_PRODUCE_CHROMA) >= _MIN_COLOURFUL_AREA
     return _produce_mask(contrast) if is_colourful else None
 
 
-def _if_border_is_clear(contrast: Floats) -> Floats | None:
-    is_clear = np.mean(contrast[_IS_BORDER] < _COUNTER_TOLERANCE) >= _MIN_PLAIN_BORDER
-    return contrast if is_clear else None
+def _is_border_clear(contrast: Floats) -> bool:
+    return bool(np.mean(contrast[_IS_BORDER] < _COUNTER_TOLERANCE) >= _MIN_PLAIN_BORDER)
 
 
 def _produce_mask(contrast: Floats) -> Mask | None:
