@@ -3,6 +3,7 @@
 import csv
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -115,22 +116,28 @@ def counter(recipe: Recipe, name: str, half: Literal["tuning", "reporting"]) -> 
     return _described(recipe, found([DATA / name])[half == "reporting" :: 2])
 
 
+@cache
+def steel_frames() -> list[bytes]:
+    """Return every frame of the real scale's video, as PNG."""
+    video, frames = cv2.VideoCapture(str(DATA / "scale" / "steel-plate.mp4")), []
+    while (frame := video.read()[1]) is not None:
+        frames.append(cv2.imencode(".png", frame)[1].tobytes())
+    return frames
+
+
 def steel_plate(recipe: Recipe, *, tuning: bool) -> tuple[list[Item], PhotoSet, PhotoSet]:
     """Return an assortment, training photos and test photos from the video of a real scale.
 
     Training has three frames of each odd placement, and the test has the even placements. For
     tuning, the odd placements alone are divided in the same way.
     """
-    video, frames = cv2.VideoCapture(str(DATA / "scale" / "steel-plate.mp4")), []
-    while (frame := video.read()[1]) is not None:
-        frames.append(cv2.imencode(".png", frame)[1].tobytes())
     with (DATA / "scale" / "steel-plate.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["kind"]]
     # The frames are labelled by kind alone, so each kind is one item.
     kinds = {row["kind"]: Item(id=row["kind"], name=row["kind"]) for row in rows}
     others = [i for i in read_names(DATA / "scale" / "assortment.txt") if species(i) not in kinds]
     photos = PhotoSet(
-        np.array([describe_photo(recipe, frames[int(row["frame"])]) for row in rows]),
+        np.array([describe_photo(recipe, steel_frames()[int(row["frame"])]) for row in rows]),
         np.fromiter((kinds[row["kind"]] for row in rows), object),
     )
     placements = np.array([int(row["placement"]) for row in rows])

@@ -3,13 +3,12 @@
 import csv
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 
 import cv2
 import numpy as np
 
 from benchmarks.augmentations import relit
-from benchmarks.photo_sets import DATA, found, species
+from benchmarks.photo_sets import DATA, found, species, steel_frames
 from freshlane_vision.imaging.cropping import crop_produce
 from freshlane_vision.imaging.photos import decode_photo, encode_jpeg
 from freshlane_vision.imaging.resizing import resize, stretch_mask
@@ -39,15 +38,6 @@ class Shot:
     @property
     def picture(self) -> np.ndarray:
         return decode_photo(self.photo)
-
-
-@cache
-def steel_frames() -> list[bytes]:
-    """Return every frame of the real scale's video, as PNG."""
-    video, frames = cv2.VideoCapture(str(DATA / "scale" / "steel-plate.mp4")), []
-    while (frame := video.read()[1]) is not None:
-        frames.append(cv2.imencode(".png", frame)[1].tobytes())
-    return frames
 
 
 def steel_shots(*, tuning: bool) -> list[Shot]:
