@@ -8,7 +8,16 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.photo_sets import DATA, PRODUCE, found, species
-from benchmarks.scenes import Shot, bare_corners, composites, counter_shots, faded, steel_shots
+from benchmarks.scenes import (
+    Shot,
+    bare_corners,
+    composites,
+    counter_shots,
+    faded,
+    small_and_faded,
+    steel_shots,
+    with_fixtures,
+)
 from freshlane_vision.arrays import unit
 from freshlane_vision.models.parts import Part
 from freshlane_vision.progress import track
@@ -35,11 +44,12 @@ CAPTIONS = {
     ),
 }
 # A false `mixed` costs a `sure`, and a false `empty` holds up a sale.
-MIN_LOG_ODDS = {"bag": 0, "hand": 0, "mixed": 1, "empty": 2}
+MIN_LOG_ODDS = {"bag": 0, "hand": 0, "mixed": 1, "empty": 1.5}
 # The prior direction is scaled up, so that the penalty holds its weight back less than the others.
 PRIOR_SCALE = 10
 INVERSE_PENALTY = 30
 FOLDS = 4
+MIN_ACCURACY = 0.6
 
 
 def tuning_shots() -> dict[str, list[Shot]]:
@@ -52,8 +62,12 @@ def tuning_shots() -> dict[str, list[Shot]]:
         [DATA / "grocery" / split / one for split in ("train", "val") for one in PRODUCE]
     )
     counts = {"steel": 160, "tray": 80, "bags": 60, "supermarket-produce": 160}
+    bare = [one for one in real["steel"] if one.empty]
+    small = small_and_faded(real["tray"] + real["supermarket-produce"][::8], bare, 120)
     return (
         real
+        | {"small pieces on steel": list(small)}
+        | {"with fixtures": list(with_fixtures(real["steel"] + real["tray"] + bare, 150))}
         | {
             "grocery": [
                 Shot(p.path.read_bytes(), species(p.item), p.item.id, None, None) for p in aisles
@@ -94,8 +108,11 @@ def fit_probe(
 
 def calibrated_probe(
     recipe: Fusion, name: str, rows: list[tuple[str, Shot, np.ndarray]]
-) -> np.ndarray:
-    """Fit one probe to the shots that have its label, and print its cross-validated accuracy."""
+) -> np.ndarray | None:
+    """Fit one probe to the shots that have its label, and print its cross-validated accuracy.
+
+    Return None if it is too often wrong on any one source to be of use.
+    """
     sources, shots, vectors = map(np.array, zip(*rows, strict=True))
     labels, prior = np.array([getattr(one, name) for one in shots]), prior_direction(recipe, name)
     folds = np.array([zlib.crc32(one.sitting.encode()) % FOLDS for one in shots])
@@ -109,10 +126,11 @@ def calibrated_probe(
     for fold in range(FOLDS):
         probe, held_out = fit(folds != fold), folds == fold
         is_right[held_out] = (vectors[held_out] @ probe[:-1] + probe[-1] > 0) == labels[held_out]
+    shares = []
     for source, label in dict.fromkeys(zip(sources, labels, strict=True)):
-        share = is_right[(sources == source) & (labels == label)].mean()
+        shares.append(share := is_right[(sources == source) & (labels == label)].mean())
         print(f"{name:6}{'with' if label else 'without':8}{source:35}{share:7.1%}")
-    return fit(folds >= 0).astype(np.float32)
+    return fit(folds >= 0).astype(np.float32) if min(shares) >= MIN_ACCURACY else None
 
 
 def main() -> None:
@@ -128,8 +146,9 @@ def main() -> None:
         name: calibrated_probe(recipe, name, [r for r in rows if getattr(r[1], name) is not None])
         for name in CAPTIONS
     }
-    recipe.scene_file.write_bytes(Part.of_arrays(**probes).read())
-    print(f"Wrote {recipe.scene_file}")
+    kept = {name: probe for name, probe in probes.items() if probe is not None}
+    recipe.scene_file.write_bytes(Part.of_arrays(**kept).read())
+    print(f"Wrote {', '.join(kept)} to {recipe.scene_file}")
 
 
 if __name__ == "__main__":

@@ -98,12 +98,16 @@ def _side_by_side(first: np.ndarray, second: np.ndarray, rng: np.random.Generato
     return np.concatenate(crops, axis=rng.integers(2))
 
 
-def _pasted(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _pasted(
+    first: np.ndarray, second: np.ndarray, rng: np.random.Generator, height_share: float = 0.7
+) -> np.ndarray:
     """Cut out the second picture's produce, and put it where it hides least of the first's."""
     second = resize(second, first.shape[1], first.shape[0])
-    taken, mask = (stretch_mask(segment(one).mask, one) for one in (first, second))
+    mask = stretch_mask(segment(second).mask, second)
+    found_first = segment(first).mask
+    taken = np.zeros_like(mask) if found_first is None else stretch_mask(found_first, first)
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    scale = min(1, 0.7 * first.shape[0] / height, 0.5 * first.shape[1] / width)
+    scale = min(1, height_share * first.shape[0] / height, 0.5 * first.shape[1] / width)
     size = round(width * scale), round(height * scale)
     box = np.s_[top : top + height, left : left + width]
     solid = cv2.morphologyEx(mask[box].astype(np.float32), cv2.MORPH_CLOSE, np.ones((15, 15)))
@@ -146,3 +150,44 @@ def faded(shots: list[Shot], count: int) -> Iterator[Shot]:
         changed = relit(grey + (picture - grey) * rng.uniform(0, 0.3), rng)
         photo = encode_jpeg(changed.clip(0, 255).astype(np.uint8))
         yield replace(shots[index], photo=photo)
+
+
+def small_and_faded(shots: list[Shot], bare: list[Shot], count: int) -> Iterator[Shot]:
+    """Yield simulated scenes of one small, pale or dark piece on an empty scale."""
+    rng = np.random.default_rng(0)
+    usable = [one for one in shots if one.kind and not (one.bag or one.hand)]
+    while count:
+        shot, scale = usable[rng.integers(len(usable))], bare[rng.integers(len(bare))].picture
+        if segment(resize(shot.picture, *scale.shape[1::-1])).mask is None:
+            continue
+        scene = _pasted(scale, shot.picture, rng, rng.uniform(0.15, 0.4)).astype(float)
+        is_produce = (scene != scale).any(axis=2)
+        grey = scene[is_produce].mean(axis=1, keepdims=True)
+        scene[is_produce] = (grey + (scene[is_produce] - grey) * 0.2) * rng.uniform(0.4, 1.8)
+        count -= 1
+        yield replace(shot, photo=encode_jpeg(scene.clip(0, 255).astype(np.uint8)), bag=None)
+
+
+def with_fixtures(shots: list[Shot], count: int) -> Iterator[Shot]:
+    """Yield shots with drawn logos, lamps and frames near their edges, as scanners have."""
+    rng = np.random.default_rng(0)
+    for index in rng.integers(len(shots), size=count):
+        picture = resize(shots[index].picture, 512, 384).copy()
+        for _ in range(rng.integers(1, 5)):
+            colour = rng.permutation([rng.integers(150, 256), *rng.integers(0, 160, 2)]).tolist()
+            x, y = rng.integers(0, (512, 384)).tolist()
+            x, y = (
+                (x % 60 + 420 * (x % 2), y) if rng.random() < 0.5 else (x, y % 40 + 330 * (y % 2))
+            )
+            match rng.integers(4):
+                case 0:
+                    cv2.circle(picture, (x, y), int(rng.integers(8, 25)), colour, -1)
+                case 1:
+                    cv2.rectangle(
+                        picture, (x, y), (x + int(rng.integers(30, 150)), y + 25), colour, -1
+                    )
+                case 2:
+                    cv2.rectangle(picture, (x, y), (512 - x, 384 - y), colour, 4)
+                case _:
+                    cv2.putText(picture, "SCAN", (x, y), cv2.FONT_HERSHEY_DUPLEX, 1, colour, 2)
+        yield replace(shots[index], photo=encode_jpeg(picture))
