@@ -130,8 +130,6 @@ class Checkout:
             if reference in self._unstored:
                 self._journal.add(self._unstored[reference], Evidence())
                 del self._unstored[reference]
-            if self._watcher:
-                self._watcher.end_placement()
             record = self.find(reference).record
             evidence = self._journal.evidence_of(record)
             outcome = None if sale.void else outcome_of(sale, record, evidence, self.recognizer)
@@ -266,14 +264,19 @@ class Checkout:
 
         If not, the till is reusing an old id for a new sale, or wants another picture taken.
         """
-        if digest or earlier.photo_sha256:
-            return earlier.photo_sha256 == digest
         record = earlier.record
-        saw_a_hand = Recognition.model_validate_json(earlier.reply).scene.hand
-        needs_another = self.environment.camera and (saw_a_hand or not record.candidates)
+        if digest or earlier.photo_sha256:
+            # A weight may show that a scale that looked empty is not.
+            is_same_question = record.decision != "empty" or record.weight_g == weight_g
+            return earlier.photo_sha256 == digest and is_same_question
+        scene = Recognition.model_validate_json(earlier.reply).scene
+        was_unusable = scene.hand or scene.mixed or not record.candidates
         is_recent = abs(self.environment.clock() - record.occurred_at) < _RETRY_WINDOW
         return (
-            is_recent and record.revision == 1 and record.weight_g == weight_g and not needs_another
+            is_recent
+            and record.revision == 1
+            and record.weight_g == weight_g
+            and not (self.environment.camera and was_unusable)
         )
 
     def _rebuild_overlay(self) -> None:

@@ -10,8 +10,12 @@ from freshlane_vision.answers import EMPTY, Answer
 from freshlane_vision.arrays import Floats, Picture, pack_vector
 from freshlane_vision.imaging.cropping import View
 from freshlane_vision.imaging.photos import encode_jpeg
+from freshlane_vision.learning.piece_weights import MIN_GRAMS
 from freshlane_vision.pooling import pooled_answer
 from freshlane_vision.recognizer import Recognizer
+
+# For something that has weight but cannot be seen. `empty` would hold the sale up for good.
+_OUT_OF_SIGHT = Answer("unknown", [])
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,8 @@ def run_inference(
     """Classify an observation, with the corrections that the lane has by now."""
     if seen.evidence is None or seen.is_empty(recognizer, weight_g):
         # No evidence: whatever is sold after this must not be learned from a bare scale.
-        return InferenceResult(EMPTY if recognizer else None, facts=seen.facts)
+        blank = EMPTY if (weight_g or 0) < MIN_GRAMS else _OUT_OF_SIGHT
+        return InferenceResult(blank if recognizer else None, facts=seen.facts)
     answer = None
     if recognizer and seen.vector is not None:
         answer = pooled_answer(recognizer, seen.vector, seen.earlier, weight_g)

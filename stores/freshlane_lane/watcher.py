@@ -12,6 +12,7 @@ from freshlane_lane.empty_scale import EmptyScale
 from freshlane_lane.inference import Observation, observe
 from freshlane_vision.arrays import Floats
 from freshlane_vision.imaging.cropping import look_at
+from freshlane_vision.imaging.segmentation import shows_the_scale
 from freshlane_vision.learning.piece_weights import MIN_GRAMS
 from freshlane_vision.recognizer import Recognizer
 
@@ -54,18 +55,17 @@ class Watcher:
         """Return what lies on the scale now, or None if the camera gives no picture."""
         asked_at = self._busy_at = time.monotonic()
         seen = self._observe(self._camera.still_frame(), model)
-        if seen is None or not seen.is_empty(model):
-            return seen
-        # Tills seldom ask about an empty scale, so the produce may be in a frame yet to come.
-        frame = self._camera.still_frame(after=asked_at + _CAMERA_DELAY_SECONDS)
-        if (weight_g or 0) >= MIN_GRAMS and self._empty_scale.learned is not None:
-            with self._lock:  # What was learned as the empty scale may have had something on it.
-                self._empty_scale.learned = self._last = None
-        return self._observe(frame, model)
-
-    def end_placement(self) -> None:
-        """Keep the frames so far out of later answers, since what they show has been sold."""
-        self._placement = ()
+        if seen and seen.is_empty(model):
+            # Tills seldom ask about an empty scale, so the produce may be in a frame yet to come.
+            frame = self._camera.still_frame(after=asked_at + _CAMERA_DELAY_SECONDS)
+            if (weight_g or 0) >= MIN_GRAMS and self._empty_scale.learned is not None:
+                with self._lock:  # What was learned as empty may have had something on it.
+                    self._empty_scale.learned = self._last = None
+            seen = self._observe(frame, model)
+        # The next thing on the scale may be a look-alike, and must not be pooled with this one.
+        with self._lock:
+            self._placement = ()
+        return seen
 
     @contextmanager
     def watching(self, current_model: Callable[[], Recognizer | None]) -> Iterator[None]:
@@ -106,12 +106,17 @@ class Watcher:
     def _learn_idle_scale(self, last: _Described, model: Recognizer) -> None:
         """Take a picture that is like no item, and has long been left alone, for the empty scale.
 
-        This serves for a scale that the encoder does not know to be empty.
+        This serves for a scale that the encoder does not know to be empty. Once the empty scale is
+        known, such a picture is something lying on it, unless the camera has moved.
         """
         self._busy_at, vector = time.monotonic(), last.observation.vector
-        if vector is not None and model.answer(vector).decision == "unknown":
-            with self._lock:
-                self._empty_scale.learned, self._last = last.frame.picture, None
+        picture, known = last.frame.picture, self._empty_scale.for_camera
+        if known is not None and shows_the_scale(picture, known):
+            return
+        is_unknown = vector is not None and model.answer(vector).decision == "unknown"
+        with self._lock:
+            if is_unknown and last.settings == self._settings(model):
+                self._empty_scale.learned, self._last = picture, None
 
     def _observe(self, frame: Frame | None, model: Recognizer | None) -> Observation | None:
         if frame is None:

@@ -149,3 +149,29 @@ def test_weighing_again_after_a_hand_is_no_retry(till, scripted, described, monk
         patch.setattr(SceneProbes, "detects", lambda self, name, vector: name == "hand")
         assert ask(till, id="1")["scene"]["hand"]
     assert not ask(till, id="1")["scene"]["hand"]
+
+
+def test_a_thing_left_on_a_known_scale_is_not_learned_as_part_of_it(
+    till, scripted, left_alone, monkeypatch
+):
+    left_alone(patterned())
+    monkeypatch.setattr(watcher, "IDLE_SECONDS", 0.3)
+    show(scripted, patterned(item="Blueberry"))
+    time.sleep(1.5)
+    assert ask(till)["decision"] == "unknown"
+
+
+def test_frames_are_pooled_only_until_the_till_has_asked(till, scripted, described, monkeypatch):
+    pooled = []
+
+    def counted(model, newest, earlier, weight_g):
+        pooled.append(len(earlier))
+        return model.answer(newest)
+
+    monkeypatch.setattr("freshlane_lane.inference.pooled_answer", counted)
+    for seed, is_asked in enumerate([False, False, True, True]):
+        show(scripted, picture("Lime", seed))
+        wait_for(lambda seed=seed: len(described) > seed, "the description")
+        if is_asked:
+            ask(till)
+    assert pooled == [2, 0]

@@ -1,11 +1,12 @@
 """Counted sales teach piece weights, from the till to the next model. All weights are simulated."""
 
+import numpy as np
 import pytest
 from django.utils import timezone
 
 from freshlane_hub.use_cases.ageing import age_store
 from tests.support.cast import import_folder, retrain
-from tests.support.pictures import photo, store_folder
+from tests.support.pictures import photo, saved, store_folder
 
 
 def sell_counted(till, store, grams_by_item, look):
@@ -52,3 +53,11 @@ def test_weight_ranks_items_that_look_the_same(till, trained, tmp_path):
 def test_a_quantity_that_is_no_count_is_refused_by_name(till, quantity):
     reply = till.settle(till.weigh(photo("Lemon")), item="Lemon", quantity=quantity)
     assert (reply.status_code, reply.json()["detail"].split(":")[0]) == (422, "quantity")
+
+
+def test_a_scale_with_a_weight_on_it_is_never_empty_and_teaches_nothing_unseen(till):
+    bare = saved(np.full((120, 160, 3), 190, np.uint8))
+    replies = [till.weigh(bare, id="1", weight_g=grams) for grams in (0, 30)]
+
+    assert [one["decision"] for one in replies] == ["empty", "unknown"]
+    assert till.http.get("/v1/recognitions/1").json()["picture"] is None

@@ -79,7 +79,10 @@ def relay_corrections(store_id: int, *, now: datetime) -> None:
 
 
 def _claim(store: Store) -> bool:
-    """Record the new corrections as photos for the retrain, and return whether there were any."""
+    """Record the new corrections as photos for the retrain, and return whether there were any.
+
+    They get one try, so that those which must wait do not cost every worker a look after every job.
+    """
     deleted, _ = store.pending_changes.filter(kind=Change.CORRECTIONS).delete()
     if deleted:
         store.pending_changes.update_or_create(

@@ -131,7 +131,7 @@ async function sell(sale) {
     const receipt = await call(`${path}/outcome`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ by: "cashier", operator: $("operator").value, ...sale }),
+      body: JSON.stringify({ by: "cashier", operator: $("operator").value, quantity: weighing.sold?.quantity, ...sale }),
     });
     picks += 1;
     weighing = await call(path);

@@ -58,6 +58,12 @@ def segment(picture: Picture, empty_scale: Picture | None = None) -> Segmentatio
     return Segmentation(_mask_on_grey(colours)) if contrast is None else _by_contrast(contrast)
 
 
+def shows_the_scale(picture: Picture, empty_scale: Picture) -> bool:
+    """Return whether most of the picture's border matches that of the empty scale."""
+    colours, empty = _coarse_colours(picture), _coarse_colours(empty_scale)
+    return _change_from_empty_scale(colours, empty) is not None
+
+
 def lit_by_lamp(lamp_on: Picture, lamp_off: Picture) -> Mask:
     """Return the mask of the produce from a lit and an unlit frame, as VeggieVision does.
 
