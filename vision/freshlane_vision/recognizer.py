@@ -75,7 +75,7 @@ class Classifier:
         weight = self._piece_weights.evidence(None if scene.hand or scene.mixed else weight_g)
         posterior = self._posterior(prediction, self._prior + weight.logits)
         logits, taught = self._overlay.apply(vector, posterior)
-        probabilities, best = softmax(logits), prediction.best
+        probabilities = softmax(logits)
         offered = [index for index in taught if index < len(self.items)][:_MAX_TAUGHT_CANDIDATES]
         ranking = _shortlist(logits, offered)
         shortlist = Answer(
@@ -86,6 +86,7 @@ class Classifier:
         )
         if not prediction.familiar:
             return shortlist if offered else replace(shortlist, decision="unknown")
+        best = prediction.best
         if (
             ranking[0] != best
             or scene.mixed
