@@ -14,6 +14,7 @@ from benchmarks.scenes import (
     composites,
     counter_shots,
     faded,
+    other_goods,
     small_and_faded,
     steel_shots,
     with_fixtures,
@@ -66,7 +67,7 @@ def tuning_shots() -> dict[str, list[Shot]]:
     small = small_and_faded(real["tray"] + real["supermarket-produce"][::8], bare, 120)
     return (
         real
-        | {"small pieces on steel": list(small)}
+        | {"small pieces on steel": list(small), "other goods": other_goods(bare, tuning=True)}
         | {"with fixtures": list(with_fixtures(real["steel"] + real["tray"] + bare, 150))}
         | {
             "grocery": [

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.accuracy import Score, report
 from benchmarks.photo_sets import DATA, grocery
-from benchmarks.scenes import Shot, composites, counter_shots, steel_shots
+from benchmarks.scenes import Shot, composites, counter_shots, other_goods, steel_shots
 from freshlane_vision.answers import Answer
 from freshlane_vision.imaging.folders import read_names
 from freshlane_vision.items import name_key
@@ -117,6 +117,8 @@ def main() -> None:
     for name in ("empty", "bag", "hand"):
         report_scene("steel, even placements", name, steel)
     report_scene("tray, counted and bags", "empty", [*tray, *counted, *bags])
+    goods = other_goods([one for one in even if one.empty], tuning=False)
+    report_scene("cartons and packets", "empty", shown(model, goods))
     report_scene("bags", "bag", bags)
     report_scene("composites of steel", "mixed", shown(model, list(composites(even, 160))))
     report_scene("steel, tray, counted and bags", "mixed", [*steel, *tray, *counted, *bags])

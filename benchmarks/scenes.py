@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from benchmarks.augmentations import relit
-from benchmarks.photo_sets import DATA, found, species, steel_frames
+from benchmarks.photo_sets import CARTONS, DATA, found, species, steel_frames
 from freshlane_vision.imaging.cropping import crop_produce
 from freshlane_vision.imaging.photos import decode_photo, encode_jpeg
 from freshlane_vision.imaging.resizing import resize, stretch_mask
@@ -29,7 +29,7 @@ class Shot:
     """The same for shots of the same pieces of produce."""
     bag: bool | None = False
     hand: bool | None = False
-    mixed: bool = False
+    mixed: bool | None = False
 
     @property
     def empty(self) -> bool:
@@ -191,3 +191,19 @@ def with_fixtures(shots: list[Shot], count: int) -> Iterator[Shot]:
                 case _:
                     cv2.putText(picture, "SCAN", (x, y), cv2.FONT_HERSHEY_DUPLEX, 1, colour, 2)
         yield replace(shots[index], photo=encode_jpeg(picture))
+
+
+def other_goods(bare: list[Shot], *, tuning: bool) -> list[Shot]:
+    """Return shots of cartons and packets, and simulated ones of them on an empty scale."""
+    cartons = found([DATA / "grocery" / ("train" if tuning else "test") / one for one in CARTONS])
+    paths = [one.path for one in cartons[::5]]
+    paths += sorted((DATA / "packaged").glob("*.jpg"))[not tuning :: 2]
+    shots = [Shot(path.read_bytes(), "not produce", path.parent.name, None, None) for path in paths]
+    rng, on_the_scale = np.random.default_rng(0), []
+    for shot in shots[::3]:
+        scene = bare[rng.integers(len(bare))].picture.copy()
+        size = (rng.uniform(0.25, 0.7, 2) * len(scene)).astype(int)
+        y, x = rng.integers(0, scene.shape[:2] - size)
+        scene[y : y + size[0], x : x + size[1]] = resize(shot.picture, size[1], size[0])
+        on_the_scale.append(replace(shot, photo=encode_jpeg(scene)))
+    return [replace(one, mixed=None) for one in shots + on_the_scale]

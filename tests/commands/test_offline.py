@@ -32,7 +32,7 @@ def test_an_unreadable_photo_is_named_and_stops_nothing(photos, tmp_path):
 
     lines = answers(tmp_path / "model", photos / "Lime", tmp_path / "absent.jpg")
     assert [line["candidates"][0]["item"] for line in lines[:4]] == ["Lime"] * 4
-    assert lines[0].keys() == {"photo", "decision", "candidates"}
+    assert lines[0].keys() == {"photo", "decision", "candidates", "scene"}
     assert [line.keys() for line in lines[4:]] == [{"photo", "error"}] * 2
 
 
