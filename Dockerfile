@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/freshlane UV_COMPILE_BYTECODE=1
@@ -7,7 +7,7 @@ RUN uv sync --frozen --no-dev --no-install-project
 COPY . .
 RUN uv sync --frozen --no-dev --no-editable
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 RUN useradd --uid 1000 --create-home freshlane && install -d -o freshlane /data /cache
 COPY --from=build /opt/freshlane /opt/freshlane
 ENV PATH=/opt/freshlane/bin:$PATH FRESHLANE_DATA_DIR=/data FRESHLANE_CACHE_DIR=/cache

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs a command in the project's environment, setting that up first: `python3 run.py pytest`.
 
-It needs only Python. uv goes into .uv/, and the locked dependencies into .venv/.
+It needs only Python. uv goes into .uv/, and the locked dependencies into .venv/. uv finds or
+fetches the interpreter that .python-version names.
 """
 
 import os
@@ -19,7 +20,6 @@ if not shutil.which("uv", path=SCRIPTS):
     subprocess.run([SCRIPTS / "python", "-m", "pip", "install", "--quiet", "uv"], check=True)
 
 command = [str(SCRIPTS / "uv"), "run", "--project", str(ROOT), "--frozen", *sys.argv[1:]]
-os.environ.setdefault("UV_PYTHON", sys.executable)
 if os.name == "nt":
     sys.exit(subprocess.call(command))
 os.execv(command[0], command)

@@ -40,7 +40,7 @@ class Trade(threading.Thread):
                     lane.weigh()
                 try:
                     lane.upload()
-                except (OSError, HTTPException):
+                except OSError, HTTPException:
                     self.failures += 1
                 time.sleep(0.05)
 

@@ -41,22 +41,22 @@ class PhotoSet:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "PhotoSet":
+    def __getitem__(self, rows: np.ndarray | slice) -> PhotoSet:
         return PhotoSet(self.vectors[rows], self.labels[rows])
 
-    def __add__(self, other: "PhotoSet") -> "PhotoSet":
+    def __add__(self, other: PhotoSet) -> PhotoSet:
         return PhotoSet(np.vstack([self.vectors, other.vectors]), np.r_[self.labels, other.labels])
 
-    def of(self, items: list[Item]) -> "PhotoSet":
+    def of(self, items: list[Item]) -> PhotoSet:
         """Return the photos of these items."""
         wanted = set(items)
         return self[np.array([label in wanted for label in self.labels], bool)]
 
-    def sample(self, size: int, rng: np.random.Generator) -> "PhotoSet":
+    def sample(self, size: int, rng: np.random.Generator) -> PhotoSet:
         """Return up to `size` photos, in random order."""
         return self[rng.permutation(len(self))[:size]]
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple["PhotoSet", "PhotoSet"]:
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[PhotoSet, PhotoSet]:
         """Split into up to `count` random photos of each item, and the rest."""
         drawn = np.zeros(len(self), bool)
         ids = np.array([label.id for label in self.labels])

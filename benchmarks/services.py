@@ -32,7 +32,7 @@ class Services(AbstractContextManager):
         }
         self.machine = Machine(self.folder, quiet=True, FRESHLANE_THREADS="1")
 
-    def __enter__(self) -> "Services":
+    def __enter__(self) -> Services:
         (self.folder / "postgres").mkdir()
         if os.geteuid() == 0:
             shutil.chown(self.folder / "postgres", "postgres")

@@ -140,14 +140,20 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "overview"
 
 _mail = urlsplit(os.environ.get("FRESHLANE_SMTP_URL", ""))
-EMAIL_HOST, EMAIL_PORT = (
-    _mail.hostname or "",
-    _mail.port or (465 if _mail.scheme == "smtps" else 587),
-)
-EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
-EMAIL_USE_SSL = _mail.scheme == "smtps"
-EMAIL_USE_TLS = not EMAIL_USE_SSL and EMAIL_HOST not in ("localhost", "127.0.0.1")
-EMAIL_TIMEOUT = 10
+_is_smtps = _mail.scheme == "smtps"
+_smtp = {
+    "BACKEND": "django.core.mail.backends.smtp.EmailBackend",
+    "OPTIONS": {
+        "host": _mail.hostname,
+        "port": _mail.port or (465 if _is_smtps else 587),
+        "username": unquote(_mail.username or ""),
+        "password": unquote(_mail.password or ""),
+        "use_ssl": _is_smtps,
+        "use_tls": not _is_smtps and _mail.hostname not in ("localhost", "127.0.0.1"),
+        "timeout": 10,
+    },
+}
+MAILERS = {"default": _smtp} if _mail.hostname else {}
 DEFAULT_FROM_EMAIL = (
     os.environ.get("FRESHLANE_MAIL_FROM") or f"freshlane@{_public.hostname or 'localhost'}"
 )

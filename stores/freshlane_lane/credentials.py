@@ -2,12 +2,9 @@
 
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import TypeVar
 
 from freshlane_lane.folder import Identity, LaneFolder
 from freshlane_lane.hub_client import HubClient, HubError
-
-T = TypeVar("T")
 
 
 class Credentials:
@@ -21,7 +18,7 @@ class Credentials:
         """Fetch a new token and save it. The hub accepts the old one until the new one is used."""
         self._adopt(self._hub.next_token())
 
-    def call_with_fallback(self, call: Callable[[], T]) -> T:
+    def call_with_fallback[T](self, call: Callable[[], T]) -> T:
         """Return `call()`, trying again with the former token if the hub refuses the current one.
 
         A hub restored from a backup may know only the former token.

@@ -3,7 +3,7 @@
 import ipaddress
 import ssl
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -16,8 +16,6 @@ from freshlane_protocol.uploads import NEEDS_UPGRADE, Receipt, Upload
 from freshlane_vision.encoders.downloads import download
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.models.manifest import PartReference, SignedManifest
-
-Reply = TypeVar("Reply", bound=BaseModel)
 
 
 class HubError(FreshlaneError):
@@ -88,12 +86,12 @@ class HubClient:
                 return None
             raise
 
-    def _post(self, path: str, message: Message, reply: type[Reply]) -> Reply:
+    def _post[Reply: BaseModel](self, path: str, message: Message, reply: type[Reply]) -> Reply:
         headers = {"Content-Type": "application/json"}
         response = self._request("POST", path, content=message.model_dump_json(), headers=headers)
         return self._parse(response, reply)
 
-    def _parse(self, response: httpx.Response, reply: type[Reply]) -> Reply:
+    def _parse[Reply: BaseModel](self, response: httpx.Response, reply: type[Reply]) -> Reply:
         """Return the reply as a message.
 
         JSON of another shape is taken for a newer hub's. Anything else, such as a proxy's sign-in
@@ -120,7 +118,7 @@ class HubClient:
             return response
         try:
             reason = response.json()["detail"]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             reason = f"{response.status_code} {response.reason_phrase} from {response.url}"
         if response.status_code == httpx.codes.UPGRADE_REQUIRED:
             raise UpgradeNeededError(f"This lane {NEEDS_UPGRADE}. The hub refused: {reason}")

@@ -27,7 +27,7 @@ def test_an_invitation_gives_a_link_to_copy_where_there_is_no_mail(north_manager
 def test_a_lost_password_is_mailed_and_the_reply_gives_nothing_away(
     north_manager, settings, mailoutbox
 ):
-    settings.EMAIL_HOST = "localhost"
+    settings.MAILERS = {"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}
     known, unknown = (
         Client().post("/lost-password", {"email": one})
         for one in ("NORTH@example.com", "x@example.com")

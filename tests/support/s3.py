@@ -27,7 +27,7 @@ def s3(program, tmp_path):
             if not client.list_buckets()["Buckets"]:
                 client.create_bucket(Bucket="hub")
             return client.put_object(Bucket="hub", Key="probe", Body=b"1")
-        except (BotoCoreError, ClientError):
+        except BotoCoreError, ClientError:
             return False
 
     with Machine(folder, quiet=True, **keys) as machine:

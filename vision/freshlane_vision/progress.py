@@ -2,19 +2,17 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 
-
-def track(work: Iterable[T], title: str, unit: str) -> Iterable[T]:
+def track[T](work: Iterable[T], title: str, unit: str) -> Iterable[T]:
     """Yield from `work`, with a progress bar if it takes more than a second."""
     return tqdm(work, desc=title, unit=f" {unit}", **_pacing())
 
 
-def byte_counter(title: str, *, done: int, total: int) -> "tqdm[Any]":
+def byte_counter(title: str, *, done: int, total: int) -> tqdm[Any]:
     """Return a progress bar for a download, of which `done` bytes have already arrived."""
     return tqdm(desc=title, initial=done, total=total, unit="B", unit_scale=True, **_pacing())
 

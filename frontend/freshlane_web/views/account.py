@@ -46,7 +46,7 @@ def lost_password(request: HttpRequest) -> HttpResponse:
     """Mail a sign-in link. The reply is the same whether or not the address is known."""
     email = request.POST.get("email", "").strip().lower()
     if (
-        settings.EMAIL_HOST
+        settings.MAILERS
         and email.isprintable()
         and email
         and record_attempt(**_attempt_keys(request, email))
@@ -56,7 +56,7 @@ def lost_password(request: HttpRequest) -> HttpResponse:
             mail_link(
                 user, issue_link(user, hub_address=hub_address, by=Actor("lost password page"))
             )
-    context = {"has_mail": bool(settings.EMAIL_HOST), "is_sent": bool(email)}
+    context = {"has_mail": bool(settings.MAILERS), "is_sent": bool(email)}
     return render(request, "freshlane/lost_password.html", context)
 
 

@@ -34,9 +34,10 @@ def item_page(request: SignedInRequest, pk: int) -> HttpResponse:
         "example", "store", "resembles"
     )
     now = timezone.now()
-    counts = {"photos": Count("pk"), "doubtful": Count("pk", filter=Q(mislabel_score__gt=0))}
     by_store = (
-        prototypes.values("store").annotate(**counts).order_by("-doubtful", "-photos")[:_MAX_STORES]
+        prototypes.values("store")
+        .annotate(photos=Count("pk"), doubtful=Count("pk", filter=Q(mislabel_score__gt=0)))
+        .order_by("-doubtful", "-photos")[:_MAX_STORES]
     )
     names = visible.in_bulk([row["store"] for row in by_store])
     context = {

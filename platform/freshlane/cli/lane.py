@@ -172,7 +172,7 @@ def doctor(data_dir: Path, camera: str | None, region: Fractions) -> None:
         raise SystemExit(1)
 
 
-def _open_camera(source: str | None, region: Fractions) -> "AbstractContextManager[Camera | None]":
+def _open_camera(source: str | None, region: Fractions) -> AbstractContextManager[Camera | None]:
     """Return a context manager for the camera, which gives None if there is no source."""
     from freshlane_lane.camera import Camera, Region
 

@@ -19,7 +19,7 @@ def sign_in_link(user: User, hub_address: str) -> str:
 
 def mail_link(user: User, link: str) -> bool:
     """Email a sign-in link. Return False if there is no mail server, or sending fails."""
-    if not settings.EMAIL_HOST:
+    if not settings.MAILERS:
         return False
     body = f"This link signs you in to Freshlane. It works once, within a day.\n\n{link}\n"
     try:

@@ -20,7 +20,7 @@ class Role(models.TextChoices):
 class UserManager(BaseUserManager["User"]):
     """Looks users up by email, whatever its case."""
 
-    def get_by_natural_key(self, username: str | None) -> "User":
+    def get_by_natural_key(self, username: str | None) -> User:
         return self.get(email=(username or "").lower())
 
 
@@ -76,7 +76,7 @@ class User(AbstractBaseUser):
         is_theirs = self.regions.filter(name__iexact=name.strip()).exists()
         return self.is_administrator or (self.role == Role.REGIONAL_MANAGER and is_theirs)
 
-    def manageable_users(self) -> QuerySet["User"]:
+    def manageable_users(self) -> QuerySet[User]:
         """Return the users whom this one may edit.
 
         An administrator may edit anyone. A regional manager may edit store managers and viewers who

@@ -1,6 +1,6 @@
 """Serializer fields that several resources share."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Model, QuerySet
 from drf_spectacular.utils import extend_schema_field
@@ -17,10 +17,8 @@ from freshlane_vision.recipes.options import split_recipe
 
 _MAX_STORES = 2000
 
-Row = TypeVar("Row", bound=Model)
 
-
-class VisibleField(serializers.SlugRelatedField[Row]):
+class VisibleField[Row: Model](serializers.SlugRelatedField[Row]):
     """Refers to a row that the caller may see. Any other row is reported as not existing.
 
     `by` is the column that identifies the row, and `kind` validates the value before the query.

@@ -24,6 +24,8 @@ from freshlane_hub.use_cases.merging import keep_apart
 class ListingSerializer(serializers.ModelSerializer[Listing]):
     store = StoreField()
     codes = codes_field(help_text="If set, these replace the item's codes in this store.")
+    # Read once for a whole page, whose rows share one serializer.
+    _codes: dict[tuple[int, int], list[str]] | None = None
 
     class Meta:
         model = Listing
@@ -42,10 +44,10 @@ class ListingSerializer(serializers.ModelSerializer[Listing]):
         validators: list[Any] = []
 
     def to_representation(self, instance: Listing) -> dict[str, Any]:
-        if "codes" not in self.context:
+        if self._codes is None:
             page = getattr(self.parent, "instance", None) or [instance]
-            self.context["codes"] = codes_of([(one.store_id, one.item_id) for one in page])
-        codes = self.context["codes"][instance.store_id, instance.item_id]
+            self._codes = codes_of([(one.store_id, one.item_id) for one in page])
+        codes = self._codes[instance.store_id, instance.item_id]
         return super().to_representation(instance) | {"codes": codes}
 
     def create(self, validated_data: dict[str, Any]) -> Listing:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -11,7 +11,7 @@ from rest_framework.viewsets import ReadOnlyModelViewSet
 
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import user_of
-from freshlane_hub.api.fields import Row, StoreField, validated_data
+from freshlane_hub.api.fields import StoreField, validated_data
 from freshlane_hub.api.paging import StoreScope
 
 
@@ -21,7 +21,7 @@ class StoreFilter(serializers.Serializer[Any]):
     store = StoreField(required=False, help_text="A store's code.")
 
 
-class ScopedViewSet(ReadOnlyModelViewSet[Row]):
+class ScopedViewSet[Row: Model](ReadOnlyModelViewSet[Row]):
     # A docstring here or in ByStoreViewSet would describe, in OpenAPI, each resource that has none.
     ordering = "-pk"
     lookup_value_regex = "[0-9]{1,18}"
@@ -40,7 +40,7 @@ class ScopedViewSet(ReadOnlyModelViewSet[Row]):
         return self.visible_to(user_of(self.request))
 
 
-class ByStoreViewSet(ScopedViewSet[Row]):
+class ByStoreViewSet[Row: Model](ScopedViewSet[Row]):
     queryset: QuerySet[Row]
     filters: type[StoreFilter] = StoreFilter
 

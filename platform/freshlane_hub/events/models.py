@@ -12,7 +12,7 @@ UNMATCHED = Q(item=None) & ~Q(chosen_by="")
 """Sales of something that the catalogue did not have."""
 
 
-def _item_reference(help_text: str) -> "models.ForeignKey[Item | None, Item | None]":
+def _item_reference(help_text: str) -> models.ForeignKey[Item | None, Item | None]:
     """Return a reference with no index or constraint, which would slow every upload."""
     return models.ForeignKey(
         Item,

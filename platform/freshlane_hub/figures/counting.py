@@ -40,9 +40,10 @@ def counts_of(event: Event) -> Counts:
 
 def recount(*, added: Iterable[Event], removed: Iterable[Event]) -> None:
     """Add some events to their days' sums, and take others away. Hold their stores' locks."""
-    changes: dict[tuple[int, UUID, date | None], Counts] = defaultdict(lambda: defaultdict(int))
+    changes: dict[tuple[int, UUID, date], Counts] = defaultdict(lambda: defaultdict(int))
     for sign, events in ((1, added), (-1, removed)):
         for event in events:
+            assert event.day, "An event is dated before it is counted."
             for name, count in (counts_of(event) | _picture_counts(event)).items():
                 changes[event.store_id, event.lane_id, event.day][name] += sign * count
     for (store, lane, day), counts in changes.items():

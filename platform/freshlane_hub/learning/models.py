@@ -19,7 +19,7 @@ class Trust(models.TextChoices):
     SHOPPER = "shopper"
 
 
-def crop_path(example: "Example", filename: str) -> str:
+def crop_path(example: Example, filename: str) -> str:
     name = uuid.uuid4().hex
     return f"crops/{example.store_id}/{name[:2]}/{name}.jpg"
 

@@ -107,12 +107,13 @@ class ExampleLogger:
             )
             self._lengths[descriptor] = issued.values_list("vector_length", flat=True).first()
         length = self._lengths[descriptor]
-        has_vector = bool(length and is_valid_vector(evidence.vector or b"", length))
+        vector = evidence.vector or b""
+        has_vector = bool(length and is_valid_vector(vector, length))
         if not example.crop and not has_vector:
             return False
         example.save()
         if has_vector:
-            example.vectors.create(descriptor=descriptor, data=evidence.vector)
+            example.vectors.create(descriptor=descriptor, data=vector)
         return True
 
 

@@ -56,7 +56,7 @@ def build_text_graph(tower: TextTower, weights: Path, width: int) -> bytes:
     return graph.finish(vector, TensorProto.FLOAT, [tower.length, width])
 
 
-def _patch_tokens(graph: "_Transformer", tower: ImageTower) -> str:
+def _patch_tokens(graph: _Transformer, tower: ImageTower) -> str:
     kernel = graph.tensor(f"{tower.patches}.weight")
     patch = kernel.shape[-1]
     across = tower.side // patch

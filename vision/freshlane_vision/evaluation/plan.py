@@ -2,15 +2,13 @@
 
 import random
 from collections.abc import Sequence
-from typing import Annotated, Literal, TypeVar, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, Field
 
 Protocol = Literal["matrix", "new-store", "few-photos"]
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 MAX_STORES = 12
-
-Store = TypeVar("Store")
 
 
 class Task(BaseModel, frozen=True):
@@ -52,7 +50,9 @@ class Plan(BaseModel, frozen=True):
         return self.stores[number % len(self.stores)]
 
 
-def sample_of(stores: Sequence[Store], *, most: int = MAX_STORES, seed: int = 0) -> list[Store]:
+def sample_of[Store](
+    stores: Sequence[Store], *, most: int = MAX_STORES, seed: int = 0
+) -> list[Store]:
     """Return a seeded sample of at most `most` stores, in their original order.
 
     The matrix grows with the square of the number of stores, so a large chain is sampled.

@@ -34,7 +34,7 @@ class View:
     frame: Picture | None = None
     """The picture that the crop was cut from. None if the crop is all of it."""
 
-    def uncropped(self) -> "View":
+    def uncropped(self) -> View:
         return self if self.frame is None else View(_shrunk(self.frame), weight_g=self.weight_g)
 
 

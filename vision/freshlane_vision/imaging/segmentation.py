@@ -157,9 +157,8 @@ def _produce_mask(contrast: Floats) -> Mask | None:
     """Threshold the contrast and drop weak patches. Return None if too little remains."""
     threshold = max(_PRODUCE_CONTRAST, _SHARE_OF_PEAK * float(np.quantile(contrast, 0.995)))
     stands_out = (contrast > threshold).astype(np.uint8)
-    _, patches = cv2.connectedComponents(
-        cv2.morphologyEx(stands_out, cv2.MORPH_OPEN, np.ones((3, 3)))
-    )
+    opened = cv2.morphologyEx(stands_out, cv2.MORPH_OPEN, np.ones((3, 3)))
+    patches = np.asarray(cv2.connectedComponents(opened)[1], np.int32)
     # A dark corner or a crumb stands out too, but far less than the produce does.
     strength = np.bincount(patches.ravel(), contrast.ravel() ** 2)
     strength[0] = 0

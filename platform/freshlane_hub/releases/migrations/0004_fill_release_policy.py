@@ -2,7 +2,6 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import F
 
@@ -14,7 +13,7 @@ def by_item(rows: Any) -> dict[str, list[int]]:
     return examples
 
 
-def fill(apps: Apps, schema_editor: object) -> None:
+def fill(apps: Any, schema_editor: object) -> None:
     """Turn the flags and blank manifests into actions, and record each released model's photos."""
     models = apps.get_model("releases", "TrainedModel").objects
     models.exclude(manifest="").update(has_parts=True)

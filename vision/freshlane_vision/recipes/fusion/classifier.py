@@ -84,7 +84,8 @@ class FusionClassifier:
 
         self._is_scored = (self._counts > 0) | self.reads_names
         # The square root of the share of items that have photos.
-        self._coverage = np.sqrt([len(taught) / max(self._is_scored.sum(), 1)], dtype=np.float32)
+        scored = int(self._is_scored.sum())
+        self._coverage = np.sqrt([len(taught) / max(scored, 1)], dtype=np.float32)
         usual_count = self._counts.sum() / max(len(taught), 1)
         self._head_start = (self._counts == 0) * np.log(usual_count + _HEAD_START_OFFSET)
         self._centre, means = item_means(prompts.items, photo_means, self._counts)

@@ -37,7 +37,8 @@ class Prompts:
 
     def logits(self, vectors: Floats) -> Floats:
         """Return the zero-shot logits, of shape (..., items + negatives)."""
-        return _LOGITS_PER_COSINE * (embedding_of(vectors) @ self._all.T)
+        cosines: Floats = embedding_of(vectors) @ self._all.T
+        return _LOGITS_PER_COSINE * cosines
 
     def contradictions(self, vectors: Floats, labels: NDArray[np.intp]) -> list[int | None]:
         """Return each photo's best prompt if it fits far better than the label's name, else None.
