@@ -154,6 +154,7 @@ _smtp = {
     },
 }
 MAILERS = {"default": _smtp} if _mail.hostname else {}
+SILENCED_SYSTEM_CHECKS += ["mail.W001"]  # A hub need not have a mail server.
 DEFAULT_FROM_EMAIL = (
     os.environ.get("FRESHLANE_MAIL_FROM") or f"freshlane@{_public.hostname or 'localhost'}"
 )
