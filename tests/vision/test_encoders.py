@@ -50,7 +50,7 @@ def test_the_text_side_matches_pytorch(real_recipe, monkeypatch):
     encoder = load_encoder("siglip2-base")
     text = TextEncoder(encoder, encoder.text)
     for sentence, expected in zip(GOLDEN["sentences"], GOLDEN["text"], strict=True):
-        assert text.embed(str(sentence)) @ unit(expected) > 0.9999
+        assert text.embed(str(sentence)) @ unit(expected) > 0.995
 
 
 def test_the_descriptors_are_those_that_stored_vectors_carry():

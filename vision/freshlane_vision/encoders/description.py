@@ -74,6 +74,8 @@ class ImageTower(_Table, frozen=True):
     detail_block: int
     has_outlier_tokens: bool = False
     """Whether a few tokens have huge values. Int8 then needs a scale per token, and is slower."""
+    has_outlier_channels: bool = False
+    """Whether a few channels have huge values too. Int8 then needs the tokens rotated first."""
     merges: dict[int, int] = {}
     """By block number, how many tokens are merged into similar ones before the block's MLP."""
 
@@ -96,8 +98,17 @@ class Encoder(_Table, frozen=True):
     repository: str
     revision: str
     files: dict[str, PublishedFile]
+    subfolder: str = ""
+    """Where its files lie in `FRESHLANE_ENCODER_DIR`, so that two encoders can share that."""
     image: ImageTower
     text: TextTower | None = None
+    captions: list[str] = [
+        "a photo of {} in a grocery store.",
+        "a pile of {}",
+        "{} in a plastic bag",
+        "a hand holding {}",
+    ]
+    """A name's vector is the mean of these sentences'."""
 
     @property
     def id(self) -> str:

@@ -15,7 +15,7 @@ from freshlane_vision.encoders.description import AttentionPool, Blocks, ImageTo
 from freshlane_vision.encoders.merging import merge_tokens
 from freshlane_vision.encoders.nodes import Nodes, Value, integers
 
-Precision = Literal["float", "int8", "int8 by row"]
+Precision = Literal["float", "int8", "int8 by row", "int8 rotated"]
 
 
 def build_image_graph(tower: ImageTower, weights: Path, *, int8: bool) -> bytes:
@@ -25,12 +25,16 @@ def build_image_graph(tower: ImageTower, weights: Path, *, int8: bool) -> bytes:
     then the detail.
     """
     quantized: Precision = "int8 by row" if tower.has_outlier_tokens else "int8"
+    if tower.has_outlier_channels:
+        quantized = "int8 rotated"
     graph = _Transformer(weights, tower.blocks, tower.width, quantized if int8 else "float")
     tokens = graph.start(_patch_tokens(graph, tower), tower.positions)
     for number in range(tower.blocks.count):
         # Only the first token leaves the last block, unless a pool or the detail reads the others.
         first_only = not tower.pool and tower.detail_block < number == tower.blocks.count - 1
-        tokens = graph.block(tokens, number, tower.merges.get(number, 0), first_only=first_only)
+        tokens = graph.block(
+            tokens, number, tower.merges.get(number, 0), only=0 if first_only else None
+        )
         if number == tower.detail_block:
             detail = graph.mean_token(tokens)
     tokens = graph.norm(tokens, tower.final_norm)
@@ -42,17 +46,16 @@ def build_image_graph(tower: ImageTower, weights: Path, *, int8: bool) -> bytes:
 
 
 def build_text_graph(tower: TextTower, weights: Path, width: int) -> bytes:
-    """Return the text tower as a serialised ONNX graph.
+    """Return the text tower as a serialised ONNX graph, in int8.
 
     Its input is token vectors of shape (length, width), and its output has shape (1, width). The
     token table is left out: it is half of the publisher's file, and a name needs only a few rows.
     """
-    graph = _Transformer(weights, tower.blocks, width, "float")
+    graph = _Transformer(weights, tower.blocks, width, "int8 by row")
     tokens = graph.start("input", tower.positions)
     for number in range(tower.blocks.count):
-        tokens = graph.block(tokens, number)
-    last = graph.add("Gather", graph.norm(tokens, tower.final_norm), integers(-1))
-    vector = graph.linear(last, tower.projection)
+        tokens = graph.block(tokens, number, only=-1 if number == tower.blocks.count - 1 else None)
+    vector = graph.linear(graph.norm(tokens, tower.final_norm), tower.projection)
     return graph.finish(vector, TensorProto.FLOAT, [tower.length, width])
 
 
@@ -107,8 +110,8 @@ class _Transformer(Nodes):
         self._sizes = np.ones((self._count, 1), np.float32)
         return self.add("Add", tokens, self.rows(positions))
 
-    def block(self, tokens: str, number: int, merge: int = 0, *, first_only: bool = False) -> str:
-        """Add one block, which merges `merge` tokens. `first_only` keeps only the first token."""
+    def block(self, tokens: str, number: int, merge: int = 0, *, only: int | None = None) -> str:
+        """Add one block, which merges `merge` tokens. `only` is the one token to keep, if any."""
         blocks = self._blocks
         prefix = f"{blocks.prefix}.{number}."
         weight, bias = (
@@ -119,8 +122,8 @@ class _Transformer(Nodes):
         )
         projected = self._project(self.norm(tokens, prefix + blocks.attention_norm), weight, bias)
         query, key, value = (self._columns(projected, third) for third in range(3))
-        if first_only:
-            tokens, query = (self.add("Gather", rows, integers(0)) for rows in (tokens, query))
+        if only is not None:
+            tokens, query = (self.add("Gather", rows, integers(only)) for rows in (tokens, query))
         attended = self.linear(self._attend(query, key, value), prefix + blocks.attention_out)
         tokens = self.add("Add", tokens, attended)
         if merge:
@@ -144,9 +147,15 @@ class _Transformer(Nodes):
         return self._mlp(self.linear(attended, pool.attention_out), pool)
 
     def _project(self, rows: str, weight: Floats, bias: Floats, *, after_gelu: bool = False) -> str:
-        if self._precision == "int8 by row":
-            return self.int8_affine_by_row(rows, weight, bias, after_gelu=after_gelu)
-        return (self.int8_affine if self._precision == "int8" else self.affine)(rows, weight, bias)
+        match self._precision:
+            case "float":
+                return self.affine(rows, weight, bias)
+            case "int8":
+                return self.int8_affine(rows, weight, bias)
+            case "int8 by row":
+                return self.int8_affine_by_row(rows, weight, bias, after_gelu=after_gelu)
+            case "int8 rotated":
+                return self.int8_affine_rotated(rows, weight, bias)
 
     def _columns(self, rows: str, part: int) -> str:
         start = part * self._width

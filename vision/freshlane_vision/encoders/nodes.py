@@ -17,6 +17,7 @@ _RUNTIME_DOMAIN = "com.microsoft"
 # Short of 127, because CPUs without VNNI add pairs of products in 16 bits, which can saturate.
 _LARGEST_WEIGHT = 100
 _MAX_NEGATIVE_GELU = 0.17
+_ROTATED_CHANNELS = 32
 
 
 def integers(*values: int) -> NDArray[np.int64]:
@@ -68,6 +69,19 @@ class Nodes:
         scale = self.add("Max", self.add("ReduceMax", magnitudes, integers(1)), least)
         product = self.int8_affine(self.add("Div", rows, scale), weight, np.zeros_like(bias))
         return self.add("Add", self.add("Mul", product, scale), bias)
+
+    def int8_affine_rotated(self, rows: Value, weight: Floats, bias: Floats) -> str:
+        """Add `int8_affine_by_row`, with each run of channels mixed so that none is huge.
+
+        The rows and the weights get the same Hadamard rotation, which cancels in their product.
+        """
+        from scipy.linalg import hadamard  # Here, since it is slow to import.
+
+        size = _ROTATED_CHANNELS
+        rotation = (hadamard(size) / size**0.5).astype(np.float32)
+        rotated = self.add("MatMul", self.reshape(rows, -1, size), rotation)
+        weight = (weight.reshape(-1, size) @ rotation).reshape(weight.shape)
+        return self.int8_affine_by_row(self.reshape(rotated, -1, weight.shape[1]), weight, bias)
 
     def finish(self, output: str, input_type: int, input_shape: list[int]) -> bytes:
         """Declare the graph's input and output, and return it serialised."""

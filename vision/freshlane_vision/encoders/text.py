@@ -15,13 +15,6 @@ from freshlane_vision.encoders.published import published_file
 from freshlane_vision.encoders.runtime import Graph
 from freshlane_vision.progress import track
 
-_PROMPTS = (
-    "a photo of {} in a grocery store.",
-    "a pile of {}",
-    "{} in a plastic bag",
-    "a hand holding {}",
-)
-
 
 class TextEncoder:
     """Embeds names and sentences. It loads its network only for one that is not in the cache."""
@@ -38,11 +31,11 @@ class TextEncoder:
 
     def embed_name(self, name: str) -> Floats:
         """Return a name's vector: the mean over a few ways to caption its photo, at length 1."""
-        return unit(np.mean([self.embed(caption) for caption in _captions_of(name)], axis=0))
+        return unit(np.mean([self.embed(caption) for caption in self._captions_of(name)], axis=0))
 
     def uncached(self, names: Sequence[str]) -> list[str]:
         """Return the names that cannot be embedded without running the network."""
-        captions = {name: {one.encode() for one in _captions_of(name)} for name in names}
+        captions = {name: {one.encode() for one in self._captions_of(name)} for name in names}
         cached = cached_among(self._descriptor, (one for own in captions.values() for one in own))
         return [name for name in names if not captions[name] <= cached]
 
@@ -51,11 +44,14 @@ class TextEncoder:
         run = partial(self._run, sentence)
         return cached_vector(self._descriptor, sentence.encode(), run)
 
+    def _captions_of(self, name: str) -> list[str]:
+        return [caption.format(name) for caption in self._encoder.captions]
+
     def _run(self, sentence: str) -> Floats:
         ids = self._tokenizer.encode(sentence).ids
-        with safe_open(published_file(self._encoder, WEIGHTS), "numpy") as weights:
-            table = weights.get_slice(self._tower.tokens)
-            tokens = np.concatenate([table[token : token + 1] for token in ids], dtype=np.float32)
+        table = self._weights.get_slice(self._tower.tokens)
+        rows = {token: table[token : token + 1] for token in set(ids)}
+        tokens = np.concatenate([rows[token] for token in ids], dtype=np.float32)
         vector: Floats = self._graph.run(tokens)[0]
         return vector
 
@@ -66,9 +62,9 @@ class TextEncoder:
         return tokenizer.compile()
 
     @cached_property
+    def _weights(self) -> safe_open:
+        return safe_open(published_file(self._encoder, WEIGHTS), "numpy")
+
+    @cached_property
     def _graph(self) -> Graph:
         return Graph(text_graph_file(self._encoder, self._tower))
-
-
-def _captions_of(name: str) -> list[str]:
-    return [prompt.format(name) for prompt in _PROMPTS]
