@@ -12,6 +12,8 @@ for name in [*os.environ]:
     if is_ours and not is_for_tests and not finds_the_encoder:
         del os.environ[name]
 os.environ["FRESHLANE_DATA_DIR"] = tempfile.mkdtemp(prefix="freshlane-tests-")
+# The large encoder is slow, so the tests that are about it ask for it.
+os.environ["FRESHLANE_SECOND_LOOK"] = "off"
 atexit.register(shutil.rmtree, os.environ["FRESHLANE_DATA_DIR"], ignore_errors=True)
 
 import dj_database_url  # noqa: E402

@@ -50,7 +50,7 @@ def embedded(hub, short_slices, monkeypatch, tmp_path):
     tower = load_encoder("siglip2-base").text
     monkeypatch.setattr(fusion, "load_encoder", lambda name: with_text(load_encoder(name), tower))
     monkeypatch.setattr(TextEncoder, "_run", run)
-    monkeypatch.setattr(fusion, "NEGATIVE_PROMPTS", [])
+    monkeypatch.setattr(fusion, "_COMMON_NAMES", [])
     monkeypatch.setenv("FRESHLANE_CACHE_DIR", str(tmp_path / "cache"))
     restart_worker()
     yield sentences

@@ -80,18 +80,18 @@ def test_a_newer_format_asks_for_an_upgrade(model):
 def test_float_is_asked_for_only_when_int8_fails_its_check(model):
     asked = []
     parts = {name: model.part(name) for name in (GOLDEN, INT8_GRAPH, FLOAT_GRAPH)}
-    checked_graph(lambda name: asked.append(name) or parts[name])
+    checked_graph(parts, lambda name: asked.append(name) or parts[name])
     assert asked == [GOLDEN, INT8_GRAPH]
 
     # A simulated CPU on which int8 products come out wrong.
     parts[INT8_GRAPH] = Part(with_scrambled_int8(parts[INT8_GRAPH].read()))
-    graph = checked_graph(parts.__getitem__)
+    graph = checked_graph(parts, parts.__getitem__)
     golden = parts[GOLDEN].arrays()
     assert np.allclose(graph.run(golden["pictures"][0]), golden["vectors"][0], atol=1e-5)
 
     parts[FLOAT_GRAPH] = parts[INT8_GRAPH]
     with pytest.raises(ModelError, match="wrong vectors"):
-        checked_graph(parts.__getitem__)
+        checked_graph(parts, parts.__getitem__)
 
 
 def with_scrambled_int8(graph):

@@ -17,23 +17,30 @@ from freshlane_vision.models.parts import Part
 
 # Raise this when the files change in a way that leaves the vectors as they were.
 _BUILD = 2
+_IMAGE_INT8 = "image-int8.onnx"
 
 
-def image_parts(encoder: Encoder) -> dict[str, Part]:
-    """Return the model parts for the image tower: its float and int8 graphs, and golden vectors."""
+def image_parts(encoder: Encoder, golden: Path | None = None) -> dict[str, Part]:
+    """Return the model parts for the image tower: its int8 and float graphs, and golden vectors.
+
+    Given a file of `golden` vectors, it leaves out the float graph, which may take gigabytes.
+    """
 
     def graph(int8: bool) -> bytes:
         return build_image_graph(encoder.image, published_file(encoder, WEIGHTS), int8=int8)
 
-    float_graph = _cached_file(encoder, "image-float.onnx", partial(graph, False))
-    files = {
-        FLOAT_GRAPH: float_graph,
-        INT8_GRAPH: _cached_file(encoder, "image-int8.onnx", partial(graph, True)),
-        GOLDEN: _cached_file(
-            encoder, "golden.safetensors", lambda: golden_part(Graph(float_graph)).read()
-        ),
-    }
-    return {name: Part(path) for name, path in files.items()}
+    files = {INT8_GRAPH: _cached_file(encoder, _IMAGE_INT8, partial(graph, True))}
+    if golden is None:
+        files[FLOAT_GRAPH] = _cached_file(encoder, "image-float.onnx", partial(graph, False))
+        golden = _cached_file(
+            encoder, "golden.safetensors", lambda: golden_part(Graph(files[FLOAT_GRAPH])).read()
+        )
+    return {name: Part(path) for name, path in (files | {GOLDEN: golden}).items()}
+
+
+def is_built(encoder: Encoder) -> bool:
+    """Return whether the cache has the image tower."""
+    return _path_of(encoder, _IMAGE_INT8).exists()
 
 
 def text_graph_file(encoder: Encoder, tower: TextTower) -> Path:
@@ -42,11 +49,15 @@ def text_graph_file(encoder: Encoder, tower: TextTower) -> Path:
     def graph() -> bytes:
         return build_text_graph(tower, published_file(encoder, WEIGHTS), encoder.image.width)
 
-    return _cached_file(encoder, "text.onnx", graph)
+    return _cached_file(encoder, "text-int8.onnx", graph)
+
+
+def _path_of(encoder: Encoder, name: str) -> Path:
+    return cache_dir() / "encoders" / encoder.id / f"build-{_BUILD}" / name
 
 
 def _cached_file(encoder: Encoder, name: str, build: Callable[[], bytes]) -> Path:
-    path = cache_dir() / "encoders" / encoder.id / f"build-{_BUILD}" / name
+    path = _path_of(encoder, name)
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             content = build()

@@ -21,7 +21,7 @@ def download(
     An interrupted download leaves a partial file, from which the next call resumes.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f"{target.name}.partial")
+    partial = partial_of(target)
     with FileLock(target.parent / ".download.lock"):
         if target.exists():
             return
@@ -39,6 +39,11 @@ def download(
             partial.unlink()
             raise DownloadError(f"{url} does not match its checksum")
         partial.replace(target)
+
+
+def partial_of(target: Path) -> Path:
+    """Return the file that holds an unfinished download."""
+    return target.with_name(f"{target.name}.partial")
 
 
 def _append_rest(client: httpx.Client, url: str, partial: Path, size: int, title: str) -> None:

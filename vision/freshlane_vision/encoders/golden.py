@@ -1,7 +1,7 @@
 """Checks the int8 graph against golden float vectors, since int8 results differ between CPUs."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -28,13 +28,13 @@ def golden_part(exact: Graph) -> Part:
     return Part.of_arrays(pictures=pictures, vectors=np.array([exact.run(p) for p in pictures]))
 
 
-def checked_graph(part: Callable[[str], Part]) -> Graph:
+def checked_graph(names: Collection[str], part: Callable[[str], Part]) -> Graph:
     """Load the int8 graph if it reproduces the golden vectors on this CPU, else the float one.
 
-    `part` fetches a model part by name. The large float graph is fetched only if it is needed.
+    `part` fetches one of the parts in `names`. The float graph is fetched only if it is needed.
     """
     golden = part(GOLDEN).arrays()
-    for name in (INT8_GRAPH, FLOAT_GRAPH):
+    for name in (one for one in (INT8_GRAPH, FLOAT_GRAPH) if one in names):
         graph = Graph(part(name).content)
         vectors = np.array([graph.run(picture) for picture in golden["pictures"]])
         cosine = np.sum(vectors * golden["vectors"], axis=-1).mean(axis=0).min()

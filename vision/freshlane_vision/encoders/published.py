@@ -8,8 +8,8 @@ import httpx
 from huggingface_hub import constants, hf_hub_url, try_to_load_from_cache
 
 from freshlane_vision.encoders.cache import cache_dir
-from freshlane_vision.encoders.description import Encoder
-from freshlane_vision.encoders.downloads import download
+from freshlane_vision.encoders.description import WEIGHTS, Encoder
+from freshlane_vision.encoders.downloads import download, partial_of
 from freshlane_vision.errors import DownloadError, EncoderUnavailableError
 from freshlane_vision.files import sha256_of
 
@@ -21,14 +21,26 @@ def published_file(encoder: Encoder, name: str) -> Path:
     cache or Freshlane's, and is downloaded if neither has it.
     """
     if folder := os.environ.get("FRESHLANE_ENCODER_DIR"):
-        return _checked(encoder, Path(folder, name))
+        return _checked(encoder, Path(folder, encoder.subfolder, name))
     shared = try_to_load_from_cache(encoder.repository, name, revision=encoder.revision)
     if isinstance(shared, str):
         return _checked(encoder, Path(shared))
-    target = cache_dir() / "encoders" / encoder.id / name
+    target = _download_target(encoder, name)
     if not target.exists():
         _download(encoder, name, target)
     return target
+
+
+def bytes_arriving(encoder: Encoder) -> int | None:
+    """Return how much of the weights has been downloaded, or None if no download is unfinished."""
+    try:
+        return partial_of(_download_target(encoder, WEIGHTS)).stat().st_size
+    except FileNotFoundError:
+        return None
+
+
+def _download_target(encoder: Encoder, name: str) -> Path:
+    return cache_dir() / "encoders" / encoder.id / name
 
 
 def _download(encoder: Encoder, name: str, target: Path) -> None:
@@ -64,8 +76,9 @@ def _digest(path: Path, modified: int) -> str:
 
 
 def _how_to_supply(encoder: Encoder) -> str:
+    below = f"the subfolder {encoder.subfolder} of " if encoder.subfolder else ""
     return (
         f"copy {' and '.join(encoder.files)} from\n"
         f"https://huggingface.co/{encoder.repository}/tree/{encoder.revision}\n"
-        "into a local folder, and set FRESHLANE_ENCODER_DIR to that folder."
+        f"into {below}a local folder, and set FRESHLANE_ENCODER_DIR to that folder."
     )

@@ -22,15 +22,19 @@ RECIPES = {
 """Each recipe's name, and the module that loads its models."""
 
 _NEWEST_VERSION = 1
+_DEFAULT_ENCODER = "siglip2-base"
+_SECOND_LOOKS = {_DEFAULT_ENCODER: "siglip2-large"}
 
 
 class _FusionOptions(Options):
     encoder: str
+    second_look: str
 
 
 def get_recipe(written: str) -> Recipe:
     """Return the recipe for a name and any options, such as `rocha:descriptors=bic,ccv`."""
-    return _recipe(written, os.environ.get("FRESHLANE_ENCODER") or "siglip2-base")
+    encoder = os.environ.get("FRESHLANE_ENCODER") or _DEFAULT_ENCODER
+    return _recipe(written, encoder, os.environ.get("FRESHLANE_SECOND_LOOK", ""))
 
 
 def load_head(model: Model) -> Head:
@@ -55,14 +59,18 @@ def _loader_of(model: Model) -> ModuleType:
 
 
 @functools.lru_cache(maxsize=32)
-def _recipe(written: str, default_encoder: str) -> Recipe:
+def _recipe(written: str, default_encoder: str, default_second_look: str) -> Recipe:
     name, options = split_recipe(written)
     match name:
         case "fusion" | "light":
             from freshlane_vision.recipes.fusion.recipe import Fusion
 
-            encoder = default_encoder if name == "fusion" else "vit-small"
-            return Fusion(name, _FusionOptions.read(name, {"encoder": encoder} | options).encoder)
+            defaults = {"encoder": default_encoder, "second_look": default_second_look}
+            if name == "light":
+                defaults = {"encoder": "vit-small", "second_look": "off"}
+            chosen = _FusionOptions.read(name, defaults | options)
+            second = chosen.second_look or _SECOND_LOOKS.get(chosen.encoder, "off")
+            return Fusion(name, chosen.encoder, None if second == "off" else Fusion(name, second))
         case "veggievision":
             from freshlane_vision.recipes.veggievision.recipe import VeggieVision
 

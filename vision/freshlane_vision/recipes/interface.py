@@ -128,6 +128,10 @@ class Recipe(Describer, Protocol):
     def sure_above(self) -> float:
         """The confidence that `sure` takes in a store that has tuned no other."""
 
+    @property
+    def second_look(self) -> SecondLookRecipe | None:
+        """The recipe that is consulted when this one is in doubt, if there is one."""
+
     def prepare(self) -> None:
         """Download and build what `describe` and `fit` will need."""
 
@@ -144,6 +148,19 @@ class EmbedsNames(Protocol):
 
     def embed_each(self, names: Sequence[str]) -> Iterator[str]:
         """Embed the names one by one, and yield each once it is in the cache on disk."""
+
+
+class SecondLookRecipe(Recipe, EmbedsNames, Protocol):
+    """A slower recipe, whose encoder can arrive while the first is in use."""
+
+    def fetch(self) -> None:
+        """Download and build its encoder. Unlike `prepare`, this embeds no names."""
+
+    def download_progress(self) -> tuple[int, int] | None:
+        """Return the bytes that have arrived and their total, or None if nothing is on its way."""
+
+    def ready_items(self, items: Sequence[Item]) -> list[Item]:
+        """Return the items that `fit` can take at once, with nothing to download or embed."""
 
 
 @runtime_checkable

@@ -1,7 +1,7 @@
 """Loads a trained `fusion` or `light` model, from nothing but the model's own parts."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from weakref import WeakValueDictionary
 
 from freshlane_vision.encoders.golden import INT8_GRAPH, checked_graph
@@ -18,7 +18,7 @@ from freshlane_vision.recipes.fusion.whitening import Whitening
 
 # Successive models, and the stores of a hub, share one loaded encoder.
 _graphs: WeakValueDictionary[PartReference, Graph] = WeakValueDictionary()
-_loading = threading.Lock()
+_loading: dict[PartReference, threading.Lock] = {}
 
 
 def load_head(model: Model) -> FusionClassifier:
@@ -37,12 +37,13 @@ def load_head(model: Model) -> FusionClassifier:
 def load_describer(model: Model) -> FusionDescriber:
     """Load a model's encoder."""
     manifest = model.manifest
-    graph = shared_graph(manifest.parts[INT8_GRAPH], model.part)
+    graph = shared_graph(manifest.parts, model.part)
     return FusionDescriber(manifest.descriptor, graph)
 
 
-def shared_graph(key: PartReference, part: Callable[[str], Part]) -> Graph:
-    """Return the loaded encoder with this key, loading and checking it if it is not in use."""
-    with _loading:
-        graph = _graphs[key] = _graphs.get(key) or checked_graph(part)
+def shared_graph(parts: Mapping[str, PartReference], fetch: Callable[[str], Part]) -> Graph:
+    """Return the encoder among these parts, loading and checking it if it is not in use."""
+    key = parts[INT8_GRAPH]
+    with _loading.setdefault(key, threading.Lock()):
+        graph = _graphs[key] = _graphs.get(key) or checked_graph(parts, fetch)
     return graph

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshlane_vision.arrays import Floats
-from freshlane_vision.encoders.building import image_parts
-from freshlane_vision.encoders.description import description_file, load_encoder
-from freshlane_vision.encoders.golden import INT8_GRAPH
+from freshlane_vision.encoders.building import image_parts, is_built, text_graph_file
+from freshlane_vision.encoders.description import TOKENIZER, WEIGHTS, description_file, load_encoder
+from freshlane_vision.encoders.published import bytes_arriving, published_file
 from freshlane_vision.encoders.text import TextEncoder
 from freshlane_vision.imaging.cropping import View
 from freshlane_vision.items import Item
@@ -29,12 +29,14 @@ from freshlane_vision.recipes.fusion.prompts import Prompts
 from freshlane_vision.recipes.fusion.prototypes import prototype_parts
 from freshlane_vision.recipes.interface import Fitted, SimilarityThresholds, TrainingSet
 
+_COMMON_NAMES = [*NEGATIVE_PROMPTS, *PLACEHOLDER_NAMES]
+
 
 class Fusion:
     """The recipe that fuses an item's name, the chain's photos and the store's own."""
 
-    def __init__(self, name: str, encoder: str) -> None:
-        self.name = name
+    def __init__(self, name: str, encoder: str, second_look: Fusion | None = None) -> None:
+        self.name, self.second_look = name, second_look
         self._embedded: dict[str, Floats] = {}
         self._encoder = load_encoder(encoder)
         self.descriptor = f"fusion{VERSION}-{self._encoder.id}"
@@ -44,6 +46,7 @@ class Fusion:
         self.calibration_file = described.with_suffix(".calibration.json")
         self.augmentations_file = described.with_suffix(".augmentations.safetensors")
         self.scene_file = described.with_suffix(".scene.safetensors")
+        self.golden_file = described.with_suffix(".golden.safetensors")
 
     @property
     def similarity(self) -> SimilarityThresholds:
@@ -67,7 +70,25 @@ class Fusion:
     def prepare(self) -> None:
         _ = self._encoder_parts
         if self.reads_names:
-            self._embed([*NEGATIVE_PROMPTS, *PLACEHOLDER_NAMES])
+            self._embed(_COMMON_NAMES)
+
+    def fetch(self) -> None:
+        if text := self._encoder.text:
+            published_file(self._encoder, TOKENIZER)
+            text_graph_file(self._encoder, text)
+        _ = self._encoder_parts
+
+    def download_progress(self) -> tuple[int, int] | None:
+        done = bytes_arriving(self._encoder)
+        return None if done is None else (done, self._encoder.files[WEIGHTS].size)
+
+    def ready_items(self, items: Sequence[Item]) -> list[Item]:
+        if not is_built(self._encoder):
+            return []
+        unread = set(self.names_to_embed(items))
+        if unread.intersection(_COMMON_NAMES):
+            return []
+        return [item for item in items if item.plain_words not in unread]
 
     def text_encoder(self) -> TextEncoder | None:
         """Return a new text encoder, if there is one. None is kept, since its network is large."""
@@ -76,7 +97,7 @@ class Fusion:
     def names_to_embed(self, items: Sequence[Item]) -> list[str]:
         if not (items and (text_encoder := self.text_encoder())):
             return []
-        names = self._not_in_memory([*(item.plain_words for item in items), *NEGATIVE_PROMPTS])
+        names = self._not_in_memory([*(item.plain_words for item in items), *_COMMON_NAMES])
         return text_encoder.uncached(names)
 
     def embed_each(self, names: Sequence[str]) -> Iterator[str]:
@@ -122,10 +143,10 @@ class Fusion:
 
     @cached_property
     def _encoder_parts(self) -> dict[str, Part]:
-        return image_parts(self._encoder)
+        return image_parts(self._encoder, self.golden_file if self.golden_file.exists() else None)
 
     @cached_property
     def _describer(self) -> FusionDescriber:
         parts = self._encoder_parts
-        graph = shared_graph(parts[INT8_GRAPH].reference, parts.__getitem__)
-        return FusionDescriber(self.descriptor, graph)
+        references = {name: part.reference for name, part in parts.items()}
+        return FusionDescriber(self.descriptor, shared_graph(references, parts.__getitem__))

@@ -29,6 +29,7 @@ class Rocha:
     """The `rocha` recipe."""
 
     name = "rocha"
+    second_look = None
     reads_names = False
     similarity = SIMILARITY
     sure_above = 0.95

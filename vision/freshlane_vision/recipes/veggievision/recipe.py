@@ -18,6 +18,7 @@ class VeggieVision:
     """The `veggievision` recipe."""
 
     name = "veggievision"
+    second_look = None
     reads_names = False
     vector_length = sum(LENGTHS.values())
     similarity = SIMILARITY
