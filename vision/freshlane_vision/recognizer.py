@@ -1,8 +1,9 @@
 """A loaded model: photos in, answers out."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -21,15 +22,25 @@ from freshlane_vision.models.prior import read_prior
 from freshlane_vision.models.scene import SceneProbes
 from freshlane_vision.recipes import load_describer, load_head
 from freshlane_vision.recipes.interface import ChecksNames, LeavesOneOut, Prediction
+from freshlane_vision.second_look import (
+    DescriberSource,
+    LazyVector,
+    SecondLook,
+    loading_on_demand,
+)
 
 _MAX_TAUGHT_CANDIDATES = 2
+
+SecondVector = Callable[[], Floats | None]
+"""Returns a photo's vector by the second look's encoder, or None if that is not to hand."""
 
 
 class Classifier:
     """Answers from vectors, without loading an encoder. It is safe to share between threads.
 
-    The recipe's head says what the photo shows. The sales prior, the weight, the scene and recent
-    corrections may then reorder the candidates, or stop a `sure`, but only the head can give one.
+    The recipe's head says what the photo shows, with the second look's help if it is in doubt. The
+    sales prior, the weight, the scene and recent corrections may then reorder the candidates, or
+    stop a `sure`, but cannot give one.
     """
 
     def __init__(self, model: Model) -> None:
@@ -38,6 +49,7 @@ class Classifier:
         self.probes = SceneProbes.from_model(model)
         self._head = load_head(model)
         self.similarity = self._head.similarity
+        self.second_look = SecondLook.from_model(model)
         self._prior = read_prior(model)
         self._piece_weights = read_piece_weights(model)
         # Cached by event, since a lane rebuilds its overlay after each correction.
@@ -64,13 +76,18 @@ class Classifier:
         return untaught
 
     def answer(
-        self, vector: Floats, weight_g: float | None = None, *, scene: Scene | None = None
+        self,
+        vector: Floats,
+        weight_g: float | None = None,
+        *,
+        scene: Scene | None = None,
+        second: SecondVector | None = None,
     ) -> Answer:
         """Return the decision and the candidates for one photo's vector and its weight.
 
-        The scene is read from the vector unless it is given.
+        The scene is read from the vector unless it is given. `second` is called only in doubt.
         """
-        prediction, scene = self._head.predict(vector), scene or self.probes.scene(vector)
+        prediction, scene = self._predict(vector, second), scene or self.probes.scene(vector)
         # A hand may be pressing on the scale, and two kinds have no one piece weight.
         weight = self._piece_weights.evidence(None if scene.hand or scene.mixed else weight_g)
         posterior = self._posterior(prediction, self._prior + weight.logits)
@@ -131,6 +148,16 @@ class Classifier:
         others = self._head.untaught_look_alikes(self._positions[item_id])
         return [self.items[other] for other in others]
 
+    def _predict(self, vector: Floats, second: SecondVector | None) -> Prediction:
+        first = self._head.predict(vector)
+        if not (second and self.second_look and self.second_look.is_needed(first)):
+            return first
+        # A correction is sized to overrule the first look, and a person's word ends the doubt.
+        if self._overlay.has_correction_for(vector):
+            return first
+        second_vector = second()
+        return first if second_vector is None else self.second_look.combine(first, second_vector)
+
     def _set_corrections(
         self, corrections: Sequence[Correction], new_items: Sequence[Item]
     ) -> None:
@@ -162,10 +189,14 @@ class Classifier:
 
 
 class Recognizer(Classifier):
-    """A classifier with its encoder loaded, so that it can answer from photos."""
+    """A classifier with its encoder loaded, so that it can answer from photos.
 
-    def __init__(self, model: Model) -> None:
+    The second look's encoder comes from `second_describer`, or else is loaded at the first doubt.
+    """
+
+    def __init__(self, model: Model, second_describer: DescriberSource | None = None) -> None:
         super().__init__(model)
+        self._second_describer = second_describer or loading_on_demand(model)
         self._describer = load_describer(model)
 
     def recognize(self, photo: bytes, empty_scale: Picture | None = None) -> Answer:
@@ -173,8 +204,15 @@ class Recognizer(Classifier):
         view = look_at(decode_photo(photo), empty_scale)
         if view.is_empty:
             return EMPTY
-        _, vector = self.describe_produce(view)
-        return EMPTY if self.sees_empty_scale(vector) else self.answer(vector)
+        view, vector = self.describe_produce(view)
+        if self.sees_empty_scale(vector):
+            return EMPTY
+        return self.answer(vector, second=partial(self.second_vector, LazyVector(view)))
+
+    def second_vector(self, crop: LazyVector) -> Floats | None:
+        """Return the crop's vector for the second look, or None if there is no encoder for it."""
+        describer = self.second_look and self._second_describer(self.second_look.manifest)
+        return crop.by(describer) if describer else None
 
     def describe_produce(self, view: View) -> tuple[View, Floats]:
         """Return the view and its vector, or those of the whole frame if the crop looks empty.

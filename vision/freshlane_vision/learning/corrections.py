@@ -83,6 +83,7 @@ class Overlay:
         self._items = np.array([positions.get(one.item, len(positions)) for one in known], np.intp)
         self._vectors = np.array([correction.vector for correction in known], np.float32)
         self._boosts = np.zeros(len(known), np.float32)
+        self._is_believed = np.zeros(len(known), bool)
         self._conflicts_above = np.full(len(known), similarity.similar, np.float32)
         # Each boost is just enough for its own photo to rank first. So a correction that the
         # head has learned is not counted twice, and a later one overrules an earlier.
@@ -94,6 +95,7 @@ class Overlay:
                 for other in known
             )
             if is_believed and correction.item in positions:
+                self._is_believed[index] = True
                 item, head_logits = self._items[index], logits_of(correction)
                 if head_logits.argmax() == item:
                     # The head has learned it, and weighs it against what else it knows.
@@ -115,6 +117,11 @@ class Overlay:
         np.add.at(boosted, self._items, self._boosts * closeness)
         nearest = np.argsort(closeness, kind="stable")[::-1][: np.count_nonzero(closeness)]
         return boosted, list(dict.fromkeys(self._items[nearest].tolist()))
+
+    def has_correction_for(self, vector: Floats) -> bool:
+        """Return whether a photo like this one has a correction that is believed."""
+        believed = self._vectors[self._is_believed]
+        return bool(len(believed) and (believed @ vector > self._similarity.similar).any())
 
     def conflicts_with(self, vector: Floats, item: int) -> bool:
         """Return whether a photo like this one was corrected to an item other than `item`."""
