@@ -7,9 +7,9 @@ from typing import Any
 from tqdm import tqdm
 
 
-def track[T](work: Iterable[T], title: str, unit: str) -> Iterable[T]:
+def track[T](work: Iterable[T], title: str, unit: str, total: int | None = None) -> Iterable[T]:
     """Yield from `work`, with a progress bar if it takes more than a second."""
-    return tqdm(work, desc=title, unit=f" {unit}", **_pacing())
+    return tqdm(work, desc=title, total=total, unit=f" {unit}", **_pacing())
 
 
 def byte_counter(title: str, *, done: int, total: int) -> tqdm[Any]:

@@ -27,6 +27,8 @@ class Change(StrEnum):
     SETTINGS = "settings"
     PIN_LIFTED = "pin-lifted"
     AGEING = "ageing"
+    SECOND_LOOK = "second-look"
+    """Its encoder has arrived, or has read more names or described more photos."""
 
 
 class Action(StrEnum):

@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from freshlane_vision.arrays import Floats
 from freshlane_vision.errors import ModelError
 from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import Correction
@@ -26,13 +25,14 @@ from freshlane_vision.learning.labels import Label, checked_against_names
 from freshlane_vision.learning.piece_weights import fit_piece_weights
 from freshlane_vision.learning.policy import Action, Additions, Change, Labelling, decide
 from freshlane_vision.learning.sales import RecentSale, sales_prior
+from freshlane_vision.learning.second_look import ReadVectors, second_look_set
 from freshlane_vision.learning.split import ChainExample, TrainingSplit, split_log, top_up
 from freshlane_vision.learning.thresholds import threshold_policy
 from freshlane_vision.models.manifest import FORMAT
 from freshlane_vision.models.parts import Model
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recognizer import Classifier
-from freshlane_vision.training import train_model
+from freshlane_vision.training import add_second_look, train_model
 
 _NOTHING_ADDED = "It has no new photos, so it needed no comparison. It passed the sanity checks."
 
@@ -61,6 +61,8 @@ class TrainingInputs:
     lane_watermarks: Mapping[str, int] = field(default_factory=dict)
     changes: Collection[Change] = ()
     """What has been recorded since the store's last release."""
+    read_second_vectors: ReadVectors | None = None
+    """Without this, the model gets no second look."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,8 +76,7 @@ class CurrentRelease:
     is_pinned: bool = False
     withdrawn_from_chain: Collection[int] = ()
     """Those of `chain_photos` that their own stores have since taken back."""
-    read_vectors: Callable[[Sequence[int], str], Mapping[int, Floats]]
-    """Returns examples' vectors, given their ids and a descriptor."""
+    read_vectors: ReadVectors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +115,16 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
         budget=inputs.sure_and_wrong_budget,
         first_spot_check_share=inputs.first_spot_check_share,
     )
+    believed = {one.event for one in split.corrections if one.trusted}
+    own_photos = {one.id: one.item for one in prototypes} | {
+        one.id: one.item for one in log if one.in_place_of and one.event in believed
+    }
+    chain_photos = {one.id: one.item for one in chain}
+    second = None
+    if recipe.second_look and inputs.read_second_vectors:
+        second = second_look_set(
+            recipe.second_look, inputs.items, own_photos, chain_photos, inputs.read_second_vectors
+        )
     facts = (
         (FORMAT, inputs.recipe, recipe.descriptor, inputs.items),
         (prior, piece_weights, policy, inputs.last_correction),
@@ -123,18 +134,17 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
             (correction.event, correction.item, correction.trusted)
             for correction in split.corrections
         ],
+        second and (second.recipe.descriptor, second.items, second.own, second.chain),
     )
     own = [(one.item, one.vector) for one in prototypes]
     from_chain = [(one.item, one.vector) for one in chain]
-    believed = {one.event for one in split.corrections if one.trusted}
     # The result if nothing needs training, and the basis of every other.
     kept = Decision(
         action=Action.KEEP,
         split=split,
         examples=own + from_chain,
-        own_photos={one.id: one.item for one in prototypes}
-        | {one.id: one.item for one in log if one.in_place_of and one.event in believed},
-        chain_photos={one.id: one.item for one in chain},
+        own_photos=own_photos,
+        chain_photos=chain_photos,
         fingerprint=hashlib.sha256(repr(facts).encode()).hexdigest(),
     )
     if current and (current.is_pinned or current.fingerprint == kept.fingerprint):
@@ -167,7 +177,8 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
     return replace(
         kept,
         action=decide(added, is_worse=comparison.is_worse, is_broken=bool(defect)),
-        model=model,
+        # Its photos are among those that the gate has just judged.
+        model=add_second_look(model, second) if second else model,
         added=added,
         verdict=defect or (_NOTHING_ADDED if current and not added else str(comparison)),
     )
