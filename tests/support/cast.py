@@ -1,5 +1,7 @@
 """One cast for the hub's tests: two stores in two regions, and the people who run them."""
 
+import time
+
 import pytest
 from django.utils import timezone
 from rest_framework.test import APIClient
@@ -31,6 +33,16 @@ def retrain(store):
     store.refresh_from_db()
     assert store.trained_revision == store.revision, store.jobs.latest("pk").error
     return store.release
+
+
+def work_off(store):
+    """Run the store's jobs, and those that follow from them, until none is left."""
+    for _ in range(50):
+        if not store.jobs.filter(state="queued").update(due_at=timezone.now()):
+            return
+        run_due_jobs()
+        time.sleep(0.02)  # An encoder is fetched in a thread.
+    pytest.fail("The store's jobs never end.")
 
 
 def first_choice(store, image):

@@ -24,25 +24,25 @@ CALIBRATION = {
 }
 
 
-def write_tiny_encoder(folder):
-    random = np.random.default_rng(0)
+def write_tiny_encoder(folder, name="tiny", seed=0, subfolder=""):
+    random = np.random.default_rng(seed)
     shapes = {"patch_embed.proj": (WIDTH, 3, 8, 8), "norm": (WIDTH,)}
-    for name in ("norm1", "norm2"):
-        shapes[f"blocks.0.{name}"] = (WIDTH,)
-    for name in ("attn.proj", "mlp.fc1", "mlp.fc2"):
-        shapes[f"blocks.0.{name}"] = (WIDTH, WIDTH)
+    for layer in ("norm1", "norm2"):
+        shapes[f"blocks.0.{layer}"] = (WIDTH,)
+    for layer in ("attn.proj", "mlp.fc1", "mlp.fc2"):
+        shapes[f"blocks.0.{layer}"] = (WIDTH, WIDTH)
     shapes["blocks.0.attn.qkv"] = (3 * WIDTH, WIDTH)
     tensors = {"cls_token": np.zeros((1, 1, WIDTH)), "pos_embed": np.zeros((1, 17, WIDTH))}
-    for name, shape in shapes.items():
+    for layer, shape in shapes.items():
         is_norm = len(shape) == 1
-        tensors[f"{name}.weight"] = np.ones(shape) if is_norm else random.normal(0, 0.1, shape)
-        tensors[f"{name}.bias"] = np.zeros(shape[0])
+        tensors[f"{layer}.weight"] = np.ones(shape) if is_norm else random.normal(0, 0.1, shape)
+        tensors[f"{layer}.bias"] = np.zeros(shape[0])
     weights = safetensors.numpy.save({k: v.astype(np.float32) for k, v in tensors.items()})
 
     shipped = resources.files("freshlane_vision.encoders") / "descriptions"
     description = (shipped / "vit-small.toml").read_text("utf-8")
     changes = {
-        "name": '"tiny"',
+        "name": f'"{name}"\nsubfolder = "{subfolder}"',
         "sha256": f'"{hashlib.sha256(weights).hexdigest()}"',
         "size": len(weights),
         "side": 32,
@@ -53,15 +53,20 @@ def write_tiny_encoder(folder):
     }
     for key, value in changes.items():
         description = re.sub(rf"(?m)^{key} = .*$", f"{key} = {value}", description)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "model.safetensors").write_bytes(weights)
-    (folder / "tiny.toml").write_text(description, "utf-8")
-    (folder / "tiny.calibration.json").write_text(json.dumps(CALIBRATION))
+    (folder / subfolder).mkdir(parents=True, exist_ok=True)
+    (folder / subfolder / "model.safetensors").write_bytes(weights)
+    (folder / f"{name}.toml").write_text(description, "utf-8")
+    (folder / f"{name}.calibration.json").write_text(json.dumps(CALIBRATION))
     return {
-        "FRESHLANE_ENCODER": str(folder / "tiny.toml"),
+        "FRESHLANE_ENCODER": str(folder / f"{name}.toml"),
         "FRESHLANE_ENCODER_DIR": str(folder),
         "FRESHLANE_CACHE_DIR": str(folder / "cache"),
     }
+
+
+def write_tiny_second_look(folder):
+    settings = write_tiny_encoder(folder, "tiny-second", seed=1, subfolder="second")
+    return {"FRESHLANE_SECOND_LOOK": settings["FRESHLANE_ENCODER"]}
 
 
 @pytest.fixture(scope="session")
@@ -73,3 +78,12 @@ def tiny_encoder_settings(tmp_path_factory):
 def tiny_encoder(tiny_encoder_settings, monkeypatch):
     for name, value in tiny_encoder_settings.items():
         monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def tiny_second_look(tiny_encoder, tmp_path, monkeypatch):
+    """A second simulated encoder, not yet built. Returns the folder of its published file."""
+    folder = tmp_path / "encoders"
+    for name, value in (write_tiny_encoder(folder) | write_tiny_second_look(folder)).items():
+        monkeypatch.setenv(name, value)
+    return folder / "second"

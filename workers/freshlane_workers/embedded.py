@@ -7,6 +7,7 @@ from django.db import close_old_connections
 
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.leases import due_jobs
+from freshlane_hub.jobs.models import Kind
 from freshlane_workers.celery import SCHEDULE_SECONDS, app
 from freshlane_workers.tasks import run_job
 
@@ -22,8 +23,12 @@ def run_due_jobs() -> None:
 
 
 def finish_due_jobs(store: Store) -> None:
-    """Run a store's due jobs through all their slices, for a caller that waits for its model."""
-    for job_id in list(due_jobs().filter(store=store).values_list("pk", flat=True)):
+    """Run a store's due jobs through all their slices, for a caller that waits for its model.
+
+    The second look is left to the background.
+    """
+    jobs = due_jobs().filter(store=store).exclude(kind=Kind.SECOND_LOOK)
+    for job_id in list(jobs.values_list("pk", flat=True)):
         while due_jobs().filter(pk=job_id).exists():
             run_job.apply((job_id,), throw=True)
 

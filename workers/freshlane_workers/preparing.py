@@ -27,10 +27,10 @@ def prepare_retrain(lease: Lease, store: Store) -> None:
     refresh_events(store, time_slice)
     if isinstance(recipe, EmbedsNames) and recipe.reads_names:
         names = recipe.names_to_embed(assortment_of(store))
-        _run_step(lease, time_slice, "reading item names", len(names), recipe.embed_each(names))
+        run_step(lease, time_slice, "reading item names", len(names), recipe.embed_each(names))
     ids = sorted({pk for some in _training_examples(store) for pk in undescribed(some, recipe)})
     described = (vector is not None for _, vector in describe_crops(ids, recipe))
-    _run_step(lease, time_slice, "describing photos", len(ids), described)
+    run_step(lease, time_slice, "describing photos", len(ids), described)
     lease.report(JobProgress(0, 1, "fitting the model"))
 
 
@@ -43,7 +43,7 @@ def refresh_events(store: Store, time_slice: TimeSlice) -> None:
         time_slice.check()
 
 
-def _run_step(
+def run_step(
     lease: Lease, time_slice: TimeSlice, what: str, remaining: int, work: Iterable[object]
 ) -> None:
     """Run `work`, which yields once for each piece: something true if that piece was saved."""

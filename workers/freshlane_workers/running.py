@@ -13,11 +13,13 @@ from freshlane_hub.jobs.slices import OutOfTimeError, TimeSlice
 from freshlane_hub.use_cases.ageing import age_store
 from freshlane_hub.use_cases.orphan_files import find_orphan_crops
 from freshlane_hub.use_cases.retention import prune_events, prune_examples
+from freshlane_hub.use_cases.second_look import request_second_look
 from freshlane_hub.use_cases.trusted_time import trusted_now
 from freshlane_vision.errors import FreshlaneError
 from freshlane_workers.evaluating import evaluate
 from freshlane_workers.preparing import prepare_retrain, refresh_events
 from freshlane_workers.retraining import retrain
+from freshlane_workers.second_look import prepare_second_look
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +30,8 @@ def run_leased(lease: Lease) -> None:
     try:
         with _kept_alive(lease):
             _work_on(lease)
-    except OutOfTimeError:
-        lease.pause()
+    except OutOfTimeError as pause:
+        lease.pause(pause.resume_after)
     except LeaseLostError:
         logger.info("Job %d was cancelled, or has passed to another worker.", job.pk)
     except Exception as error:
@@ -46,12 +48,15 @@ def _work_on(lease: Lease) -> None:
     elif lease.job.kind == Kind.RETRAIN:
         prepare_retrain(lease, store)
         retrain(lease, store)
+    elif lease.job.kind == Kind.SECOND_LOOK:
+        prepare_second_look(lease, store)
     else:
         refresh_events(store, TimeSlice())
         prune_examples(store, now=now)
         prune_events(store, now=now)
         age_store(store, now=now)
         find_orphan_crops(store, now=now)
+        request_second_look(store.pk, now=now)
 
 
 @contextmanager

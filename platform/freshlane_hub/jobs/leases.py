@@ -42,9 +42,9 @@ class Lease:
             raise LeaseLostError
 
     @transaction.atomic
-    def pause(self) -> None:
+    def pause(self, wait: timedelta = timedelta()) -> None:
         """Put the job at the back of the queue. The turn that it had counts as no attempt."""
-        self.job.due_at = timezone.now()
+        self.job.due_at = timezone.now() + wait
         if self._held().update(
             state=State.QUEUED, due_at=self.job.due_at, attempts=F("attempts") - 1, error=""
         ):

@@ -12,6 +12,15 @@ class Kind(models.TextChoices):
     RETRAIN = "retrain"
     AGE = "age"
     EVALUATE = "evaluate"
+    SECOND_LOOK = "second-look"
+
+
+_ACTIVITIES: dict[str, str] = {
+    Kind.RETRAIN: "retraining",
+    Kind.AGE: "daily upkeep",
+    Kind.EVALUATE: "evaluation",
+    Kind.SECOND_LOOK: "work on the second look",
+}
 
 
 class State(models.TextChoices):
@@ -92,4 +101,4 @@ class Job(models.Model):
     @property
     def activity(self) -> str:
         """The job's kind, in a manager's words."""
-        return {"retrain": "retraining", "age": "daily upkeep", "evaluate": "evaluation"}[self.kind]
+        return _ACTIVITIES[self.kind]

@@ -73,6 +73,7 @@ def read_inputs(*, store_id: int, now: datetime) -> StoreInputs:
         store=store.code,
         lane_watermarks=watermarks,
         changes=changes,
+        read_second_vectors=stored_vectors,
     )
     current = None
     if store.release:

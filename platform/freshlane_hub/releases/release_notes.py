@@ -8,6 +8,7 @@ from freshlane_hub.releases.inputs import StoreInputs
 from freshlane_vision.learning.policy import Change
 from freshlane_vision.learning.retraining import CurrentRelease, Decision
 from freshlane_vision.models.manifest import Manifest
+from freshlane_vision.models.second_look import second_look_of
 
 _MOST_NAMED = 3
 # For a model in which no item, photo or threshold changed.
@@ -16,6 +17,7 @@ _CAUSES = {
     Change.SETTINGS: "Took up the store's settings.",
     Change.PHOTOS: "Took up the latest picks and reviews.",
     Change.CORRECTIONS: "Took up the latest corrections.",
+    Change.SECOND_LOOK: "The second look caught up with new names or photos.",
 }
 
 
@@ -49,6 +51,8 @@ def _differences(current: CurrentRelease, decision: Decision, manifest: Manifest
     ):
         if photos:
             yield sentence.format(f"{len(photos)} photo{pluralize(photos)}")
+    if (has_one := bool(second_look_of(manifest))) != bool(second_look_of(released)):
+        yield "Takes a second look when in doubt." if has_one else "Goes without a second look."
     if manifest.descriptor == released.descriptor and manifest.sure_above != released.sure_above:
         is_stricter = manifest.sure_above > released.sure_above
         yield f"Asks the cashier {'more' if is_stricter else 'less'} often."
