@@ -97,7 +97,7 @@ def _check_disk(folder: LaneFolder) -> str:
 
 
 def _check_speed(folder: LaneFolder, identity: Identity) -> str:
-    model = ModelStore(folder.models, identity.enrollment).load()
+    model = ModelStore(folder.models, identity.enrollment, lambda _: None).load()
     if model is None:
         raise FreshlaneError("There is no working model yet. `freshlane lane run` fetches one.")
     photo = encode_jpeg(

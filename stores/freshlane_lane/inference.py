@@ -1,6 +1,7 @@
 """Runs the model on one weighing's picture, and gathers the evidence for the hub."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from freshlane_vision.imaging.photos import encode_jpeg
 from freshlane_vision.learning.piece_weights import MIN_GRAMS
 from freshlane_vision.pooling import pooled_answer
 from freshlane_vision.recognizer import Recognizer
+from freshlane_vision.second_look import LazyVector
 
 # For something that has weight but cannot be seen. `empty` would hold the sale up for good.
 _OUT_OF_SIGHT = Answer("unknown", [])
@@ -29,6 +31,8 @@ class Observation:
     """None also if there is no model."""
     earlier: tuple[Floats, ...] = ()
     """The vectors of the same placement's earlier frames."""
+    crop: LazyVector | None = None
+    """For the second look."""
 
     def is_empty(self, recognizer: Recognizer | None, weight_g: float | None = None) -> bool:
         if recognizer and self.vector is not None:
@@ -60,7 +64,7 @@ def observe(picture: Picture, view: View, recognizer: Recognizer | None) -> Obse
         descriptor=recognizer.manifest.descriptor,
         vector=pack_vector(vector),
     )
-    return Observation(_measure_picture(picture, view), evidence, vector)
+    return Observation(_measure_picture(picture, view), evidence, vector, crop=LazyVector(view))
 
 
 def run_inference(
@@ -73,7 +77,8 @@ def run_inference(
         return InferenceResult(blank if recognizer else None, facts=seen.facts)
     answer = None
     if recognizer and seen.vector is not None:
-        answer = pooled_answer(recognizer, seen.vector, seen.earlier, weight_g)
+        second = partial(recognizer.second_vector, seen.crop) if seen.crop else None
+        answer = pooled_answer(recognizer, seen.vector, seen.earlier, weight_g, second)
     return InferenceResult(answer, seen.evidence, seen.facts)
 
 

@@ -14,11 +14,13 @@ from freshlane_lane.hub_client import HubClient
 from freshlane_lane.item_pictures import ItemPictures
 from freshlane_lane.journal import Journal
 from freshlane_lane.model_store import ModelStore
+from freshlane_lane.second_look import SecondLookLoader
 from freshlane_lane.sync import Sync
 from freshlane_lane.till_messages import Status
 from freshlane_lane.upgrade_notice import UpgradeNotice
 from freshlane_protocol.enrollment import Enrollment
 from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.models.manifest import Manifest
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,12 @@ class Lane:
     checkout: Checkout
     sync: Sync
     pictures: ItemPictures
+    second_look: SecondLookLoader
+
+    def wanted_second_look(self) -> Manifest | None:
+        """Return the manifest of the current model's second look, if it has one."""
+        recognizer = self.checkout.recognizer
+        return recognizer.second_look.manifest if recognizer and recognizer.second_look else None
 
     def status(self) -> Status:
         model, camera = self.checkout.model, self.checkout.environment.camera
@@ -43,6 +51,8 @@ class Lane:
             pending_events=self.journal.pending_events,
             sync_problem=self.sync.problem or upgrade_reason,
             needs_upgrade=upgrade_reason is not None,
+            second_look=self.second_look.state,
+            second_look_note=self.second_look.note,
         )
 
 
@@ -65,7 +75,8 @@ def open_lane(
         closing(Journal(folder.journal)) as journal,
         closing(HubClient(hub_url or identity.hub, identity.authority)) as hub,
     ):
-        model_store = ModelStore(folder.models, enrollment)
+        second_look = SecondLookLoader(folder.models / "second-look", hub.download_part)
+        model_store = ModelStore(folder.models, enrollment, second_look.describer_for)
         checkout = Checkout(
             str(enrollment.lane),
             journal,
@@ -85,4 +96,4 @@ def open_lane(
             UpgradeNotice(folder.upgrade_notice),
         )
         with checkout.watching():
-            yield Lane(enrollment, journal, checkout, sync, pictures)
+            yield Lane(enrollment, journal, checkout, sync, pictures, second_look)

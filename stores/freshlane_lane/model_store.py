@@ -10,16 +10,21 @@ from pydantic import ValidationError
 
 from freshlane_protocol.enrollment import Enrollment
 from freshlane_protocol.uploads import NEEDS_UPGRADE
-from freshlane_vision.encoders.golden import FLOAT_GRAPH
+from freshlane_vision.encoders.golden import FLOAT_GRAPH, INT8_GRAPH
 from freshlane_vision.errors import ModelError
 from freshlane_vision.files import replacing
 from freshlane_vision.imaging.cropping import View
 from freshlane_vision.models.manifest import Manifest, PartReference, SignedManifest
 from freshlane_vision.models.parts import Model, Part
+from freshlane_vision.models.second_look import SECOND_LOOK_PREFIX
 from freshlane_vision.recognizer import Recognizer
+from freshlane_vision.second_look import DescriberSource
 
 logger = logging.getLogger(__name__)
 
+# These are large. The smoke test fetches the float graph if this CPU needs it, and the second
+# look's encoder arrives in the background.
+_FETCHED_LATER = {FLOAT_GRAPH, *(SECOND_LOOK_PREFIX + name for name in (INT8_GRAPH, FLOAT_GRAPH))}
 _TEST_PICTURE = np.arange(64 * 64 * 3).astype(np.uint8).reshape(64, 64, 3)
 
 
@@ -38,11 +43,14 @@ class InstalledModel:
 class ModelStore:
     """Downloads, verifies and keeps the lane's models, whose parts share one folder."""
 
-    def __init__(self, folder: Path, enrollment: Enrollment) -> None:
+    def __init__(
+        self, folder: Path, enrollment: Enrollment, second_describer: DescriberSource
+    ) -> None:
         self._current = folder / "current.json"
         self._previous = folder / "previous.json"
         self._parts = folder / "parts"
         self._enrollment = enrollment
+        self._second_describer = second_describer
 
     def load(self) -> InstalledModel | None:
         """Return the current model, or the previous one if that fails, or None."""
@@ -73,8 +81,7 @@ class ModelStore:
 
         manifest = self._verify(signed)
         for name, part in manifest.parts.items():
-            # The float encoder is large, so the smoke test fetches it only if this CPU needs it.
-            if name != FLOAT_GRAPH:
+            if name not in _FETCHED_LATER:
                 download(part, self._parts / part.sha256)
         installed = self._smoke_test(signed, Model(manifest, fetch))
         kept = {self._current: installed}
@@ -101,7 +108,7 @@ class ModelStore:
     def _smoke_test(self, signed: SignedManifest, model: Model) -> InstalledModel:
         """Load the model and have it answer once. Raise ModelError if it cannot."""
         try:
-            recognizer = Recognizer(model)
+            recognizer = Recognizer(model, self._second_describer)
             answer = recognizer.answer(recognizer.describe(View(_TEST_PICTURE)))
         except (ValueError, LookupError, TypeError) as error:
             raise ModelError(f"it failed its trial ({error!r})") from error

@@ -17,9 +17,14 @@ def serve(
     key: str | None = None,
     poll_seconds: float = POLL_SECONDS,
 ) -> None:
-    """Serve the till API on `listener`, and sync with the hub in the background."""
-    # A daemon, so that a download cannot hold up the exit. Every step of sync survives a kill.
+    """Serve the till API on `listener`, with the sync and the second look in the background."""
+    # Daemons, so that a download cannot hold up the exit. Every step of sync survives a kill.
     threading.Thread(target=lane.sync.run, args=[poll_seconds], name="sync", daemon=True).start()
+    stopped = threading.Event()
+    arguments = lane.wanted_second_look, stopped
+    threading.Thread(
+        target=lane.second_look.run, args=arguments, name="second look", daemon=True
+    ).start()
     config = uvicorn.Config(
         create_app(lane, key),
         log_config=None,
@@ -30,4 +35,5 @@ def serve(
     try:
         uvicorn.Server(config).run([listener])
     finally:
+        stopped.set()
         lane.sync.stop()

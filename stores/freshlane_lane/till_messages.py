@@ -87,6 +87,8 @@ class Status(BaseModel):
     pending_events: int = Field(description="Weighings that the hub has not acknowledged.")
     sync_problem: str | None = Field(description="Why the last exchange with the hub failed.")
     needs_upgrade: bool = Field(description="Whether it cannot understand its hub or a model.")
+    second_look: Literal["on", "loading", "off"] = Field(description="Whether it is in use.")
+    second_look_note: str | None = Field(description="Why the second look is off.")
 
 
 class Problem(BaseModel):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from freshlane_lane.camera import Camera, Frame
 from freshlane_lane.empty_scale import EmptyScale
-from freshlane_lane.inference import Observation, observe
+from freshlane_lane.inference import Observation, observe, run_inference
 from freshlane_vision.arrays import Floats
 from freshlane_vision.imaging.cropping import look_at
 from freshlane_vision.imaging.segmentation import shows_the_scale
@@ -95,13 +95,24 @@ class Watcher:
             return
         if last is None or last.frame.moved_at != frame.moved_at:
             self._refreshes = 0
-            self._observe(frame, model)
+            self._answer_ahead(frame, model)
         elif not self._is_current(last, frame, model):
             self._refreshes += 1
             if self._refreshes <= _MAX_REFRESHES_WHILE_STILL:
-                self._observe(frame, model)
+                self._answer_ahead(frame, model)
         elif frame.seen_at - max(frame.moved_at, self._busy_at) > IDLE_SECONDS:
             self._learn_idle_scale(last, model)
+
+    def _answer_ahead(self, frame: Frame, model: Recognizer) -> None:
+        """Describe the frame, and take the second look now if the answer will need one.
+
+        A hand is about to leave, and the slow look at it would hold up the frame that follows.
+        """
+        seen = self._observe(frame, model)
+        if not (model.second_look and seen and seen.vector is not None):
+            return
+        if not model.probes.detects("hand", seen.vector):
+            run_inference(seen, model, None)
 
     def _learn_idle_scale(self, last: _Described, model: Recognizer) -> None:
         """Take a picture that is like no item, and has long been left alone, for the empty scale.

@@ -164,7 +164,7 @@ def test_a_thing_left_on_a_known_scale_is_not_learned_as_part_of_it(
 def test_frames_are_pooled_only_until_the_till_has_asked(till, scripted, described, monkeypatch):
     pooled = []
 
-    def counted(model, newest, earlier, weight_g):
+    def counted(model, newest, earlier, weight_g, second):
         pooled.append(len(earlier))
         return model.answer(newest)
 
