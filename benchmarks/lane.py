@@ -8,6 +8,7 @@ import socket
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from statistics import median, quantiles
@@ -52,9 +53,9 @@ class LeanTill:
 
 
 def speed(machine: Machine) -> None:
-    """With `fusion`. The hub shares the lane's two cores, which a real one does not."""
+    """With the first look alone. The hub shares the lane's two cores, which a real one does not."""
     images = [one.path.read_bytes() for one in found([DATA / "supermarket-produce"])[::9]]
-    machine.run("store", "add", "s1")
+    machine.run("store", "add", "s1", "--recipe", "fusion:second_look=off")
     machine.run(
         "photos",
         "import",
@@ -84,7 +85,8 @@ def speed(machine: Machine) -> None:
     lean, folder = LeanTill(till.url), LaneFolder(machine.folder / "lane")
     paused = psutil.Process(hub_process.pid)
     paused.suspend()
-    model = ModelStore(folder.models, folder.read_identity().enrollment).load().recognizer
+    enrollment = folder.read_identity().enrollment
+    model = ModelStore(folder.models, enrollment, lambda _: None).load().recognizer
     pairs = []
     for image in images[:100]:
         started = time.perf_counter()
@@ -139,9 +141,10 @@ def camera(machine: Machine) -> None:
     stream = StreamingCamera(shots[-1].picture)
     till, process = machine.run_lane("lane", "--camera", stream.url)
     wait_for(lambda: (status := till.status())["model"] and status["camera"], "the camera")
+    wait_for(lambda: till.status()["second_look"] == "on", "the second look", seconds=1800)
     hub_process.kill()
 
-    lean, waits, empty = LeanTill(till.url), [], []
+    lean, waits, empty = LeanTill(till.url), defaultdict(list), []
     bare = itertools.cycle(one for one in shots if one.empty)
     for shot in [one for one in shots if one.kind][::2]:
         stream.show(next(bare).picture)
@@ -151,11 +154,13 @@ def camera(machine: Machine) -> None:
         time.sleep(1)
         seconds, reply = lean.weigh()
         assert reply["candidates"], "Produce was called empty."
-        waits.append(1e3 * seconds)
-    print(
-        f"the till's wait, of {len(waits)}: median {median(waits):.1f} ms, "
-        f"p95 {quantiles(waits, n=20)[-1]:.1f} ms; the bare plate was empty {sum(empty)} times"
-    )
+        waits["with a hand" if reply["scene"]["hand"] else "with no hand"].append(1e3 * seconds)
+    for case, own in waits.items():
+        print(
+            f"the till's wait {case}, of {len(own)}: median {median(own):.1f} ms, "
+            f"p95 {quantiles(own, n=20, method='inclusive')[-1]:.1f} ms"
+        )
+    print(f"the bare plate was empty {sum(empty)} times of {len(empty)}")
     print(f"a still scale takes {psutil.Process(process.pid).cpu_percent(15):.0f}% of one core")
 
 

@@ -90,13 +90,17 @@ def species(item: Item) -> str:
 
 
 def grocery(recipe: Recipe, split: str, sections: tuple[str, ...] = PRODUCE) -> PhotoSet:
-    """Return one split of the Grocery Store photos."""
+    """Return the vectors of one split of the Grocery Store photos."""
+    return _described(recipe, grocery_photos(split, sections))
+
+
+def grocery_photos(split: str, sections: tuple[str, ...] = PRODUCE) -> list[LabelledPhoto]:
     train, photos = (
         found([DATA / "grocery" / one / name for name in sections]) for one in ("train", split)
     )
     # The test split files its mushrooms under a group, and the others do not.
     items = {photo.item.name: photo.item for photo in train}
-    return _described(recipe, [LabelledPhoto(one.path, items[one.item.name]) for one in photos])
+    return [LabelledPhoto(one.path, items[one.item.name]) for one in photos]
 
 
 def grocery_stores(recipe: Recipe, *, tuning: bool) -> tuple[PhotoSet, PhotoSet]:

@@ -27,6 +27,7 @@ class Services(AbstractContextManager):
         os.environ |= environment | {
             "DJANGO_SETTINGS_MODULE": "freshlane.settings",
             "FRESHLANE_DATA_DIR": str(self.folder / "hub"),
+            "FRESHLANE_SECOND_LOOK": "off",  # Simulated examples have no real photos to show it.
             "DATABASE_URL": f"postgres://freshlane@127.0.0.1:{self._postgres}/postgres",
             "REDIS_URL": f"redis://127.0.0.1:{self._redis}/0",
         }
