@@ -15,7 +15,7 @@ import httpx
 
 from tests.support.pictures import photo, photo_folder
 from tests.support.processes import Machine, get_json, wait_for
-from tests.support.tiny_encoder import write_tiny_encoder
+from tests.support.tiny_encoder import write_tiny_encoder, write_tiny_second_look
 
 SHOWN = [("Tomato", 20), ("Lime", 20), ("Lemon", 20), ("Plum", 20)]
 
@@ -23,7 +23,8 @@ SHOWN = [("Tomato", 20), ("Lime", 20), ("Lemon", 20), ("Plum", 20)]
 def main(target):
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        with Machine(work, **write_tiny_encoder(work / "encoder")) as machine:
+        encoders = write_tiny_encoder(work / "encoder") | write_tiny_second_look(work / "encoder")
+        with Machine(work, **encoders) as machine:
             expected = trade(machine, photo_folder(work / "photos"))
         for database in work.glob("[hl]*/**/*.sqlite3"):
             with closing(sqlite3.connect(database)) as connection:
@@ -59,18 +60,21 @@ def trade(machine, photos):
         headers=headers,
         trust_env=False,
     ).raise_for_status()
-    wait_for(
-        lambda: (
-            (s := get_json(f"{hub}/api/v1/stores/s1", headers=headers))["revision"]
-            == s["trained_revision"]
-        ),
-        "a retrain",
-    )
+
+    def is_idle():
+        jobs = get_json(f"{hub}/api/v1/jobs", headers=headers)["results"]
+        return all(job["state"] == "done" for job in jobs)
+
+    wait_for(is_idle, "a retrain, and the second look")
     machine.enroll(hub, "s1", "lane")
     till, _ = machine.run_lane("lane")
     first = wait_for(lambda: till.status()["model"], "a model")
     till.sell(till.weigh(photo("Plum", 1)), "Plum")
     wait_for(lambda: till.status()["model"] != first, "the next model")
+    wait_for(is_idle, "the second look to catch up")
+    model = get_json(f"{hub}/api/v1/stores/s1", headers=headers)["model"]
+    wait_for(lambda: till.status()["model"] == model, "the last model")
+    wait_for(lambda: till.status()["second_look"] == "on", "the lane's second look")
     machine.run("backup", "backup.zip")
     hub_process.terminate()
     hub_process.wait()
