@@ -16,6 +16,7 @@ from freshlane_lane.folder import Identity, LaneFolder
 from freshlane_lane.hub_client import HubClient
 from freshlane_lane.journal import MIN_FREE_BYTES
 from freshlane_lane.model_store import ModelStore
+from freshlane_lane.second_look import last_result
 from freshlane_lane.upgrade_notice import UpgradeNeededError, UpgradeNotice
 from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.files import replacing
@@ -37,13 +38,14 @@ class CheckResult:
 
 
 def run_checks(folder: LaneFolder, camera: Camera | None) -> Iterator[CheckResult]:
-    """Check the camera, hub, disk and speed in turn. One that fails does not stop the rest."""
+    """Check the camera, hub, disk, speed and second look. One that fails does not stop the rest."""
     identity = folder.read_identity()
     checks: dict[str, Callable[[], str]] = {
         "camera": lambda: _check_camera(camera),
         "hub": lambda: _check_hub(folder, identity),
         "disk": lambda: _check_disk(folder),
         "speed": lambda: _check_speed(folder, identity),
+        "second look": lambda: last_result(folder.second_look),
     }
     for subject, check in checks.items():
         try:

@@ -38,6 +38,10 @@ class LaneFolder:
         return self.path / "models"
 
     @property
+    def second_look(self) -> Path:
+        return self.models / "second-look"
+
+    @property
     def empty_scale(self) -> Path:
         return self.path / "empty-scale"
 

@@ -75,7 +75,7 @@ def open_lane(
         closing(Journal(folder.journal)) as journal,
         closing(HubClient(hub_url or identity.hub, identity.authority)) as hub,
     ):
-        second_look = SecondLookLoader(folder.models / "second-look", hub.download_part)
+        second_look = SecondLookLoader(folder.second_look, hub.download_part)
         model_store = ModelStore(folder.models, enrollment, second_look.describer_for)
         checkout = Checkout(
             str(enrollment.lane),

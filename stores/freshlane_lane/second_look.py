@@ -4,7 +4,7 @@ import logging
 import shutil
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -14,7 +14,8 @@ import psutil
 
 from freshlane_lane.journal import MIN_FREE_BYTES
 from freshlane_vision.encoders.golden import INT8_GRAPH
-from freshlane_vision.errors import DownloadError, FreshlaneError
+from freshlane_vision.encoders.runtime import return_freed_memory
+from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.imaging.cropping import View
 from freshlane_vision.models.manifest import Manifest, PartReference
 from freshlane_vision.models.parts import Model, Part
@@ -29,9 +30,11 @@ MAX_SECONDS = 1.5
 _MEMORY_OVER_SIZE = 3
 _CONTAINER_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _TICK_SECONDS = 1
-_RETRY_DOWNLOAD_SECONDS = 60
-# The machine may only have been busy.
-_MEASURE_AGAIN_SECONDS = 3600
+# The machine may only have been busy, so it is tried again, at doubling intervals.
+_FIRST_RETRY_SECONDS = 60
+_LAST_RETRY_SECONDS = 3600
+_NOT_IN_THE_MODEL = "The model has none: the hub is still preparing it, or has it turned off."
+_LAST_RESULT = "last-result.txt"
 
 State = Literal["on", "loading", "off"]
 
@@ -41,12 +44,12 @@ class SecondLookLoader:
 
     def __init__(self, folder: Path, download: Callable[[PartReference, Path], None]) -> None:
         self.state: State = "off"
-        self.note: str | None = "The model has none."
+        self.note: str | None = _NOT_IN_THE_MODEL
         """Why it is off."""
         self._folder, self._download = folder, download
         self._loaded: Describer | None = None
         self._tried: str | None = None
-        self._try_again_at = 0.0
+        self._failures, self._try_again_at = 0, 0.0
 
     def describer_for(self, manifest: Manifest) -> Describer | None:
         """Return the encoder of this second look, if it is loaded."""
@@ -61,32 +64,44 @@ class SecondLookLoader:
 
     def update(self, manifest: Manifest | None) -> None:
         """Load this second look's encoder, unless it is loaded or was lately found wanting."""
-        if manifest is None:
-            self._loaded = self._tried = None
-            self.state, self.note = "off", "The model has none."
+        descriptor = manifest and manifest.descriptor
+        if descriptor != self._tried:
+            self._loaded, self._tried = None, descriptor
+            self._failures, self._try_again_at = 0, 0.0
+            if manifest is None:
+                self._report("off", _NOT_IN_THE_MODEL)
+                self._delete_parts(keep=())
+        if manifest is None or self._loaded or time.monotonic() < self._try_again_at:
             return
-        is_resting = self._tried == manifest.descriptor and time.monotonic() < self._try_again_at
-        if self.describer_for(manifest) or is_resting:
-            return
-        self._loaded, self._tried = None, manifest.descriptor
         self.state, self.note = "loading", None
         try:
-            self._loaded = self._load(manifest)
-        except (FreshlaneError, OSError, MemoryError) as error:
-            is_download = isinstance(error, DownloadError)
-            rest = _RETRY_DOWNLOAD_SECONDS if is_download else _MEASURE_AGAIN_SECONDS
-            self._try_again_at = time.monotonic() + rest
-            reason = str(error).rstrip(".") or "memory ran out"
-            self.state, self.note = "off", f"This lane goes without: {reason}."
-            logger.warning("The second look is off. %s", self.note)
-        else:
-            self.state = "on"
-            logger.info("The second look is on.")
+            self._loaded, problem = self._load(manifest), None
+        except Exception as error:  # Whatever it is, the lane can sell without.
+            problem = str(error).rstrip(".") or repr(error)
+        if problem is None:
+            self._report("on", None)
+            return
+        rest = min(_FIRST_RETRY_SECONDS * 2**self._failures, _LAST_RETRY_SECONDS)
+        self._failures, self._try_again_at = self._failures + 1, time.monotonic() + rest
+        self._report("off", f"This lane goes without, and will try again: {problem}.")
+
+    def _report(self, state: State, note: str | None) -> None:
+        """Put the result in the status, in the log, and where `lane doctor` finds it."""
+        return_freed_memory()
+        self.state, self.note = state, note
+        text = f"It is {state}. {note or ''}".strip()
+        logger.log(
+            logging.WARNING if self._failures and note else logging.INFO, "Second look: %s", text
+        )
+        with suppress(OSError):  # The disk may be full.
+            self._folder.mkdir(parents=True, exist_ok=True)
+            (self._folder / _LAST_RESULT).write_text(text, "utf-8")
 
     def _load(self, manifest: Manifest) -> Describer:
         """Download, load and time the encoder. Raise if this machine falls short."""
         graph = manifest.parts[INT8_GRAPH]
-        self._delete_other_encoders(manifest)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._delete_parts(keep={part.sha256 for part in manifest.parts.values()})
         if (free := _available_memory()) < (needed := _MEMORY_OVER_SIZE * graph.size):
             raise FreshlaneError(_shortage("memory", needed, free))
         free, needed = shutil.disk_usage(self._folder).free, graph.size + MIN_FREE_BYTES
@@ -105,12 +120,16 @@ class SecondLookLoader:
         self._download(reference, path)
         return Part(path)
 
-    def _delete_other_encoders(self, manifest: Manifest) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        needed = {part.sha256 for part in manifest.parts.values()}
+    def _delete_parts(self, *, keep: Collection[str]) -> None:
         for path in self._folder.glob("[0-9a-f]*"):
-            if path.stem not in needed:
+            if path.stem not in keep:
                 path.unlink()
+
+
+def last_result(folder: Path) -> str:
+    """Return what came of the second look when a lane last ran in this folder."""
+    path = folder / _LAST_RESULT
+    return path.read_text("utf-8") if path.exists() else f"It is off. {_NOT_IN_THE_MODEL}"
 
 
 def _available_memory() -> int:

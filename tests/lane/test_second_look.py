@@ -107,18 +107,31 @@ def test_a_lane_that_falls_short_goes_without_and_says_why(
     assert state == "off"
     assert reason in note
     assert load(till) == (state, note)
+    assert note in second_look.last_result(till.folder.second_look)
     assert till.first_choice(photo("Lime", 9)) == "Lime"
     assert looks == []
+
+
+def test_turned_off_on_the_hub_it_leaves_the_model_and_the_lanes_disk(till, trained, monkeypatch):
+    load(till)
+    (file,) = encoder_files(till)
+    monkeypatch.setenv("FRESHLANE_SECOND_LOOK", "OFF")
+    request_second_look(trained.pk, now=trained.release.released_at)
+    work_off(trained)
+    till.sync()
+
+    assert load(till)[0] == "off"
+    assert not file.exists()
 
 
 def test_a_failed_download_is_tried_again(till, monkeypatch):
     def fail(part, target):
         raise DownloadError("the line dropped")
 
-    monkeypatch.setattr(second_look, "_RETRY_DOWNLOAD_SECONDS", 0)
+    monkeypatch.setattr(second_look, "_FIRST_RETRY_SECONDS", 0)
     with monkeypatch.context() as patch:
         patch.setattr(till.lane.second_look, "_download", fail)
-        assert load(till) == ("off", "This lane goes without: the line dropped.")
+        assert load(till)[1].endswith("will try again: the line dropped.")
     assert load(till) == ("on", None)
 
 

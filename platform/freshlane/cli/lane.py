@@ -159,14 +159,14 @@ def run(
 @camera_source
 @camera_region
 def doctor(data_dir: Path, camera: str | None, region: Fractions) -> None:
-    """On the lane: check its camera, hub, disk and speed."""
+    """On the lane: check its camera, hub, disk and speed, and show how its second look stands."""
     from freshlane_lane.doctor import run_checks
     from freshlane_lane.folder import LaneFolder
 
     passed = True
     with _open_camera(camera, region) as opened_camera:
         for result in run_checks(LaneFolder(data_dir), opened_camera):
-            click.echo(f"{'ok' if result.passed else 'FAILED':6} {result.subject:6} {result.text}")
+            click.echo(f"{'ok' if result.passed else 'FAILED':6} {result.subject:11} {result.text}")
             passed &= result.passed
     if not passed:
         raise SystemExit(1)

@@ -1,6 +1,8 @@
 """Runs an encoder's graph on ONNX Runtime."""
 
+import ctypes
 import os
+import platform
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +33,17 @@ class Graph:
         except Exception as error:  # ONNX Runtime's errors have no base class of their own.
             raise ModelError(f"the encoder cannot be loaded ({error})") from error
         self.input_shape: list[int] = self._session.get_inputs()[0].shape
+        return_freed_memory()
 
     def run(self, value: NDArray[Any]) -> Floats:
         """Run the graph on one input, and return its output with each row scaled to length 1."""
         return unit(self._session.run(None, {"input": value})[0])
+
+
+def return_freed_memory() -> None:
+    """Give back the memory that glibc keeps once a graph is loaded or dropped: about its size."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _thread_count() -> int:
