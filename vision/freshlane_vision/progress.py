@@ -1,10 +1,14 @@
 """Progress bars, on standard error and only for work that takes a while."""
 
 import sys
+import threading
 from collections.abc import Iterable
 from typing import Any
 
 from tqdm import tqdm
+
+# Its default lock is a semaphore between processes, which an abrupt exit reports as leaked.
+tqdm.set_lock(threading.RLock())
 
 
 def track[T](work: Iterable[T], title: str, unit: str, total: int | None = None) -> Iterable[T]:
