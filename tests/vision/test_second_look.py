@@ -9,6 +9,7 @@ from benchmarks import scale
 from benchmarks.photo_sets import DATA
 from benchmarks.scenes import steel_shots
 from freshlane_vision.arrays import unit
+from freshlane_vision.errors import FreshlaneError
 from freshlane_vision.imaging.folders import find_labelled_photos
 from freshlane_vision.learning.corrections import Correction
 from freshlane_vision.learning.second_look import PHOTOS_PER_ITEM, choose_photos, second_look_set
@@ -121,9 +122,15 @@ def test_it_learns_a_few_photos_of_each_item_and_the_stores_own_first(own, chain
 
 def test_a_model_file_carries_it(model, tmp_path):
     write_bundle(model, tmp_path / "model")
-    opened, plum = Recognizer(read_bundle(tmp_path / "model")), photo("Plum", 9)
-    assert opened.recognize(plum) == Recognizer(model).recognize(plum)
-    assert opened.recognize(plum) != Recognizer(model, lambda _: None).recognize(plum)
+    opened, trained, without = (
+        Recognizer(read_bundle(tmp_path / "model")),
+        Recognizer(model),
+        Recognizer(model, lambda _: None),
+    )
+    for one in (opened, trained, without):
+        one.second_look.rule = ALWAYS
+    plum = photo("Plum", 9)
+    assert opened.recognize(plum) == trained.recognize(plum) != without.recognize(plum)
 
 
 def test_without_its_encoder_training_goes_on_and_says_so(recipe, photos, tiny_second_look, caplog):
@@ -140,6 +147,12 @@ def test_it_is_on_by_default_for_the_default_encoder_alone(monkeypatch):
     assert "siglip2-large" in get_recipe("fusion").second_look.descriptor
     for written in ("fusion:second_look=off", "fusion:encoder=vit-small", "light", "rocha"):
         assert get_recipe(written).second_look is None
+
+
+def test_a_mistyped_setting_is_named(monkeypatch):
+    monkeypatch.setenv("FRESHLANE_SECOND_LOOK", "of")
+    with pytest.raises(FreshlaneError, match=r"FRESHLANE_SECOND_LOOK.*`off`"):
+        get_recipe("fusion")
 
 
 @pytest.mark.skipif(not (DATA / "scale").is_dir(), reason="The real scale's video is needed.")

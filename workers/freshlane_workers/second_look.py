@@ -1,5 +1,6 @@
 """Runs a store's second-look job: fetches the slower encoder, and gives it names and photos."""
 
+import logging
 import threading
 from concurrent.futures import Future, wait
 from datetime import timedelta
@@ -16,6 +17,8 @@ from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recipes.interface import SecondLookRecipe
 from freshlane_workers.preparing import run_step
 
+logger = logging.getLogger(__name__)
+
 _SECONDS_IF_BUILT = 2
 _LOOK_AGAIN_AFTER = timedelta(seconds=5)
 
@@ -30,8 +33,9 @@ def prepare_second_look(lease: Lease, store: Store) -> None:
     _await_encoder(lease, recipe)
     time_slice = TimeSlice()
     names = recipe.names_to_embed(assortment_of(store))
-    run_step(lease, time_slice, "reading item names", len(names), recipe.embed_each(names))
     ids = list(photos_to_describe(store, recipe))
+    logger.info("Second look of %s: %d names and %d photos to go.", store, len(names), len(ids))
+    run_step(lease, time_slice, "reading item names", len(names), recipe.embed_each(names))
     described = (vector is not None for _, vector in describe_crops(ids, recipe))
     run_step(lease, time_slice, "describing photos", len(ids), described)
     lease.report(JobProgress(0, 1, "queueing a retrain"))

@@ -14,9 +14,10 @@ from freshlane_hub.releases.parts import open_model
 from freshlane_hub.releases.training_photos import released_photos
 from freshlane_vision.learning.policy import Change
 from freshlane_vision.learning.second_look import choose_photos
+from freshlane_vision.models.manifest import Manifest
 from freshlane_vision.models.second_look import second_look_of
 from freshlane_vision.recipes import get_recipe
-from freshlane_vision.recipes.interface import Recipe
+from freshlane_vision.recipes.interface import Recipe, SecondLookRecipe
 
 # A busy store has new photos all day, so they are described in batches.
 _WAIT_FOR_MORE_PHOTOS = timedelta(minutes=10)
@@ -24,34 +25,44 @@ _REST_AFTER_STOPPING = timedelta(days=1)
 
 
 def request_second_look(store_id: int, *, now: datetime) -> None:
-    """Queue the job if the released model's second look is missing or behind.
-
-    After a job has failed or was cancelled, the next waits for a day, or for "Try again".
-    """
+    """Bring the released model's second look up to date, if it is missing, behind or unwanted."""
     store = Store.objects.get(pk=store_id)
+    if store.release is None or store.closed_at or store.pinned_at:
+        return
     recipe = get_recipe(store.recipe).second_look
-    stopped = store.jobs.filter(
+    manifest = open_model(store.release.model).manifest
+    if recipe is None:
+        if second_look_of(manifest):
+            take_up_second_look(store)
+        return
+    wait = _wait_before_job(store, recipe, manifest)
+    if wait is not None and not _has_lately_stopped(store, now):
+        with transaction.atomic():
+            request_job(Kind.SECOND_LOOK, lock_store(store.pk).pk, wait=wait)
+
+
+def _wait_before_job(
+    store: Store, recipe: SecondLookRecipe, manifest: Manifest
+) -> timedelta | None:
+    """Return how long the job can wait, or None if it has nothing to do."""
+    second = second_look_of(manifest)
+    if second is None or second.descriptor != recipe.descriptor:
+        return timedelta() if manifest.items else None
+    photos = photos_to_describe(store, recipe)
+    omitted = {item.id for item in manifest.items} - {item.id for item in second.items}
+    if recipe.names_to_embed(manifest.items) or omitted.intersection(photos.values()):
+        return timedelta()
+    return _WAIT_FOR_MORE_PHOTOS if photos else None
+
+
+def _has_lately_stopped(store: Store, now: datetime) -> bool:
+    """Return whether a job failed or was cancelled within a day. "Try again" does not wait."""
+    return store.jobs.filter(
         kind=Kind.SECOND_LOOK,
         state__in=[State.FAILED, State.CANCELLED],
         is_superseded=False,
         finished_at__gt=now - _REST_AFTER_STOPPING,
-    )
-    if not (recipe and store.release) or store.closed_at or store.pinned_at or stopped.exists():
-        return
-    manifest = open_model(store.release.model).manifest
-    second = second_look_of(manifest)
-    wait = timedelta()
-    if second and second.descriptor == recipe.descriptor:
-        photos = photos_to_describe(store, recipe)
-        omitted = {item.id for item in manifest.items} - {item.id for item in second.items}
-        if not (recipe.names_to_embed(manifest.items) or omitted.intersection(photos.values())):
-            if not photos:
-                return
-            wait = _WAIT_FOR_MORE_PHOTOS
-    elif not manifest.items:
-        return
-    with transaction.atomic():
-        request_job(Kind.SECOND_LOOK, lock_store(store.pk).pk, wait=wait)
+    ).exists()
 
 
 def photos_to_describe(store: Store, recipe: Recipe) -> dict[int, str]:
@@ -63,5 +74,5 @@ def photos_to_describe(store: Store, recipe: Recipe) -> dict[int, str]:
 
 @transaction.atomic
 def take_up_second_look(store: Store) -> None:
-    """Queue the retrain that puts the job's work into the store's model."""
+    """Queue the retrain that brings the second look's changes into the store's model."""
     request_retrain(store.pk, Change.SECOND_LOOK)

@@ -4,7 +4,7 @@ import functools
 import os
 from types import ModuleType
 
-from freshlane_vision.errors import FreshlaneError, ModelError
+from freshlane_vision.errors import EncoderUnavailableError, FreshlaneError, ModelError
 from freshlane_vision.models.parts import Model
 from freshlane_vision.recipes.fusion import inference as fusion_models
 from freshlane_vision.recipes.interface import Describer, Head, Recipe
@@ -70,7 +70,14 @@ def _recipe(written: str, default_encoder: str, default_second_look: str) -> Rec
                 defaults = {"encoder": "vit-small", "second_look": "off"}
             chosen = _FusionOptions.read(name, defaults | options)
             second = chosen.second_look or _SECOND_LOOKS.get(chosen.encoder, "off")
-            return Fusion(name, chosen.encoder, None if second == "off" else Fusion(name, second))
+            try:
+                second_look = None if second.lower() == "off" else Fusion(name, second)
+            except EncoderUnavailableError as error:
+                raise EncoderUnavailableError(
+                    "The second look (FRESHLANE_SECOND_LOOK, or the recipe's option) must be "
+                    f"`off` or an encoder. {error}"
+                ) from error
+            return Fusion(name, chosen.encoder, second_look)
         case "veggievision":
             from freshlane_vision.recipes.veggievision.recipe import VeggieVision
 
