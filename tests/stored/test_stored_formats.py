@@ -65,6 +65,8 @@ def test_the_lane_and_the_hub_carry_on_where_they_stopped(expected, tmp_path, ti
         till, _ = machine.run_lane("lane")
         before = expected["lane_status"]
         assert [till.status()[key] for key in ("model", "pending_events")] == [before["model"], 5]
+        second_look = before.get("second_look", "off")
+        wait_for(lambda: till.status()["second_look"] == second_look, "its stored second look")
         shown = [path.read_bytes() for path in sorted((tmp_path / "shown").iterdir())]
         assert_same_answers(map(till.weigh, shown), expected["lane_answers"], tmp_path)
         assert till.weigh(shown[0])["decision"] == "shortlist", "its correction still stops `sure`"
