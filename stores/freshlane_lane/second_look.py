@@ -64,7 +64,7 @@ class SecondLookLoader:
 
     def update(self, manifest: Manifest | None) -> None:
         """Load this second look's encoder, unless it is loaded or was lately found wanting."""
-        descriptor = manifest and manifest.descriptor
+        descriptor = manifest.descriptor if manifest else None
         if descriptor != self._tried:
             self._loaded, self._tried = None, descriptor
             self._failures, self._try_again_at = 0, 0.0
