@@ -64,6 +64,7 @@ def decode_photo(data: bytes) -> Picture:
         ValueError,
         SyntaxError,
         EOFError,
+        IndexError,
         RuntimeError,
         TypeError,
         struct.error,
