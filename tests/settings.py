@@ -14,6 +14,8 @@ for name in [*os.environ]:
 os.environ["FRESHLANE_DATA_DIR"] = tempfile.mkdtemp(prefix="freshlane-tests-")
 # The large encoder is slow, so the tests that are about it ask for it.
 os.environ["FRESHLANE_SECOND_LOOK"] = "off"
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["FRESHLANE_THREADS"] = "1"  # The workers already fill the cores.
 atexit.register(shutil.rmtree, os.environ["FRESHLANE_DATA_DIR"], ignore_errors=True)
 
 import dj_database_url  # noqa: E402

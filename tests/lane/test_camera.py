@@ -23,7 +23,7 @@ def test_the_lane_looks_for_itself_within_its_region(till, tmp_path):
 
         assert till.http.post("/v1/recognitions").json()["candidates"][0]["item"] == "Lime"
         assert till.first_choice(photo("Lemon", 9)) == "Lemon"
-        assert [result.passed for result in run_checks(till.folder, camera)] == [True] * 4
+        assert [result.passed for result in run_checks(till.folder, camera)] == [True] * 5
         assert till.http.put("/v1/empty-scale").status_code == 204
         assert till.http.post("/v1/recognitions").json()["decision"] == "empty"
 

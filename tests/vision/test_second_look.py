@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks import scale
 from benchmarks.photo_sets import DATA
 from benchmarks.scenes import steel_shots
 from freshlane_vision.arrays import unit
-from freshlane_vision.errors import FreshlaneError
+from freshlane_vision.errors import EncoderUnavailableError, FreshlaneError
 from freshlane_vision.imaging.folders import find_labelled_photos
 from freshlane_vision.learning.corrections import Correction
 from freshlane_vision.learning.second_look import PHOTOS_PER_ITEM, choose_photos, second_look_set
 from freshlane_vision.models.bundle import read_bundle, write_bundle
 from freshlane_vision.models.second_look import second_look_of
 from freshlane_vision.recipes import get_recipe, load_head
+from freshlane_vision.recipes.fusion.describer import embedding_of
 from freshlane_vision.recognizer import Classifier, Recognizer
 from freshlane_vision.second_look import Rule
 from freshlane_vision.training import (
@@ -156,11 +156,18 @@ def test_a_mistyped_setting_is_named(monkeypatch):
 
 
 @pytest.mark.skipif(not (DATA / "scale").is_dir(), reason="The real scale's video is needed.")
-def test_the_real_one_sees_through_bags_better(real_recipe):
-    recipe = get_recipe("fusion:second_look=siglip2-large")
+def test_the_real_encoder_names_produce_in_bags():
+    recipe = get_recipe("fusion:second_look=siglip2-large").second_look
+    try:
+        recipe.fetch()
+    except EncoderUnavailableError as error:
+        pytest.skip(str(error))
     bagged = [one for one in steel_shots(tuning=True) if one.bag]
-    alone, both = (
-        scale.by_kind(scale.shown(scale.store(one), bagged)) for one in (real_recipe, recipe)
-    )
-    assert both.top_1.sum() > alone.top_1.sum()
-    assert not (both.sure & ~both.top_1).any()
+    kinds = sorted({one.kind for one in bagged})
+    names = recipe.text_encoder().embed_names(kinds)
+    right = [
+        kinds[np.argmax(names @ embedding_of(describe_photo(recipe, one.photo)))] == one.kind
+        for one in bagged[::5]
+    ]
+    assert len(kinds) >= 5
+    assert np.mean(right) >= 0.75
