@@ -47,7 +47,7 @@ def decode_photo(data: bytes) -> Picture:
         raise PhotoError(f"the file is larger than {MAX_BYTES // 10**6} MB")
     too_large = PhotoError(f"the photo has more than {MAX_PIXELS // 10**6} megapixels")
     try:
-        image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
+        image = _opened(data)
         if image.width * image.height > MAX_PIXELS:
             raise too_large
         if min(image.size) < MIN_SIDE:
@@ -79,6 +79,17 @@ def encode_jpeg(picture: Picture) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(picture).save(buffer, "JPEG", quality=92)
     return buffer.getvalue()
+
+
+def _opened(data: bytes) -> Image.Image:
+    """Open a photo, without its EXIF block if Pillow fails on that, as it does on an empty tag."""
+    try:
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        if image.format == "JPEG":
+            image.getexif().get(ExifTags.Base.Orientation)
+    except IndexError, UnidentifiedImageError:
+        return Image.open(io.BytesIO(data.replace(b"Exif\0\0", b"Skip\0\0", 1)), formats=FORMATS)
+    return image
 
 
 def _upright(image: Image.Image) -> Image.Image:
