@@ -154,11 +154,11 @@ def steel_plate(recipe: Recipe, *, tuning: bool) -> tuple[list[Item], PhotoSet, 
 
 def found(folders: list[Path]) -> list[LabelledPhoto]:
     """Return the labelled photos in these folders, and exit if any would be skipped."""
+    return find_labelled_photos(folders, exit_on_skip)
 
-    def stop(path: Path, reason: str) -> None:
-        raise SystemExit(f"{path}: {reason}")
 
-    return find_labelled_photos(folders, stop)
+def exit_on_skip(path: Path, reason: str) -> None:
+    raise SystemExit(f"{path}: {reason}")
 
 
 def _described(recipe: Recipe, photos: list[LabelledPhoto]) -> PhotoSet:

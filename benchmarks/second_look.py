@@ -3,11 +3,18 @@
 import argparse
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.photo_sets import CARTONS, DATA, PRODUCE, found, grocery_photos, species
+from benchmarks.photo_sets import (
+    CARTONS,
+    DATA,
+    PRODUCE,
+    exit_on_skip,
+    found,
+    grocery_photos,
+    species,
+)
 from freshlane_vision.imaging.folders import LabelledPhoto, read_names
 from freshlane_vision.items import Item, name_key
 from freshlane_vision.models.parts import Model
@@ -52,10 +59,7 @@ class Case:
 
 
 def trained(photos: Sequence[LabelledPhoto] = (), names: Sequence[Item] = ()) -> Model:
-    def stop(path: Path, reason: str) -> None:
-        raise SystemExit(f"{path}: {reason}")
-
-    return train_on_photos(RECIPE, photos, names, stop)
+    return train_on_photos(RECIPE, photos, names, exit_on_skip)
 
 
 def by_name(item: Item) -> str:

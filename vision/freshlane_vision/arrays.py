@@ -28,6 +28,11 @@ def softmax(logits: Floats) -> Floats:
     return probabilities
 
 
+def sigmoid(log_odds: float) -> float:
+    """Turn log-odds into a probability, with no overflow."""
+    return float(1 + np.tanh(log_odds / 2)) / 2
+
+
 def pack_vector(vector: Floats) -> bytes:
     """Return a vector as little-endian float16 bytes, the form that is stored and uploaded."""
     return vector.astype(STORED_FLOAT).tobytes()

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from freshlane_vision.arrays import Floats
+from freshlane_vision.arrays import Floats, sigmoid
 from freshlane_vision.errors import ModelError
 from freshlane_vision.imaging.cropping import View
 from freshlane_vision.models.manifest import Manifest
@@ -39,8 +39,7 @@ class Rule:
         if not (first and second):
             return 0
         first, second = (math.log(one / max(1 - one, 1e-9)) for one in (first, second))
-        log_odds = (1 - self.weight) * first + self.weight * second
-        return (1 + math.tanh(log_odds / 2)) / 2
+        return sigmoid((1 - self.weight) * first + self.weight * second)
 
 
 class SecondLook:

@@ -3,7 +3,7 @@
 Each result is saved as it is made, so a job can stop after any of them and go on in another worker.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db.models import QuerySet
 
@@ -18,7 +18,7 @@ from freshlane_hub.learning.vectors import describe_crops, undescribed
 from freshlane_hub.use_cases.true_items import refresh_stale_batch
 from freshlane_hub.use_cases.unmatched_sales import match_sales_again
 from freshlane_vision.recipes import get_recipe
-from freshlane_vision.recipes.interface import EmbedsNames
+from freshlane_vision.recipes.interface import EmbedsNames, Recipe
 
 
 def prepare_retrain(lease: Lease, store: Store) -> None:
@@ -26,11 +26,9 @@ def prepare_retrain(lease: Lease, store: Store) -> None:
     recipe, time_slice = get_recipe(store.recipe), TimeSlice()
     refresh_events(store, time_slice)
     if isinstance(recipe, EmbedsNames) and recipe.reads_names:
-        names = recipe.names_to_embed(assortment_of(store))
-        run_step(lease, time_slice, "reading item names", len(names), recipe.embed_each(names))
+        embed_names(lease, time_slice, recipe, recipe.names_to_embed(assortment_of(store)))
     ids = sorted({pk for some in _training_examples(store) for pk in undescribed(some, recipe)})
-    described = (vector is not None for _, vector in describe_crops(ids, recipe))
-    run_step(lease, time_slice, "describing photos", len(ids), described)
+    describe_examples(lease, time_slice, recipe, ids)
     lease.report(JobProgress(0, 1, "fitting the model"))
 
 
@@ -43,7 +41,22 @@ def refresh_events(store: Store, time_slice: TimeSlice) -> None:
         time_slice.check()
 
 
-def run_step(
+def embed_names(
+    lease: Lease, time_slice: TimeSlice, recipe: EmbedsNames, names: Sequence[str]
+) -> None:
+    """Embed the names, as a step of the job."""
+    _run_step(lease, time_slice, "reading item names", len(names), recipe.embed_each(names))
+
+
+def describe_examples(
+    lease: Lease, time_slice: TimeSlice, recipe: Recipe, ids: Sequence[int]
+) -> None:
+    """Describe the examples' crops, as a step of the job."""
+    described = (vector is not None for _, vector in describe_crops(ids, recipe))
+    _run_step(lease, time_slice, "describing photos", len(ids), described)
+
+
+def _run_step(
     lease: Lease, time_slice: TimeSlice, what: str, remaining: int, work: Iterable[object]
 ) -> None:
     """Run `work`, which yields once for each piece: something true if that piece was saved."""

@@ -10,12 +10,11 @@ from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.leases import Lease
 from freshlane_hub.jobs.models import JobProgress
 from freshlane_hub.jobs.slices import OutOfTimeError, TimeSlice
-from freshlane_hub.learning.vectors import describe_crops
 from freshlane_hub.use_cases.second_look import photos_to_describe, take_up_second_look
 from freshlane_vision.errors import EncoderUnavailableError
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recipes.interface import SecondLookRecipe
-from freshlane_workers.preparing import run_step
+from freshlane_workers.preparing import describe_examples, embed_names
 
 logger = logging.getLogger(__name__)
 
@@ -35,9 +34,8 @@ def prepare_second_look(lease: Lease, store: Store) -> None:
     names = recipe.names_to_embed(assortment_of(store))
     ids = list(photos_to_describe(store, recipe))
     logger.info("Second look of %s: %d names and %d photos to go.", store, len(names), len(ids))
-    run_step(lease, time_slice, "reading item names", len(names), recipe.embed_each(names))
-    described = (vector is not None for _, vector in describe_crops(ids, recipe))
-    run_step(lease, time_slice, "describing photos", len(ids), described)
+    embed_names(lease, time_slice, recipe, names)
+    describe_examples(lease, time_slice, recipe, ids)
     lease.report(JobProgress(0, 1, "queueing a retrain"))
     take_up_second_look(store)
 

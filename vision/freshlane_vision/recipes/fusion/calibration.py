@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from freshlane_vision.arrays import Floats
+from freshlane_vision.arrays import Floats, sigmoid
 from freshlane_vision.errors import EncoderUnavailableError
 from freshlane_vision.recipes.interface import SimilarityThresholds
 
@@ -94,7 +94,7 @@ class Calibration(BaseModel, frozen=True):
     def confidence_of(self, features: Mapping[str, float]) -> float:
         """Return the estimated probability that the best item is right."""
         log_odds = sum(weight * features[name] for name, weight in self.confidence.items())
-        return float(1 + np.tanh(log_odds / 2)) / 2
+        return sigmoid(log_odds)
 
     @classmethod
     def read(cls, path: Path) -> Self:
