@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import psutil
 
 from freshlane_lane.journal import MIN_FREE_BYTES
+from freshlane_lane.till_messages import SecondLookState
 from freshlane_vision.encoders.golden import INT8_GRAPH
 from freshlane_vision.encoders.runtime import return_freed_memory
 from freshlane_vision.errors import FreshlaneError
@@ -36,14 +36,12 @@ _LAST_RETRY_SECONDS = 3600
 _NOT_IN_THE_MODEL = "The model has none: the hub is still preparing it, or has it turned off."
 _LAST_RESULT = "last-result.txt"
 
-State = Literal["on", "loading", "off"]
-
 
 class SecondLookLoader:
     """Holds the slower encoder, which successive models share. Until then they go without."""
 
     def __init__(self, folder: Path, download: Callable[[PartReference, Path], None]) -> None:
-        self.state: State = "off"
+        self.state: SecondLookState = "off"
         self.note: str | None = _NOT_IN_THE_MODEL
         """Why it is off."""
         self._folder, self._download = folder, download
@@ -85,7 +83,7 @@ class SecondLookLoader:
         self._failures, self._try_again_at = self._failures + 1, time.monotonic() + rest
         self._report("off", f"This lane goes without, and will try again: {problem}.")
 
-    def _report(self, state: State, note: str | None) -> None:
+    def _report(self, state: SecondLookState, note: str | None) -> None:
         """Put the result in the status, in the log, and where `lane doctor` finds it."""
         return_freed_memory()
         self.state, self.note = state, note
@@ -115,8 +113,10 @@ class SecondLookLoader:
 
     def _fetch(self, reference: PartReference) -> Part:
         path = self._folder / reference.sha256
-        if path.exists() and Part(path).reference != reference:
-            path.unlink()
+        # A part remembers its digest, so the model's own check does not read the file again.
+        if path.exists() and (kept := Part(path)).reference == reference:
+            return kept
+        path.unlink(missing_ok=True)
         self._download(reference, path)
         return Part(path)
 

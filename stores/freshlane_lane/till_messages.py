@@ -10,6 +10,7 @@ from freshlane_protocol.records import Chooser
 from freshlane_protocol.uploads import Mode
 
 Unavailability = Literal["no_model", "no_camera", "silent", "off", "disk_full"]
+SecondLookState = Literal["on", "loading", "off"]
 
 
 class Recognition(Answer):
@@ -87,7 +88,7 @@ class Status(BaseModel):
     pending_events: int = Field(description="Weighings that the hub has not acknowledged.")
     sync_problem: str | None = Field(description="Why the last exchange with the hub failed.")
     needs_upgrade: bool = Field(description="Whether it cannot understand its hub or a model.")
-    second_look: Literal["on", "loading", "off"] = Field(description="Whether it is in use.")
+    second_look: SecondLookState = Field(description="Whether it is in use.")
     second_look_note: str | None = Field(description="Why the second look is off.")
 
 
