@@ -106,12 +106,12 @@ class Watcher:
     def _answer_ahead(self, frame: Frame, model: Recognizer) -> None:
         """Describe the frame, and take the second look now if the answer will need one.
 
-        A hand is about to leave, and the slow look at it would hold up the frame that follows.
+        It is not taken if the picture has changed meanwhile, as it does when a hand is on its way
+        out, since the slow look would hold up the frame that follows.
         """
         seen = self._observe(frame, model)
-        if not (model.second_look and seen and seen.vector is not None):
-            return
-        if not model.probes.detects("hand", seen.vector):
+        newest = self._camera.newest_frame
+        if model.second_look and seen and newest and newest.shows_the_same_as(frame):
             run_inference(seen, model, None)
 
     def _learn_idle_scale(self, last: _Described, model: Recognizer) -> None:

@@ -136,7 +136,7 @@ def test_a_failed_download_is_tried_again(till, monkeypatch):
 
 
 @pytest.mark.parametrize("has_hand", [False, True])
-def test_with_a_camera_it_is_taken_before_the_till_asks_unless_a_hand_is_in_view(
+def test_with_a_camera_it_is_taken_before_the_till_asks_even_beside_a_resting_hand(
     till, scripted, looks, monkeypatch, has_hand
 ):
     monkeypatch.setattr(SceneProbes, "detects", lambda _, name, __: name == "hand" and has_hand)
@@ -144,9 +144,8 @@ def test_with_a_camera_it_is_taken_before_the_till_asks_unless_a_hand_is_in_view
     load(till)
     looks.clear()
     show(scripted, picture("Lime", 9))
-    if not has_hand:
-        wait_for(lambda: looks, "the second look")
+    wait_for(lambda: looks, "the second look")
 
     reply = till.http.post("/v1/recognitions", data={}).json()
     assert reply["candidates"][0]["item"] == "Lime"
-    assert [thread == "watcher" for thread in looks] == [not has_hand]
+    assert [thread == "watcher" for thread in looks] == [True]
