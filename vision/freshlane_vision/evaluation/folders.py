@@ -12,6 +12,7 @@ from freshlane_vision.evaluation.samples import Samples, thumbnail_of
 from freshlane_vision.imaging.folders import OnSkip, find_labelled_photos
 from freshlane_vision.imaging.photos import read_photo
 from freshlane_vision.items import Item, same_across_stores
+from freshlane_vision.kinds.matching import with_kinds
 from freshlane_vision.progress import track
 from freshlane_vision.recipes import get_recipe
 from freshlane_vision.training import describe_photo
@@ -22,6 +23,9 @@ def evaluate_folders(plan: Plan, folders: Mapping[str, Sequence[Path]], on_skip:
     recipes = {written: get_recipe(written) for written in plan.recipes}
     photos = {store: find_labelled_photos(folders[store], on_skip) for store in plan.stores}
     items: dict[str, Item] = {}
+    for own in photos.values():
+        for item in with_kinds(list(dict.fromkeys(photo.item for photo in own))):
+            items.setdefault(same_across_stores(item), item)
     unreadable: set[Path] = set()
 
     @functools.lru_cache(maxsize=len(plan.stores))
@@ -30,7 +34,7 @@ def evaluate_folders(plan: Plan, folders: Mapping[str, Sequence[Path]], on_skip:
         for photo in track(photos[store], f"Describing {store}", "photos"):
             try:
                 data = read_photo(photo.path)
-                item = items.setdefault(same_across_stores(photo.item), photo.item)
+                item = items[same_across_stores(photo.item)]
                 described.append((item, describe_photo(recipes[recipe], data), thumbnail_of(data)))
             except PhotoError as error:
                 if photo.path not in unreadable:
