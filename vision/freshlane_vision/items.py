@@ -1,16 +1,33 @@
-"""Items, and how their names and codes are matched."""
+"""Items and their variants, and how their names are compared."""
 
 import functools
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from typing import Literal
 
 from pydantic import BaseModel
 
+from freshlane_vision.codes import is_organic_plu
 from freshlane_vision.till_words import spell_out
 
 MAX_NAME_LENGTH = 120
+
+
+# Fillers that Unicode counts as letters or symbols, and that show nothing.
+_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
+
+
+class Variant(BaseModel, frozen=True):
+    """One code of an item, with what the catalogue says of it."""
+
+    code: str
+    label: str = ""
+    organic: bool | None = None
+    unit: Literal["weight", "piece"] | None = None
+    price: float | None = None
+    tare_g: float | None = None
+    article: str | None = None
 
 
 class Item(BaseModel, frozen=True):
@@ -20,11 +37,41 @@ class Item(BaseModel, frozen=True):
     name: str
     group: str | None = None
     codes: tuple[str, ...] = ()
+    details: tuple[Variant, ...] = ()
+    """Those of its codes of which more is known than the code."""
     description: str = ""
     """Plain words for what it looks like, when its name is not."""
+    kind: str = ""
+    """Its entry in the shipped list of kinds, if its name matches one."""
+    variety: str = ""
+    """What its name says beyond the kind."""
 
     def __str__(self) -> str:
         return f"{self.group}/{self.name}" if self.group else self.name
+
+    @property
+    def variants(self) -> list[Variant]:
+        """One for each code. The label is by default the item's name, and 94011 is organic."""
+        known = {one.code: one for one in self.details}
+        return [
+            one.model_copy(
+                update={
+                    "label": one.label or self.name,
+                    "organic": is_organic_plu(one.code) if one.organic is None else one.organic,
+                }
+            )
+            for one in (known.get(code) or Variant(code=code) for code in self.codes)
+        ]
+
+    @property
+    def has_choice_of_variants(self) -> bool:
+        """Whether it matters which code is rung up. A line's PLU and its GTIN are no choice."""
+        known = {one.code: one for one in self.details if one.label or one.article}
+        lines = {
+            known[code].model_copy(update={"code": ""}) if code in known else code
+            for code in self.codes
+        }
+        return len(lines) > 1
 
     @property
     def plain_words(self) -> str:
@@ -32,19 +79,32 @@ class Item(BaseModel, frozen=True):
         if self.description:
             return self.description.lower()
         name, group = spell_out(name_key(self.name)), spell_out(name_key(self.group))
-        return name if group.removesuffix("s") in name else f"{name} {group}"
+        own = name if group.removesuffix("s") in name else f"{name} {group}"
+        if not self.kind:
+            return own
+        # Here, since a lane never reads names and need not load the list.
+        from freshlane_vision.kinds.plain_words import words_for
+
+        return words_for(own, kind=self.kind, variety=self.variety)
 
 
 @functools.lru_cache(maxsize=8192)
 def name_key(name: str | None) -> str:
-    """Return a name's comparison key, which ignores case, separators and Unicode form."""
+    """Return a name's comparison key, which ignores case, separators and what cannot be seen."""
     folded = unicodedata.normalize("NFKC", name or "").casefold()
-    return re.sub(r"[\s_-]+", " ", folded).strip()
+    visible = "".join(one for one in folded if unicodedata.category(one) != "Cf")
+    return re.sub(rf"[\s_{_BLANK_LETTERS}-]+", " ", visible).strip()
 
 
 def item_key(name: str, group: str | None) -> str:
     """Return the comparison key of a name within its group."""
     return f"{name_key(group)}/{name_key(name)}"
+
+
+def path_key(path: str) -> str:
+    """Return the comparison key of `Group/Name`."""
+    group, _, name = path.rpartition("/")
+    return item_key(name, group)
 
 
 def same_across_stores(item: Item) -> str:
@@ -56,50 +116,15 @@ def same_across_stores(item: Item) -> str:
     return name if group in name.split() else f"{name} {group}".strip()
 
 
-def code_key(code: str) -> str:
-    """Return a code's comparison key, without the spaces and zeros that tills pad it with."""
-    return code.strip().lstrip("0") or "0"
-
-
 def name_problem(name: str) -> str | None:
     """Return why this text cannot name an item or a group, or None if it can."""
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
         return "it holds a control character or is not valid Unicode"
-    if not name_key(name):
+    if not any(unicodedata.category(one)[0] in "LNPS" for one in name_key(name)):
         return "it is blank"
     if max(len(name), len(name_key(name))) > MAX_NAME_LENGTH:
         return f"it is longer than {MAX_NAME_LENGTH} characters"
     return None
-
-
-class ItemIndex:
-    """Finds items by a till's code or name, in a time that does not depend on their number."""
-
-    def __init__(self, items: Iterable[Item] = ()) -> None:
-        self._by_code: dict[str, list[Item]] = defaultdict(list)
-        self._by_name: dict[str, list[Item]] = defaultdict(list)
-        for item in items:
-            self.add(item)
-
-    def add(self, item: Item) -> None:
-        for key in set(map(code_key, item.codes)):
-            self._by_code[key].append(item)
-        for key in (name_key(item.name), item_key(item.name, item.group)):
-            self._by_name[key].append(item)
-
-    def matching(
-        self, *, name: str | None, group: str | None = None, code: str | None = None
-    ) -> list[Item]:
-        """Return the items that a code or a name may mean.
-
-        A known code decides, since that is what was charged. Otherwise the name does. With no
-        group, the name may be `Group/Item`, and may match an item in each of several groups.
-        """
-        if code and (coded := self._by_code.get(code_key(code))):
-            return list(coded)
-        if not name:
-            return []
-        return list(self._by_name.get(item_key(name, group) if group else name_key(name), ()))
 
 
 def possible_duplicates(items: Collection[Item]) -> list[tuple[Item, Item]]:

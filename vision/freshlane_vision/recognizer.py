@@ -12,6 +12,7 @@ from freshlane_vision.answers import EMPTY, MAX_CANDIDATES, Answer, Candidate, S
 from freshlane_vision.arrays import Floats, Picture, softmax
 from freshlane_vision.imaging.cropping import View, look_at
 from freshlane_vision.imaging.photos import decode_photo
+from freshlane_vision.item_index import ItemIndex
 from freshlane_vision.items import Item
 from freshlane_vision.learning.corrections import Correction, Overlay, is_plausible
 from freshlane_vision.learning.piece_weights import MIN_GRAMS
@@ -162,6 +163,7 @@ class Classifier:
         self, corrections: Sequence[Correction], new_items: Sequence[Item]
     ) -> None:
         self.items = [*self.manifest.items, *new_items]
+        self.index = ItemIndex(self.items, self.manifest.barcode_patterns)
         self._positions = {item.id: index for index, item in enumerate(self.items)}
         earlier, self._predictions = self._predictions, {}
 

@@ -16,6 +16,7 @@ from freshlane_vision.imaging.cropping import CROP_VERSION, look_at
 from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
 from freshlane_vision.imaging.photos import decode_photo, read_photo
 from freshlane_vision.items import Item
+from freshlane_vision.kinds.matching import with_kinds
 from freshlane_vision.learning.corrections import MAX_CORRECTIONS, Correction
 from freshlane_vision.learning.piece_weights import PieceWeight
 from freshlane_vision.learning.second_look import SecondLookSet, choose_photos, second_look_set
@@ -49,6 +50,7 @@ def train_model(
     corrections: Sequence[Correction] = (),
     prior: Sequence[float] = (),
     piece_weights: Sequence[PieceWeight | None] = (),
+    barcode_patterns: Sequence[str] = (),
     store: str | None = None,
     lane_watermarks: Mapping[str, int] | None = None,
     sure_above: float | None = None,
@@ -84,6 +86,7 @@ def train_model(
         trained_at=datetime.now(UTC),
         store=store,
         items=list(items),
+        barcode_patterns=list(barcode_patterns),
         sure_above=sure_above or recipe.sure_above,
         spot_check_share=spot_check_share,
         settings=fitted.settings,
@@ -152,7 +155,7 @@ def train_on_photos(
             readable.append((photo.item.id, photo.path))
     if photos and not examples:
         raise FreshlaneError("None of the photos could be read.")
-    model = train_model(recipe, list(items.values()), examples, last=last)
+    model = train_model(recipe, with_kinds(list(items.values())), examples, last=last)
     if recipe.second_look:
         try:
             return add_second_look_from_photos(model, recipe.second_look, readable)

@@ -55,6 +55,9 @@ class TrainingInputs:
     """In seconds."""
     sure_and_wrong_budget: float
     first_spot_check_share: float
+    units_sold: Mapping[str, float] = field(default_factory=dict)
+    """By item, from an imported file."""
+    barcode_patterns: Sequence[str] = ()
     last_correction: int | None = None
     """The newest correction's id. It forces a release, so the lane can drop its local copy."""
     store: str | None = None
@@ -107,7 +110,7 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
     prototypes = sorted((label for label, _ in split.prototypes), key=lambda label: label.id)
     chain = top_up((one.item for one in prototypes), inputs.chain)
     item_ids = [item.id for item in inputs.items]
-    prior = sales_prior(item_ids, inputs.sales, inputs.chain_sales)
+    prior = sales_prior(item_ids, inputs.sales, inputs.chain_sales, inputs.units_sold)
     piece_weights = fit_piece_weights(item_ids, inputs.sales)
     policy = threshold_policy(
         inputs.sales,
@@ -126,7 +129,7 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
             recipe.second_look, inputs.items, own_photos, chain_photos, inputs.read_second_vectors
         )
     facts = (
-        (FORMAT, inputs.recipe, recipe.descriptor, inputs.items),
+        (FORMAT, inputs.recipe, recipe.descriptor, inputs.items, inputs.barcode_patterns),
         (prior, piece_weights, policy, inputs.last_correction),
         [(one.id, one.item) for one in prototypes],
         [(one.id, one.item) for one in chain],
@@ -156,6 +159,7 @@ def retrain_and_decide(inputs: TrainingInputs, current: CurrentRelease | None) -
         inputs.items,
         prior=prior,
         piece_weights=piece_weights,
+        barcode_patterns=inputs.barcode_patterns,
         store=inputs.store,
         lane_watermarks=inputs.lane_watermarks,
         sure_above=policy.sure_above,

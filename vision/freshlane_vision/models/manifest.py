@@ -34,6 +34,8 @@ class Manifest(_Versioned, frozen=True):
     trained_at: AwareDatetime
     store: str | None
     items: list[Item]
+    barcode_patterns: list[str] = []
+    """Those of the chain's in-store barcodes."""
     sure_above: float
     """The lowest confidence at which an answer is `sure`."""
     spot_check_share: float = 0
