@@ -1,6 +1,6 @@
-"""Items, their codes, and the listings that make up each store's assortment."""
+"""Items, their codes and pictures, and the listings that make up each store's assortment."""
 
-from typing import Self
+from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -8,7 +8,11 @@ from django.db.models import F, Prefetch, Q
 from django.db.models.functions import Lower
 
 from freshlane_hub.chain.models import Store
-from freshlane_vision.items import MAX_NAME_LENGTH
+from freshlane_vision.items import MAX_NAME_LENGTH, Variant
+
+MAX_LABEL_LENGTH = 200
+MAX_CODE_LENGTH = 64
+VARIANT_FIELDS = ("label", "organic", "unit", "price", "tare_g", "article")
 
 _MONTH = [MinValueValidator(1), MaxValueValidator(12)]
 
@@ -23,6 +27,9 @@ class Named(models.Model):
     )
     description = models.CharField(
         max_length=200, blank=True, help_text="Plain English words for it, when its name is not."
+    )
+    units_sold = models.FloatField(
+        null=True, blank=True, help_text="From an imported file. It seeds the sales prior."
     )
 
     class Meta:
@@ -67,28 +74,113 @@ class Item(Named):
         help_text="Its name and id then stand for that item.",
     )
 
+    kind = models.CharField(
+        max_length=64, blank=True, help_text="Its entry in the shipped list of kinds, if any."
+    )
+    variety = models.CharField(
+        max_length=250, blank=True, help_text="What its name says beyond the kind."
+    )
+    is_kind_a_guess = models.BooleanField(
+        default=False, help_text="If so, no other line joins it for being of the same kind."
+    )
+
     objects = ItemQuerySet.as_manager()
 
     class Meta(Named.Meta):
         constraints = _unique_in_chain_or_store("item")
 
     @property
+    def default_variants(self) -> list[Code]:
+        """The item's own codes, not those with which a store overrides them."""
+        return [code for code in self.codes.all() if code.store_id == self.store_id]
+
+    @property
     def code_values(self) -> list[str]:
-        """The item's default codes, not those with which a store overrides them."""
-        return [code.value for code in self.codes.all() if code.store_id == self.store_id]
+        return [code.value for code in self.default_variants]
+
+
+class Unit(models.TextChoices):
+    WEIGHT = "weight"
+    PIECE = "piece"
 
 
 class Code(models.Model):
-    """A PLU or GTIN. A store's own codes for an item take the place of the shared ones."""
+    """A variant of an item: a PLU or GTIN, and what the till knows of it.
+
+    A store's own codes for an item take the place of the shared ones.
+    """
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="codes")
     store = models.ForeignKey(Store, models.CASCADE, null=True, related_name="+")
-    value = models.CharField(max_length=64)
-    key = models.CharField(max_length=64, help_text="The value without its padding.")
+    value = models.CharField(max_length=MAX_CODE_LENGTH)
+    key = models.CharField(max_length=MAX_CODE_LENGTH, help_text="The value without its padding.")
+    label = models.CharField(
+        max_length=MAX_LABEL_LENGTH, blank=True, help_text="The till's own name for this line."
+    )
+    organic = models.BooleanField(null=True, blank=True)
+    unit = models.CharField(max_length=8, choices=Unit, blank=True)
+    price = models.DecimalField(
+        max_digits=12, decimal_places=2, null=True, blank=True, validators=[MinValueValidator(0)]
+    )
+    tare_g = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(100_000)]
+    )
+    article = models.CharField(
+        max_length=MAX_CODE_LENGTH, blank=True, help_text="The chain's article number."
+    )
 
     class Meta:
         ordering = ["pk"]
         constraints = _unique_in_chain_or_store("code")
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """The variant's fields that are filled in."""
+        values = {name: getattr(self, name) for name in VARIANT_FIELDS}
+        return {name: value for name, value in values.items() if value not in (None, "")}
+
+    def as_variant(self) -> Variant:
+        return Variant(code=self.value, **self.details)
+
+
+class Picture(models.Model):
+    """The picture that a manager approved for an item, in one store or in all.
+
+    It is small, and kept in the row so that it changes with the transaction.
+    """
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="pictures")
+    store = models.ForeignKey(Store, models.CASCADE, null=True, related_name="+")
+    jpeg = models.BinaryField()
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["item"], condition=Q(store=None), name="one_shared_picture"
+            ),
+            models.UniqueConstraint(fields=["store", "item"], name="one_own_picture"),
+        ]
+
+
+class BarcodePattern(models.Model):
+    """The layout of the chain's in-store barcodes, such as 2XIIIIIWWWWWC."""
+
+    pattern = models.CharField(max_length=14, unique=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class ColumnChoice(models.Model):
+    """Which column is which in files of one layout, as a manager once said."""
+
+    store = models.ForeignKey(Store, models.CASCADE, null=True, related_name="+")
+    key = models.CharField(max_length=64, help_text="A digest of the layout.")
+    columns = models.JSONField(help_text="Each field's heading or column letter.")
+
+    class Meta:
+        constraints = _unique_in_chain_or_store("column_choice")
 
 
 class Listing(Named):

@@ -89,6 +89,9 @@ class Store(models.Model):
         default=0, help_text="Goes up with every change to what the store's model is trained on."
     )
     trained_revision = models.PositiveBigIntegerField(default=0)
+    pictures_revision = models.PositiveBigIntegerField(
+        default=0, help_text="Goes up when an approved picture changes, so that lanes fetch it."
+    )
     pinned_at = models.DateTimeField(null=True, blank=True)
     pinned_by = models.CharField(max_length=254, blank=True)
     closed_at = models.DateTimeField(null=True, blank=True)

@@ -63,6 +63,7 @@ class Event(models.Model):
     sold_name = models.CharField(max_length=120, blank=True)
     sold_group = models.CharField(max_length=120, blank=True)
     sold_code = models.CharField(max_length=64, blank=True)
+    sold_article = models.CharField(max_length=64, blank=True)
     chosen_by = models.CharField(
         max_length=16, blank=True, choices={one: one for one in get_args(Chooser)}
     )
