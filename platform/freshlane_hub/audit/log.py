@@ -68,10 +68,11 @@ def audit_edit(
     by: Actor,
     stores: Iterable[Store | None] = (),
     shares: Collection[str] = (),
+    notes: Iterable[str] = (),
 ) -> None:
     """Record the fields that differ, as in "Changed Lane 1 (mode: active → silent).".
 
-    The fields named in `shares` are written as percentages.
+    The fields named in `shares` are written as percentages. `notes` are further sentences.
     """
 
     def written(values: Values, name: str) -> str:
@@ -81,8 +82,9 @@ def audit_edit(
     edits = "; ".join(
         f"{name.replace('_', ' ')}: {written(old, name)} → {written(new, name)}" for name in changed
     )
+    text = f"Changed {subject} ({edits})." if changed else f"Saved {subject}, with nothing changed."
     audit(
-        f"Changed {subject} ({edits})." if changed else f"Saved {subject}, with nothing changed.",
+        " ".join([text, *notes]),
         by=by,
         stores=stores,
         old={name: old[name] for name in changed},

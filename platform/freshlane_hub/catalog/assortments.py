@@ -1,13 +1,12 @@
 """What a store sells now, with its own names and codes."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import F, Q
 
-from freshlane_hub.catalog.items import items_available_to, name_fields, set_codes
-from freshlane_hub.catalog.models import Code, Item, Listing
+from freshlane_hub.catalog.codes import drop_codes_in_use, set_codes, variants_in
+from freshlane_hub.catalog.items import items_available_to, kind_fields, name_fields
+from freshlane_hub.catalog.models import Code, Item, Listing, Picture
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.errors import RefusedError
@@ -39,14 +38,16 @@ def list_item(
         item = items_available_to(store).filter(key=fields["key"]).first()
         if item is None:
             owner = None if share else store
-            item, _ = Item.objects.get_or_create(store=owner, key=fields["key"], defaults=fields)
+            item, _ = Item.objects.get_or_create(
+                store=owner, key=fields["key"], defaults=fields | kind_fields(name, group)
+            )
+        drop_codes_in_use(store, [item.merged_into_id or item.pk])
         listing, _ = store.listings.get_or_create(
             item=item.merged_into or item, defaults={**fields, "added_at_till": at_till}
         )
         request_retrain(store.pk, Change.ASSORTMENT)
-    elif listing.added_at_till and not at_till:
-        listing.added_at_till = False
-        listing.save(update_fields=["added_at_till"])
+    if not at_till:
+        keep_listed(listing)
     return revise_listing(listing, codes=codes, description=description)
 
 
@@ -55,34 +56,44 @@ def list_known_item(*, store: Store, item: Item, at_till: bool = False) -> Listi
     """Add an existing item to a store's assortment under the item's name, unless it is there."""
     lock_store(store.pk)
     if listing := store.listings.filter(item=item).first():
-        return listing
+        return listing if at_till else keep_listed(listing)
     if item.store_id not in (None, store.pk):
         raise RefusedError(f"{item} is another store's own item.")
     if store.listings.filter(key=item.key).exists():
         raise RefusedError(f"{store.name} already sells another item called {item}.")
     request_retrain(store.pk, Change.ASSORTMENT)
+    drop_codes_in_use(store, [item.pk])
     return store.listings.create(
         item=item, added_at_till=at_till, **name_fields(item.name, item.group)
     )
 
 
+def keep_listed(listing: Listing) -> Listing:
+    """Make a listing that a sale added the manager's, so that voiding the sale leaves it."""
+    if listing.added_at_till:
+        listing.added_at_till = False
+        listing.save(update_fields=["added_at_till"])
+    return listing
+
+
 def copy_assortment(*, source: Store, target: Store) -> None:
-    """Copy a store's listings, with their names, codes and seasons, into a store that has none."""
-    own_items = {}
-    for item in Item.objects.filter(store=source, listings__store=source):
-        fields = name_fields(item.name, item.group)
-        own_items[item.pk] = Item.objects.create(
-            store=target, description=item.description, **fields
-        ).pk
+    """Copy a store's listings, with their codes, seasons and pictures, into an empty store."""
+    copies = {item.pk: item for item in Item.objects.filter(store=source, listings__store=source)}
+    for item in copies.values():
+        item.pk, item.store = None, target
+    Item.objects.bulk_create(copies.values())
+    own_items = {pk: copy.pk for pk, copy in copies.items()}
     listings = list(source.listings.all())
     codes = list(Code.objects.filter(store=source, item__listings__store=source))
-    rows: list[Listing | Code] = [*listings, *codes]
+    pictures = list(Picture.objects.filter(store=source, item__listings__store=source))
+    rows: list[Listing | Code | Picture] = [*listings, *codes, *pictures]
     for row in rows:
         row.pk, row.store, row.item_id = None, target, own_items.get(row.item_id, row.item_id)
     for listing in listings:
         listing.added_at_till = False
     Listing.objects.bulk_create(listings)
     Code.objects.bulk_create(codes)
+    Picture.objects.bulk_create(pictures)
     request_retrain(target.pk, Change.ASSORTMENT)
 
 
@@ -94,11 +105,10 @@ def revise_listing(
 
     None leaves a value as it is. An empty value falls back on the shared item's.
     """
-    if codes is not None or description is not None:
-        request_retrain(listing.store_id, Change.ASSORTMENT)
     if codes is not None:
         set_codes(item=listing.item, store=listing.store, codes=codes)
     if description is not None:
+        request_retrain(listing.store_id, Change.ASSORTMENT)
         listing.description = description
         listing.save(update_fields=["description"])
     return listing
@@ -111,46 +121,28 @@ def delist_item(listing: Listing) -> None:
     listing.delete()
 
 
-def codes_in(store: Store) -> dict[int, list[str]]:
-    """Return the codes of each item that the store lists, by item id."""
-    listed = list(store.listings.order_by().values_list("store", "item"))
-    return defaultdict(list, {item: codes for (_, item), codes in codes_of(listed).items()})
-
-
-def codes_of(listed: Collection[tuple[int, int]]) -> dict[tuple[int, int], list[str]]:
-    """Return the codes in force for each (store id, item id) pair.
-
-    These are the store's own codes for the item if it has any. Otherwise they are the shared ones,
-    less those that the store uses for another item.
-    """
-    stores, items = {store for store, _ in listed}, {item for _, item in listed}
-    shared = Code.objects.filter(store=None, item__in=items)
-    relevant = Q(item__in=items) | Q(key__in=shared.values("key"))
-    own = Code.objects.filter(relevant, store__in=stores, item__listings__store=F("store"))
-    codes: dict[tuple[int | None, int], list[tuple[str, str]]] = defaultdict(list)
-    own_keys = set()
-    for rows in (shared, own):
-        for store, item, key, value in rows.values_list("store", "item", "key", "value"):
-            codes[store, item].append((key, value))
-            own_keys.add((store, key))
-    return {
-        (store, item): [value for _, value in codes[store, item]]
-        or [value for key, value in codes[None, item] if (store, key) not in own_keys]
-        for store, item in listed
-    }
-
-
 def assortment_of(store: Store, *, all_seasons: bool = False) -> list[vision.Item]:
     """Return the items that a store sells this season, or in all, as vision takes them."""
-    codes = codes_in(store)
+    variants = variants_in(store)
     listings = store.listings.all() if all_seasons else store.listings.filter(in_season=True)
     return [
         vision.Item(
             id=str(listing.item_id),
             name=listing.name,
             group=listing.group or None,
-            codes=tuple(codes[listing.item_id]),
+            codes=tuple(code.value for code in variants[listing.item_id]),
+            details=tuple(code.as_variant() for code in variants[listing.item_id] if code.details),
+            kind=listing.item.kind,
+            variety=listing.item.variety,
             description=listing.description or listing.item.description,
         )
         for listing in listings.select_related("item")
     ]
+
+
+def units_sold_in(store: Store) -> dict[str, float]:
+    """Return what imported files say that each item sells: the store's own, or else the chain's."""
+    for field in ("units_sold", "item__units_sold"):
+        if known := store.listings.filter(**{f"{field}__isnull": False}).values_list("item", field):
+            return {str(item): units for item, units in known}
+    return {}

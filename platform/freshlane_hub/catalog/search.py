@@ -2,7 +2,6 @@
 
 import functools
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -11,10 +10,8 @@ from django.db.models import F, Q, QuerySet
 
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
-from freshlane_vision.items import code_key
-
-# Letters whose stroke or ligature Unicode does not split off as an accent.
-_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+from freshlane_vision.codes import code_key
+from freshlane_vision.kinds.tokens import fold
 
 
 class Rank(IntEnum):
@@ -105,6 +102,4 @@ def _rank(query: str, name: str, group: str) -> Rank | None:
 @functools.lru_cache(maxsize=32_768)
 def _fold(text: str) -> str:
     """Return the text's words in lower case, without accents, with one space between them."""
-    letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return " ".join(re.findall(r"[^\W_]+", plain))
+    return " ".join(re.findall(r"[^\W_]+", fold(text)))

@@ -5,12 +5,15 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from freshlane_hub.catalog.assortments import assortment_of
+from freshlane_hub.catalog.codes import barcode_patterns
 from freshlane_hub.catalog.items import items_available_to
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.catalog.till_items import list_till_items
 from freshlane_hub.chain.models import Store
 from freshlane_protocol.records import Candidate, Outcome
 from freshlane_vision import items as vision
+from freshlane_vision.codes import product_code
+from freshlane_vision.item_index import ItemIndex
 
 
 class ItemMatcher:
@@ -32,12 +35,13 @@ class ItemMatcher:
 
     def add_new_names(self, outcomes: Collection[Outcome]) -> None:
         """Add to the assortment what cashiers have named and it lacks. Hold the store's lock."""
-        new, planned = [], vision.ItemIndex()
+        new, planned = [], ItemIndex()
         for outcome in outcomes:
             if outcome.by != "cashier" or self._matches(outcome):
                 continue
-            item = _as_new_item(outcome)
-            if item and not planned.matching(name=item.name, group=item.group, code=outcome.code):
+            item = _as_new_item(outcome, self._patterns)
+            code = next(iter(item.codes), None) if item else None
+            if item and not planned.matching(name=item.name, group=item.group, code=code):
                 new.append(item)
                 planned.add(item)
         if new:
@@ -63,7 +67,9 @@ class ItemMatcher:
     def _matches(self, outcome: Outcome) -> list[int]:
         if outcome.item_id and self._is_listed_as(outcome.item_id, outcome.name):
             return [int(outcome.item_id)]
-        named = self._index.matching(name=outcome.name, group=outcome.group, code=outcome.code)
+        named = self._index.matching(
+            name=outcome.name, group=outcome.group, code=outcome.code, article=outcome.article
+        )
         if named:
             return [int(item.id) for item in named]
         # A sale made before the lane heard of a delisting must not bring the item back.
@@ -71,16 +77,23 @@ class ItemMatcher:
         if item and (self._are_ids_ours or _is_same_name(item.name, outcome.name)):
             return [item.merged_into_id or item.pk]
         # It may be the former name of a merged item, or have spaces round the slash of Group/Name.
-        new = _as_new_item(outcome)
-        key = vision.item_key(new.name, new.group) if new else None
-        return [self._by_key[key]] if key in self._by_key else []
+        name = outcome.name or ""
+        keys = [
+            vision.item_key(name, outcome.group),
+            *([] if outcome.group else [vision.path_key(name)]),
+        ]
+        return [self._by_key[key] for key in keys if key in self._by_key][:1]
 
     def _is_listed_as(self, item_id: str, name: str | None) -> bool:
         return item_id in self._listed and _is_same_name(self._listed[item_id], name)
 
     @cached_property
-    def _index(self) -> vision.ItemIndex:
-        return vision.ItemIndex(assortment_of(self._store, all_seasons=True))
+    def _patterns(self) -> list[str]:
+        return barcode_patterns()
+
+    @cached_property
+    def _index(self) -> ItemIndex:
+        return ItemIndex(assortment_of(self._store, all_seasons=True), self._patterns)
 
     @cached_property
     def _items(self) -> dict[str, Item]:
@@ -98,14 +111,13 @@ class ItemMatcher:
         return former | dict(listings.values_list("key", "item"))
 
 
-def _as_new_item(outcome: Outcome) -> vision.Item | None:
+def _as_new_item(outcome: Outcome, patterns: list[str]) -> vision.Item | None:
     """Return the item that an outcome's name describes, or None if it has no usable name."""
     name, group = outcome.name or "", outcome.group
-    if not group:
-        group, _, name = (part.strip() for part in name.rpartition("/"))
     if vision.name_problem(name) or vision.name_problem(group or name):
         return None
-    return vision.Item(id="", name=name, group=group, codes=(outcome.code,) if outcome.code else ())
+    codes = (product_code(outcome.code, patterns),) if outcome.code else ()
+    return vision.Item(id="", name=name, group=group, codes=codes)
 
 
 def _is_same_name(name: str, reported: str | None) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import Count, QuerySet
 
-from freshlane_hub.catalog.assortments import codes_in
+from freshlane_hub.catalog.codes import barcode_patterns, codes_in
 from freshlane_hub.catalog.models import Code, Item, Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.events.models import UNMATCHED
@@ -14,7 +14,7 @@ from freshlane_hub.learning.models import Example
 from freshlane_hub.learning.pictures import pictures_of
 from freshlane_hub.learning.snapshots import current_snapshot
 from freshlane_hub.releases.progress import ENOUGH_PHOTOS
-from freshlane_vision.items import code_key
+from freshlane_vision.codes import code_key, product_code
 
 _PERIOD = timedelta(days=28)
 _MOST_EVENTS = 500
@@ -105,8 +105,9 @@ def items_needing_photos(store: Store) -> list[Photos]:
 def unknown_codes(store: Store) -> list[UnknownCode]:
     """Return the codes lately sold that the store's assortment lacks, commonest first."""
     sold = store.events.filter(UNMATCHED).exclude(sold_code="").order_by("-pk")[:_MOST_EVENTS]
-    counts = Counter(map(code_key, sold.values_list("sold_code", flat=True)))
-    known = {code_key(code) for codes in codes_in(store).values() for code in codes}
+    patterns, codes = barcode_patterns(), sold.values_list("sold_code", flat=True)
+    counts = Counter(code_key(product_code(code, patterns)) for code in codes)
+    known = {code_key(code) for own in codes_in(store).values() for code in own}
     shared = Code.objects.filter(store=None, key__in=counts).select_related("item")
     items = {code.key: str(code.item) for code in shared}
     return [
