@@ -1,121 +1,115 @@
-"""Parses a spreadsheet's rows into items, each with the codes of its sizes and organic form."""
+"""Groups a file's lines into entries: the lines that a camera cannot tell apart."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from pydantic import BaseModel
+from freshlane_hub.catalog.importing.lines import Line
+from freshlane_hub.catalog.items import checked_kind
+from freshlane_hub.errors import RefusedError
+from freshlane_vision.codes import organic_twin
+from freshlane_vision.items import item_key, name_key
+from freshlane_vision.kinds.matching import KindMatch, match_kinds
 
-from freshlane_hub.catalog.importing.sheets import Row
-from freshlane_vision.items import MAX_NAME_LENGTH, Item, code_key, item_key, name_key, name_problem
-
-_SIZE_OR_ORGANIC = r"(?:extra large|small|medium|large|organic)"
-_QUALIFIED = re.compile(
-    rf"^(?:{_SIZE_OR_ORGANIC} )+|(?:,? (?:- )?{_SIZE_OR_ORGANIC}| \({_SIZE_OR_ORGANIC}\))+$", re.I
-)
-_PLACEHOLDER = re.compile(r"retailer[ -]assigned", re.I)
-_PARENTHESES = re.compile(r" ?\([^()]*\)| \(.*(?= \S+$)")
-_TOTAL = re.compile(r"(grand |sub ?)?totals?\b|sum$", re.I)
-_MAX_DESCRIPTION = 200
+TwinKey = tuple[str, frozenset[str]]
+"""A kind and the words of a variety. Lines and items with the same one look the same."""
 
 
-class ReadRow(BaseModel):
-    """One code that was read from the file, and the item that it was taken to mean."""
-
-    row: int
-    code: str | None
-    name: str
-    """The name as it is written in the file."""
-    item: str
-    organic_twin: str | None = None
+def twin_key(kind: str, variety: str, *, is_guess: bool) -> TwinKey | None:
+    return (kind, frozenset(variety.split())) if kind and not is_guess else None
 
 
-class Rejection(BaseModel):
-    """A row that was not imported, and why. A note or a total does not stop the import."""
+@dataclass(eq=False)
+class Entry:
+    """The lines that make one item, with the match of each."""
 
-    row: int
-    reason: str
-    stops_the_import: bool = True
+    matches: dict[Line, KindMatch] = field(default_factory=dict)
+    chosen: set[Line] = field(default_factory=set)
+    """Those whose kind a person chose."""
+    name: str = ""
+    group: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.group}/{self.name}" if self.group else self.name
+
+    @property
+    def key(self) -> str:
+        return item_key(self.name, self.group)
+
+    @property
+    def match(self) -> KindMatch:
+        return next(iter(self.matches.values()))
+
+    @property
+    def twin_key(self) -> TwinKey | None:
+        return twin_key(self.match.kind, self.match.variety, is_guess=self.match.is_guess)
 
 
-@dataclass
-class Entries:
-    """The items that a file describes, with its accepted and rejected rows."""
+def group_lines(lines: Sequence[Line], kinds: Mapping[str, str]) -> dict[Line, Entry]:
+    """Return each line's entry. `kinds` has those that a person chose, by the line's name."""
+    if unknown := kinds.keys() - set(map(str, lines)):
+        raise RefusedError(f"A kind was chosen for {min(unknown)!r}, but no line has that name.")
+    found = match_kinds([line.name for line in lines], [line.group for line in lines])
+    matches = {
+        line: _with_known_kind(line, match, kinds) for line, match in zip(lines, found, strict=True)
+    }
+    conventional = {organic_twin(code): line for line in lines for code in line.codes}
 
-    items: dict[str, Item] = field(default_factory=dict)
-    """The items by key, each with the codes that the file gives it."""
-    aliases: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    """The other names that the file gives each item, by its key."""
-    rows: list[ReadRow] = field(default_factory=list)
-    rejected: list[Rejection] = field(default_factory=list)
+    by_identity: dict[object, Entry] = {}
+    entries = {}
+    for line, match in matches.items():
+        # An organic PLU joins the line of the conventional one, whatever else its name says.
+        twins = (conventional[code] for code in line.codes if code in conventional)
+        leader = next((one for one in twins if names_match(str(one), str(line))), line)
+        if str(line) in kinds or line.kind is not None:
+            leader = line
+        entry = entries[line] = by_identity.setdefault(_identity(leader, matches[leader]), Entry())
+        entry.matches[line] = match if leader is line else replace(matches[leader], is_organic=True)
+        if str(line) in kinds:
+            entry.chosen.add(line)
 
-
-class _RowError(Exception):
-    """A row cannot be imported. The message says why."""
-
-    pass
-
-
-def group_rows(rows: list[Row]) -> Entries:
-    """Group rows into items. A row with an organic PLU joins the item of the conventional one."""
-    entries = Entries()
-    read = []
-    for row in rows:
-        if reason := _reason_to_skip(row):
-            entries.rejected.append(
-                Rejection(row=row.number, reason=reason, stops_the_import=False)
-            )
-            continue
-        try:
-            read.append(
-                (row, _parse_item(row), [code for cell in row.codes for code in _parse_codes(cell)])
-            )
-        except _RowError as error:
-            entries.rejected.append(Rejection(row=row.number, reason=str(error)))
-
-    conventional = {organic_twin(code): item for _, item, codes in read for code in codes}
-    owners: dict[str, tuple[str, int]] = {}
-    for row, row_item, codes in read:
-        twins = (conventional[code] for code in codes if code in conventional)
-        item = next((twin for twin in twins if names_match(str(twin), str(row_item))), row_item)
-        item = entries.items.setdefault(item.id, item)
-        aliases = filter(_words, row.aliases)  # A dash for "none" would match any name.
-        entries.aliases[item.id].update(f"{item.group or ''} {alias}" for alias in aliases)
-        written = f"{row.group}/{row.name}" if row.group and row.name else row.name or row.group
-        if not codes:
-            entries.rows.append(ReadRow(row=row.number, code=None, name=written, item=str(item)))
-        for code in codes:
-            owner, first_row = owners.setdefault(code_key(code), (item.id, row.number))
-            if owner != item.id:
-                other = entries.items[owner]
-                reason = f"The code {code} is {item} here, but {other} in row {first_row}."
-                entries.rejected.append(Rejection(row=row.number, reason=reason))
-            elif code_key(code) not in map(code_key, item.codes):
-                item = entries.items[item.id] = item.model_copy(
-                    update={"codes": (*item.codes, code)}
-                )
-                entries.rows.append(
-                    ReadRow(
-                        row=row.number,
-                        code=code,
-                        name=written,
-                        item=str(item),
-                        organic_twin=organic_twin(code),
-                    )
-                )
-    entries.rejected.sort(key=lambda rejection: rejection.row)
+    taken = set[str]()
+    for entry in sorted(by_identity.values(), key=lambda one: len(one.chosen) == len(one.matches)):
+        _give_name(entry, taken)
+        taken.add(entry.key)
     return entries
 
 
-def organic_twin(code: str) -> str | None:
-    """Return the organic form of a conventional PLU (3000 to 4999): the same with a leading 9."""
-    return f"9{code}" if re.fullmatch(r"[34][0-9]{3}", code) else None
+def _with_known_kind(line: Line, match: KindMatch, kinds: Mapping[str, str]) -> KindMatch:
+    """Put a person's choice, or the kind in an export, in place of the match."""
+    if str(line) in kinds:
+        kind = checked_kind(kinds[str(line)])
+        match = replace(match, kind=kind, variety="", is_guess=False, is_doubtful=False)
+        return match if kind else replace(match, name=line.name, bare_name=line.name)
+    if line.kind is None:
+        return match
+    if line.kind != match.kind:
+        match = replace(match, kind=line.kind, variety="")
+    return replace(match, name=line.name, bare_name=line.name, is_guess=False, is_doubtful=False)
 
 
-def _words(name: str) -> set[str]:
-    """Return a name's words, without plural endings."""
-    return {word.rstrip("es") for word in re.findall(r"\w+", name_key(name))}
+def _identity(line: Line, match: KindMatch) -> object:
+    key = twin_key(match.kind, match.variety, is_guess=match.is_guess)
+    return key if key and line.kind is None else item_key(match.bare_name, line.group)
+
+
+def _give_name(entry: Entry, taken: set[str]) -> None:
+    """Name an entry by its plainest line. The brand or origin stays only if all lines have it."""
+    lines = [line for line in entry.matches if line not in entry.chosen] or list(entry.matches)
+    lines.sort(key=lambda line: len(re.findall(r"\w+", str(line))))
+    is_one_name = len({name_key(entry.matches[line].name) for line in lines}) == 1
+    names = [
+        (entry.matches[line].name if is_one_name else entry.matches[line].bare_name, line.group)
+        for line in lines
+    ]
+    # Its lines' whole names are a fallback, for when another entry has the plain one.
+    options = [
+        *names,
+        *((one.name, one.group) for one in lines),
+    ]
+    entry.name, entry.group = next(
+        (one for one in options if item_key(*one) not in taken), options[0]
+    )
 
 
 def names_match(first: str, second: str) -> bool:
@@ -131,54 +125,10 @@ def names_match(first: str, second: str) -> bool:
             for word in ours
         )
 
-    return is_within(_words(first), _words(second)) or is_within(_words(second), _words(first))
+    ours, theirs = _words(first), _words(second)
+    return bool(ours and theirs) and (is_within(ours, theirs) or is_within(theirs, ours))
 
 
-def _reason_to_skip(row: Row) -> str | None:
-    """Return why a row is skipped as not being an item, or None if it is one."""
-    if _PLACEHOLDER.search(f"{row.name} {row.group}"):
-        return "A placeholder: each chain gives this code its own meaning."
-    if any(_TOTAL.match(cell) for cell in (*row.codes, row.name)):
-        return "A total, not an item."
-    if not (row.name or row.group) and not any(re.match(r"[\d\s.,]+$", cell) for cell in row.codes):
-        return "A note, not an item."
-    if not (row.codes or row.is_from_an_export):
-        return "It has no code, so it may be a heading. If it is an item, teach it by its name."
-    return None
-
-
-def _parse_item(row: Row) -> Item:
-    """Return the item that a row names, without words for size or organic."""
-    if row.has_stray_cells:
-        raise _RowError(
-            "It has more cells than there are headings. Put a name with a comma in quotes."
-        )
-    # Code lists write their commodities in capitals.
-    group = row.group.capitalize() if row.group.isupper() else row.group
-    name, group = (row.name, group) if row.name else (group, "")
-    if len(name) > MAX_NAME_LENGTH:
-        name = _PARENTHESES.sub("", name) if not group else name.partition(" (")[0]
-    name = unicodedata.normalize("NFC", _QUALIFIED.sub("", name) or name)
-    for word in (name, group) if group else (name,):
-        if problem := name_problem(word):
-            raise _RowError(f"Its name cannot be used: {problem}.")
-    if len(row.description) > _MAX_DESCRIPTION or "\0" in row.description:
-        raise _RowError(f"Its plain words are not text of up to {_MAX_DESCRIPTION} characters.")
-    return Item(
-        id=item_key(name, group), name=name, group=group or None, description=row.description
-    )
-
-
-def _parse_codes(cell: str) -> list[str]:
-    """Return the PLUs and GTINs in one cell."""
-    text = unicodedata.normalize("NFKC", cell)
-    if re.fullmatch(r"\d[.,]?\d*e\+?\d+", text, re.I):
-        raise _RowError(f"A spreadsheet has rounded the code to {cell}. Format the column as text.")
-    if re.fullmatch(r"\d{1,3}([., '\u2019]\d{3})+([.,]0{1,2})?", text):
-        raise _RowError(f"The code {cell} is written as an amount. Write it without separators.")
-    codes = re.split(r"[ ,;/]+", re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text))
-    shortest = 1 if len(codes) == 1 else 4
-    if not all(re.fullmatch(rf"[0-9]{{{shortest},64}}", code) for code in codes):
-        raise _RowError(f"{cell!r} is not a PLU or a GTIN, which are digits only.")
-    # A GTIN's leading zeros are part of it. A PLU's are a till's padding.
-    return [code_key(code) if len(code_key(code)) <= 5 else code for code in codes]
+def _words(name: str) -> set[str]:
+    """Return a name's words, without plural endings."""
+    return {word.rstrip("es") for word in re.findall(r"\w+", name_key(name))}
