@@ -1,180 +1,164 @@
-"""Works out what a file would change, and makes all of that change or none of it."""
+"""Works out what a file's lines change, and describes each change."""
 
 from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any
 
-from django.db.models import Q
-from pydantic import BaseModel
-
-from freshlane_hub.catalog.assortments import codes_in
-from freshlane_hub.catalog.importing.entries import (
-    Entries,
-    ReadRow,
-    Rejection,
-    names_match,
-    organic_twin,
-)
+from freshlane_hub.catalog.importing.draft import Draft, DraftItem
+from freshlane_hub.catalog.importing.entries import Entry
+from freshlane_hub.catalog.importing.identities import Identities
+from freshlane_hub.catalog.importing.lines import Line
+from freshlane_hub.catalog.importing.results import ImportResult, ReadRow
+from freshlane_hub.catalog.importing.variants import VariantChanges
 from freshlane_hub.catalog.items import name_fields
-from freshlane_hub.catalog.models import Code, Item, Listing
-from freshlane_hub.chain.models import Store
-from freshlane_hub.chain.stores import lock_store
-from freshlane_hub.jobs.requests import request_retrain
-from freshlane_vision import items as vision
-from freshlane_vision.items import code_key
-from freshlane_vision.learning.policy import Change
+from freshlane_hub.catalog.models import Item, Listing
+from freshlane_vision.codes import code_key
 
 
-class ImportResult(BaseModel):
-    """What an import read, rejected and changed. `applied` is false if nothing was saved."""
-
-    rows: list[ReadRow]
-    rejected: list[Rejection]
-    changes: list[str] = []
-    items_added: int = 0
-    codes_added: int = 0
-    codes_moved: int = 0
-    items_listed: int = 0
-    applied: bool = False
-
-    @property
-    def problems(self) -> list[Rejection]:
-        """The rejected rows that stop the import."""
-        return [one for one in self.rejected if one.stops_the_import]
-
-    def __str__(self) -> str:
-        return (
-            f"New items: {self.items_added}. New codes: {self.codes_added}. "
-            f"Codes moved: {self.codes_moved}. Added to the assortment: {self.items_listed}. "
-            f"Rows set apart: {len(self.rejected) - len(self.problems)}."
-        )
-
-
-def apply_entries(
-    entries: Entries, *, store: Store | None, share: bool, dry_run: bool = False
-) -> ImportResult:
-    """Add a file's items and codes, and move each code that it gives to another item.
+class Changes:
+    """Applies a file to a draft, and records each change in `result`.
 
     With a store, the codes are that store's and the items join its assortment. New items are the
-    chain's if `share` is set. The caller provides the transaction.
+    chain's if `share` is set.
     """
-    result = ImportResult(rows=entries.rows, rejected=entries.rejected)
-    file_codes = {code_key(code) for entry in entries.items.values() for code in entry.codes}
-    if store and not dry_run:
-        lock_store(store.pk)
-    catalogue = _Catalogue(store, result)
-    for entry in entries.items.values():
-        catalogue.apply_entry(
-            entry, owner=None if share else store, file_codes=file_codes, file=entries
-        )
-    if not dry_run and not result.problems:
-        catalogue.save()
-        result.applied = True
-    return result
 
+    def __init__(self, draft: Draft, result: ImportResult, *, share: bool) -> None:
+        self._draft, self._result, self._share = draft, result, share
+        self._lines_of: dict[DraftItem, list[Line]] = defaultdict(list)
 
-class _Catalogue:
-    """The catalogue as the chain or one store sees it, changed in memory first."""
+    def apply(self, entries: Mapping[Line, Entry]) -> None:
+        """Match each line to an item or add one, and give that its codes and details."""
+        known, added = Identities(self._draft, entries), dict[Entry, DraftItem]()
+        variants = VariantChanges(self._draft, entries, self._result)
+        items = {}
+        for line, entry in entries.items():
+            if line not in known.items and entry not in added:
+                added[entry] = self._add(entry)
+            one = items[line] = known.items.get(line) or added[entry]
+            self._lines_of[one].append(line)
+            if self._draft.store and not one.listing:
+                self._list(one, entry)
+            variants.assign(line, one)
+        twins = variants.add_organic_twins(items)
 
-    def __init__(self, store: Store | None, result: ImportResult) -> None:
-        self._store, self._result = store, result
-        items = Item.objects.filter(Q(store=None) | Q(store=store)).in_bulk()
-        shared_first = sorted(items.values(), key=lambda item: item.store_id is not None)
-        self._by_key = {
-            one.key: items.get(one.merged_into_id or one.pk, one) for one in shared_first
-        }
-        self._listed = (
-            {one.key: items[one.item_id] for one in store.listings.all()} if store else {}
-        )
-        self._listed_items = {id(item) for item in self._listed.values()}
-        codes = defaultdict(list)
-        for item_id, value in Code.objects.filter(store=None).values_list("item", "value"):
-            codes[item_id].append(value)
-        if store:
-            in_store = codes_in(store)
-            codes |= {item.pk: in_store[item.pk] for item in self._listed.values()}
-        # Items are told apart by identity, since the new ones have no key in the database yet.
-        self._owners: dict[str, tuple[str, Item]] = {
-            code_key(value): (value, items[item_id])
-            for item_id in sorted(codes, key=lambda pk: id(items[pk]) in self._listed_items)
-            for value in codes[item_id]
-        }
-        self._recoded: dict[int, Item] = {}
-        self._new_listings: list[Listing] = []
-        self._new_items: list[Item] = []
-
-    def apply_entry(
-        self,
-        entry: vision.Item,
-        *,
-        owner: Store | None,
-        file_codes: set[str],
-        file: Entries,
-    ) -> None:
-        """Match an entry to an item or add one, assign its codes, and list it in the store."""
-        known = [self._owners[key][1] for key in map(code_key, entry.codes) if key in self._owners]
-        # "Apples/Gala" with Gala's code is the "Apple/Gala" that is already there.
-        names = [str(entry), *file.aliases[entry.id]]
-        same_name = [
-            item
-            for item in known
-            if any(names_match(str(item), name) for name in names) and item.key not in file.items
-        ]
-        by_name = self._listed.get(entry.id) or self._by_key.get(entry.id)
-        item = by_name or next(iter(same_name), None) or self._add(entry, owner)
-        twins = [
-            twin for code in entry.codes if (twin := organic_twin(code)) and twin not in file_codes
-        ]
-        keeps_codes, changes = [] if by_name else same_name, self._result.changes
-        count = len(changes)
-        for code in [*entry.codes, *twins]:
-            _, holder = self._owners.get(code_key(code), (code, None))
-            if holder is not item and not any(holder is one for one in keeps_codes):
-                self._assign_code(code, item, holder)
-        if self._store and id(item) not in self._listed_items:
-            fields = name_fields(entry.name, entry.group)
-            self._new_listings.append(
-                Listing(store=self._store, item=item, description=entry.description, **fields)
+        for one, lines in self._lines_of.items():
+            edits = (
+                self._follow_renaming(one, entries[lines[0]]) if lines[0] in known.renamed else []
             )
-            self._listed_items.add(id(item))
-            self._result.items_listed += 1
-            self._result.changes.append(f"Sell {entry} in {self._store.name}.")
-        if keeps_codes and len(changes) > count:
-            changes.insert(0, f"Take {entry} to be {item}, which has its code.")
-
-    def save(self) -> None:
-        """Write the planned changes, and queue a retrain for each store that they affect."""
-        if not self._result.changes:
-            return
-        recoded = [item.pk for item in self._recoded.values() if item.pk]
-        selling = Listing.objects.filter(item__in=recoded).values_list("store", flat=True)
-        for store_id in [self._store.pk] if self._store else sorted(set(selling)):
-            request_retrain(store_id, Change.ASSORTMENT)
-        Item.objects.bulk_create(self._new_items)
-        Listing.objects.bulk_create(self._new_listings)
-        codes = [
-            Code(item=item, store=self._store, value=value, key=key)
-            for key, (value, item) in self._owners.items()
-            if id(item) in self._recoded
+            edits += self._update(one, lines)
+            if edits:
+                one.is_edited = True
+                if one.named.pk:
+                    self._result.items_changed += 1
+                    self._result.changes += edits
+        self._result.rows = [
+            _read_row(line, code, entries[line], one, twins.get(code))
+            for line, one in items.items()
+            for code in line.codes or [""]
         ]
-        replaced = Q(item__in=recoded) | Q(key__in=[code.key for code in codes])
-        Code.objects.filter(replaced, store=self._store).delete()
-        Code.objects.bulk_create(codes)
 
-    def _add(self, entry: vision.Item, owner: Store | None) -> Item:
-        item = Item(
-            store=owner, description=entry.description, **name_fields(entry.name, entry.group)
-        )
-        self._new_items.append(item)
+    def delist_missing(self, keys: Collection[str], *, even_most: bool) -> None:
+        """Remove the codes that are not among `keys`, and delist the items that the file lacks."""
+        listed = [one for one in self._draft.items if one.listing and one.listing.pk]
+        gone = {
+            one
+            for one in listed
+            if one not in self._lines_of and not any(key in keys for key in one.codes)
+        }
+        for one in listed:
+            if one in gone:
+                one.is_delisted = True
+                self._result.items_delisted += 1
+                self._result.changes.insert(0, f"Stop selling {one}.")
+            elif any(key in keys for key in one.codes):
+                for key in [key for key in one.codes if key not in keys]:
+                    self._result.codes_removed += 1
+                    self._result.changes.append(f"Take the code {one.codes[key].value} from {one}.")
+                    self._draft.remove(key)
+        if 2 * len(gone) > len(listed) and not even_most:
+            self._result.refusal = (
+                f"This would delist {len(gone)} of the store's {len(listed)} items. "
+                "The file may be cut short, or another store's."
+            )
+
+    def _add(self, entry: Entry) -> DraftItem:
+        is_shared = self._share and entry.key not in self._draft.by_key
         self._result.items_added += 1
-        self._result.changes.append(f"Add the item {item}.")
-        return item
+        self._result.changes.append(f"Add the item {entry}.")
+        return self._draft.add(
+            Item(
+                store=None if is_shared else self._draft.store,
+                description=next(
+                    (line.description for line in entry.matches if line.description), ""
+                ),
+                **name_fields(entry.name, entry.group),
+                **_kind_of(entry),
+            )
+        )
 
-    def _assign_code(self, code: str, item: Item, holder: Item | None) -> None:
-        """Assign a code to an item. `holder` is the item that had it, if any."""
-        self._owners[code_key(code)] = code, item
-        self._recoded[id(item)] = item
-        if holder is None:
-            self._result.codes_added += 1
-            self._result.changes.append(f"Give {item} the code {code}.")
-        else:
-            self._result.codes_moved += 1
-            self._result.changes.insert(0, f"Move the code {code} from {holder} to {item}.")
+    def _list(self, one: DraftItem, entry: Entry) -> None:
+        rival = self._draft.by_key.get(entry.key)
+        named = one.item if rival and rival.listing else entry
+        one.listing = Listing(
+            store=self._draft.store, item=one.item, **name_fields(named.name, named.group)
+        )
+        self._draft.by_key[one.listing.key] = one
+        self._result.items_listed += 1
+        same = f", as the chain's {one.item}" if one.item.key != one.listing.key else ""
+        self._result.changes.append(f"Sell {one} in {one.listing.store.name}{same}.")
+
+    def _follow_renaming(self, one: DraftItem, entry: Entry) -> list[str]:
+        """Give an item the name and kind of its lines, which have all changed."""
+        edits = []
+        if (entry.name, entry.group) != (
+            one.named.name,
+            one.named.group,
+        ) and self._draft.by_key.get(entry.key, one) is one:
+            one.new_name, self._draft.by_key[entry.key] = (entry.name, entry.group), one
+            edits.append(f"Rename {one} to {entry}.")
+        is_told = entry.twin_key or entry.chosen
+        may_change = self._share or one.item.store_id
+        if (
+            is_told
+            and may_change
+            and (entry.match.kind, entry.twin_key) != (one.item.kind, one.twin_key)
+        ):
+            one.new_kind = _kind_of(entry)
+            edits.append(f"Change the kind of {entry} to {entry.match.kind or 'none'}.")
+        return edits
+
+    def _update(self, one: DraftItem, lines: list[Line]) -> list[str]:
+        """Take over the lines' plain words and sales, and keep a listing that a sale added."""
+        edits, named = [], one.named
+        description = next((line.description for line in lines if line.description), "")
+        if description and description != (named.description or one.item.description):
+            named.description = description
+            edits.append(f"Describe {one} as {description}.")
+        sold = [line.units_sold for line in lines if line.units_sold is not None]
+        if sold and sum(sold) != named.units_sold:
+            named.units_sold = sum(sold)
+            edits.append(f"Note that {one} has sold {named.units_sold:,.0f}.")
+        if one.listing and one.listing.added_at_till:
+            one.listing.added_at_till = False
+            edits.append(f"Keep {one}, which a sale added, in the assortment.")
+        return edits
+
+
+def _kind_of(entry: Entry) -> dict[str, Any]:
+    match = entry.match
+    return {"kind": match.kind, "variety": match.variety, "is_kind_a_guess": match.is_guess}
+
+
+def _read_row(line: Line, code: str, entry: Entry, one: DraftItem, twin: str | None) -> ReadRow:
+    match, variant = entry.matches[line], one.codes.get(code_key(code))
+    kind = entry.match.kind if one.new_kind else one.item.kind
+    return ReadRow(
+        **dict(line.where),
+        code=code or None,
+        name=str(line),
+        item=str(entry if one.new_name else one),
+        kind=kind or None,
+        is_doubtful=not kind or (match.is_doubtful and kind == match.kind),
+        organic=bool(variant and variant.organic),
+        organic_twin=twin,
+    )
