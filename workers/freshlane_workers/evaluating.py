@@ -61,7 +61,10 @@ def _samples(ids: list[int], recipe: str, store_name: str) -> Samples:
     photos = []
     for example in examples:
         with suppress(PhotoError, KeyError):
-            item = Item(id=str(example.item_id), name=example.item.name, group=example.item.group)
+            fields = ("name", "group", "description", "kind", "variety")
+            item = Item(
+                id=str(example.item_id), **{name: getattr(example.item, name) for name in fields}
+            )
             photos.append((item, vectors[example.pk], thumbnail_of(read_crop(example))))
     if not photos:
         raise FreshlaneError(f"The photos of {store_name} are no longer kept.")

@@ -63,6 +63,7 @@ def _authentication_query() -> QuerySet[Lane]:
             "store__mode",
             "store__closed_at",
             "store__time_zone",
+            "store__pictures_revision",
         )
         .annotate(released_model=F("store__release__model"))  # type: ignore[no-redef]
     )

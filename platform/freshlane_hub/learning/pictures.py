@@ -1,6 +1,7 @@
 """Chooses the photo that illustrates an item, from the stores that the viewer may see."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
@@ -10,7 +11,10 @@ from freshlane_hub.learning.models import Prototype, Trust
 
 
 def pictures_of(
-    items: Sequence[int], stores: QuerySet[Store] | Sequence[Store], *, shared_only: bool = False
+    items: Sequence[int] | QuerySet[Any],
+    stores: QuerySet[Store] | Sequence[Store],
+    *,
+    shared_only: bool = False,
 ) -> dict[int, int]:
     """Return the id of each item's most typical prototype in these stores, by item id.
 
@@ -27,3 +31,9 @@ def pictures_of(
     return {
         item: example for item, example in found.order_by().values_list("pk", "example") if example
     }
+
+
+def pictures_for_cashiers(store: Store, items: Sequence[int] | QuerySet[Any]) -> dict[int, int]:
+    """Return each item's typical example by item id: the store's own, or else its region's."""
+    region = Store.objects.filter(region=store.region_id)
+    return pictures_of(items, region, shared_only=True) | pictures_of(items, [store])

@@ -9,11 +9,12 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from freshlane_hub.catalog.assortments import assortment_of
+from freshlane_hub.catalog.assortments import assortment_of, units_sold_in
+from freshlane_hub.catalog.codes import barcode_patterns
 from freshlane_hub.chain.models import PendingChange, Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.learning.log import read_log
-from freshlane_hub.learning.models import Example, Snapshot
+from freshlane_hub.learning.models import IN_PLAY, Example, Snapshot
 from freshlane_hub.learning.sales import read_sales
 from freshlane_hub.learning.snapshots import current_snapshot
 from freshlane_hub.learning.vectors import stored_vectors, vectors_of
@@ -54,17 +55,21 @@ def read_inputs(*, store_id: int, now: datetime) -> StoreInputs:
         last_example = store.examples.aggregate(last=Max("pk"))["last"] or 0
 
     recipe = get_recipe(store.recipe)
-    listed = [int(item.id) for item in items]
+    listed = {int(item.id) for item in items}
     own = store.examples.filter(pk__lte=last_example)
+    # Only these go into the query, since a whole assortment may be more than SQLite takes.
+    taught = listed.intersection(own.filter(IN_PLAY).values_list("item", flat=True).distinct())
     own_photos, chain_photos = released_photos(store)
     snapshot, offered = _offered_by_chain(store, listed, chain_photos)
     training = TrainingInputs(
         recipe=store.recipe,
         items=items,
-        log=read_log(own.filter(item__in=listed), recipe),
+        log=read_log(own.filter(item__in=taught), recipe),
         chain=_with_vectors(offered, snapshot, recipe),
         sales=read_sales(store, descriptor=recipe.descriptor, now=now),
         chain_sales=snapshot.sales if snapshot else {},
+        units_sold=units_sold_in(store),
+        barcode_patterns=barcode_patterns(),
         now=now.timestamp(),
         half_life=store.half_life,
         sure_and_wrong_budget=store.sure_and_wrong_budget,
@@ -90,7 +95,7 @@ def read_inputs(*, store_id: int, now: datetime) -> StoreInputs:
 
 
 def _offered_by_chain(
-    store: Store, listed: list[int], released: Labelling
+    store: Store, listed: set[int], released: Labelling
 ) -> tuple[Snapshot | None, Labelling]:
     """Return the snapshot that the store trains on, and the other stores' examples, newest first.
 
@@ -104,9 +109,11 @@ def _offered_by_chain(
         gone, items = _withdrawn(released), set(map(str, listed))
         kept = [pk for pk, item in released.items() if item in items and pk not in gone]
         return store.release.model.snapshot, {pk: released[pk] for pk in sorted(kept, reverse=True)}
-    others = snapshot.examples.filter(item__in=listed, withdrawn_at=None).exclude(store=store)
+    others = snapshot.examples.filter(withdrawn_at=None).exclude(store=store)
     return snapshot, {
-        pk: str(item) for pk, item in others.order_by("-pk").values_list("pk", "item")
+        pk: str(item)
+        for pk, item in others.order_by("-pk").values_list("pk", "item")
+        if item in listed
     }
 
 

@@ -1,5 +1,6 @@
 """Whether a store has been taught an item well enough, found by trying its released model."""
 
+import calendar
 import functools
 from collections import Counter
 
@@ -33,6 +34,9 @@ class Progress(BaseModel):
 def progress_of(listing: Listing) -> Progress:
     """Return whether the store's released model has learned this item, or what it still needs."""
     store = listing.store
+    if not listing.in_season:
+        first = calendar.month_name[listing.first_month]
+        return Progress(text=f"It is out of season, so lanes do not offer it until {first}.")
     if store.pinned_at:
         return Progress(text="The store's model is pinned, so nothing new reaches its lanes.")
     if store.revision > store.trained_revision or store.release is None:

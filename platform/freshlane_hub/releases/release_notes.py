@@ -13,7 +13,7 @@ from freshlane_vision.models.second_look import second_look_of
 _MOST_NAMED = 3
 # For a model in which no item, photo or threshold changed.
 _CAUSES = {
-    Change.ASSORTMENT: "Took up changes to names or codes.",
+    Change.ASSORTMENT: "Took up changes to names, codes or prices.",
     Change.SETTINGS: "Took up the store's settings.",
     Change.PHOTOS: "Took up the latest picks and reviews.",
     Change.CORRECTIONS: "Took up the latest corrections.",

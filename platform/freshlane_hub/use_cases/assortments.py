@@ -8,13 +8,15 @@ from django.utils import timezone
 
 from freshlane_hub.audit.log import Actor, audit, audit_edit
 from freshlane_hub.catalog.assortments import (
-    codes_of,
     delist_item,
+    keep_listed,
     list_item,
     list_known_item,
     revise_listing,
 )
+from freshlane_hub.catalog.codes import set_codes, variants_for
 from freshlane_hub.catalog.models import Item, Listing
+from freshlane_hub.catalog.renaming import rename_listing
 from freshlane_hub.catalog.seasons import set_season
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
@@ -29,9 +31,13 @@ def sell_item(
     `changes` are those of `change_listing`. A new item is shared if an administrator adds it.
     """
     listing, old = list_with_old_values(store, name, group, share=by.is_administrator)
-    _apply(listing, **changes)
+    notes = _apply(listing, **changes)
     new = audit_values(listing)
-    audit(f"{store.name} now sells {listing}.", by=by, stores=[store], old=old, new=new)
+    if old:
+        audit_edit(listing, old=old, new=new, by=by, stores=[store], notes=notes)
+    else:
+        text = " ".join([f"{store.name} now sells {listing}.", *notes])
+        audit(text, by=by, stores=[store], new=new)
     return listing
 
 
@@ -44,12 +50,12 @@ def sell_known_item(*, store: Store, item: Item, by: Actor) -> None:
 
 @transaction.atomic
 def change_listing(listing: Listing, *, by: Actor, **changes: Any) -> Listing:
-    """Set a store's own `codes`, `description`, `first_month` or `last_month` for an item."""
+    """Set a store's own name, group, codes, description or months for an item."""
     store = lock_store(listing.store_id)
     listing = store.listings.filter(pk=listing.pk).first() or listing
     old = audit_values(listing)
-    _apply(listing, **changes)
-    audit_edit(listing, old=old, new=audit_values(listing), by=by, stores=[store])
+    notes = _apply(keep_listed(listing), **changes)
+    audit_edit(listing, old=old, new=audit_values(listing), by=by, stores=[store], notes=notes)
     return listing
 
 
@@ -72,7 +78,7 @@ def list_with_old_values(
 
 def audit_values(listing: Listing) -> dict[str, object]:
     """Return what the audit log records of a listing."""
-    (codes,) = codes_of([(listing.store_id, listing.item_id)]).values()
+    codes = [code.value for code in variants_for(listing.item, listing.store)]
     fields = ("name", "group", "description", "first_month", "last_month")
     return {name: getattr(listing, name) for name in fields} | {"codes": codes}
 
@@ -80,15 +86,28 @@ def audit_values(listing: Listing) -> dict[str, object]:
 def _apply(
     listing: Listing,
     *,
+    name: str | None = None,
+    group: str | None = None,
     codes: Sequence[str] | None = None,
     description: str | None = None,
     first_month: int | None = None,
     last_month: int | None = None,
-) -> None:
-    revise_listing(listing, codes=codes, description=description)
+) -> list[str]:
+    """Make the changes, and return a sentence for each effect that they do not show."""
+    notes = []
+    rename_listing(
+        listing, name=name or listing.name, group=listing.group if group is None else group
+    )
+    revise_listing(listing, description=description)
+    if codes is not None:
+        notes = set_codes(item=listing.item, store=listing.store, codes=codes)
+    if codes == [] and (shared := variants_for(listing.item, listing.store)):
+        values = ", ".join(code.value for code in shared)
+        notes.append(f"With no codes of its own, it has the chain's: {values}.")
     set_season(
         listing,
         first_month=first_month or listing.first_month,
         last_month=last_month or listing.last_month,
         now=timezone.now(),
     )
+    return notes

@@ -31,16 +31,18 @@ def change_many(
 
     Each store's change is audited by itself, and the person gets one message for them all.
     """
-    quietly, count = replace(by, notify=None), 0
+    quietly, count, lacking = replace(by, notify=None), 0, 0
+    season = first_month, last_month
     for store in lock_stores(store.pk for store in stores):
         listing = store.listings.filter(item=item).first()
-        if change == "mode":
+        lacking += listing is None and change in ("stop-selling", "season")
+        if change == "mode" and store.mode != mode:
             change_store(store, mode=mode, by=quietly)
-        elif change == "sell" and item and not listing:
+        elif change == "sell" and item and (not listing or listing.added_at_till):
             sell_known_item(store=store, item=item, by=quietly)
         elif change == "stop-selling" and listing:
             stop_selling(listing, by=quietly)
-        elif change == "season" and listing:
+        elif change == "season" and listing and (listing.first_month, listing.last_month) != season:
             change_listing(listing, first_month=first_month, last_month=last_month, by=quietly)
         else:
             continue
@@ -51,7 +53,14 @@ def change_many(
         "stop-selling": f"Took {item} out of the assortment",
         "season": f"Set the season of {item} to months {first_month} to {last_month}",
     }[change]
+    sentences = [f"{done} in {_stores(count)}." if count else "Nothing was changed."]
+    if lacking:
+        sentences.append(f"{item} is not sold in {_stores(lacking)} that you chose.")
+    if already := len(set(stores)) - count - lacking:
+        sentences.append(f"It was already so in {_stores(already)}.")
     if by.notify:
-        transaction.on_commit(
-            partial(by.notify, f"{done} in {count} store{pluralize(count)}.", None)
-        )
+        transaction.on_commit(partial(by.notify, " ".join(sentences), None))
+
+
+def _stores(count: int) -> str:
+    return f"{count} store{pluralize(count)}"

@@ -38,6 +38,7 @@ def record_heartbeat(
             "mode": lane.mode_in_force,
             "rotate_token": is_token_due(lane, now=now),
             "model": lane.released_model,
+            "pictures_revision": lane.store.pictures_revision,
         }
     )
 

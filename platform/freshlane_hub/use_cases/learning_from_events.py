@@ -88,7 +88,9 @@ class ExampleLogger:
 
     def _keep_until_matched(self, event: Event, evidence: object) -> None:
         kept = self._store.unmatched_photos.filter(
-            event__sold_code=event.sold_code, event__sold_name=event.sold_name
+            event__sold_code=event.sold_code,
+            event__sold_article=event.sold_article,
+            event__sold_name=event.sold_name,
         )
         if evidence and kept.count() < _MAX_PHOTOS_OF_AN_UNKNOWN:
             readable = _readable(evidence).model_dump(mode="json")

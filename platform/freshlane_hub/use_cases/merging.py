@@ -4,9 +4,10 @@ from django.db import transaction
 from django.db.models import Q
 
 from freshlane_hub.audit.log import Actor, audit
-from freshlane_hub.catalog.assortments import codes_in
-from freshlane_hub.catalog.items import name_fields, set_codes
+from freshlane_hub.catalog.codes import save_variants, variants_for
+from freshlane_hub.catalog.items import name_fields
 from freshlane_hub.catalog.models import Code, Item, Listing
+from freshlane_hub.catalog.pictures import approved_pictures, set_picture
 from freshlane_hub.errors import RefusedError
 from freshlane_hub.events.models import Event
 from freshlane_hub.jobs.requests import request_retrain
@@ -37,13 +38,17 @@ def merge_items(*, source: Item, target: Item, by: Actor) -> None:
     # A store's own codes replace the shared ones, so there the two lists are joined by hand.
     own_codes = Code.objects.filter(item__in=[source, target], store__isnull=False)
     joined = {
-        store: (codes := codes_in(store))[target.pk] + codes[source.pk]
+        store: variants_for(target, store) + variants_for(source, store)
         for store in stores
         if own_codes.filter(store=store).exists()
     }
     Code.objects.filter(item=source).update(item=target)
-    for store, values in joined.items():
-        set_codes(item=target, store=store, codes=values)
+    for store, variants in joined.items():
+        Code.objects.filter(store=store, key__in=[one.key for one in variants]).delete()
+        save_variants(item=target, store=store, variants=variants)
+    for picture in source.pictures.all():
+        if not target.pictures.filter(store=picture.store).exists():
+            set_picture(item=target, store=picture.store, jpeg=bytes(picture.jpeg))
     sells_target = Listing.objects.filter(item=target).values("store")
     source.listings.filter(store__in=sells_target).delete()
     source.listings.update(item=target)
@@ -76,18 +81,26 @@ def keep_apart(listing: Listing, *, by: Actor) -> Item:
     selling = shared.listings.filter(Q() if is_pooled else Q(store=store)).order_by("store_id")
     for store_id in selling.values_list("store", flat=True):
         request_retrain(store_id, Change.ASSORTMENT)
-    codes = codes_in(store)[shared.pk]
+    variants, picture = (
+        variants_for(shared, store),
+        approved_pictures(store).filter(item=shared).first(),
+    )
     own, _ = Item.objects.update_or_create(
         store=store,
         key=listing.key,
         defaults={
             **name_fields(listing.name, listing.group),
             "description": shared.description,
+            "kind": shared.kind,
+            "variety": shared.variety,
             "merged_into": None,
         },
     )
     Code.objects.filter(store=store, item=shared).delete()
-    set_codes(item=own, store=store, codes=codes)
+    # An item that is not sold may hold one of the chain's codes here.
+    Code.objects.filter(store=store, key__in=[one.key for one in variants]).delete()
+    save_variants(item=own, store=store, variants=variants)
+    set_picture(item=own, store=store, jpeg=bytes(picture.jpeg) if picture else None)
     listing.item = own
     listing.save(update_fields=["item"])
     _repoint(Q(store=store), shared, own)
@@ -107,6 +120,10 @@ def _repoint(where: Q, old: Item, new: Item) -> None:
         Event.objects.filter(where, **{field: old}).update(**{field: new})
     for model in (Event, Example, Prototype):
         model.objects.filter(where, item=old).update(item=new)
+    Prototype.objects.filter(where, resembles=old).update(resembles=new)
+    Prototype.objects.filter(where, item=new, resembles=new).update(
+        resembles=None, mislabel_score=0
+    )
     corrections = Example.objects.filter(where, in_place_of=str(old.pk))
     corrections.update(in_place_of=str(new.pk))
     # A correction from one of the two to the other no longer corrects anything.

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from freshlane_hub.audit.log import Actor, audit, audit_edit
 from freshlane_hub.catalog.assortments import copy_assortment, list_item
-from freshlane_hub.catalog.items import set_codes
+from freshlane_hub.catalog.codes import set_codes
 from freshlane_hub.catalog.models import Code
 from freshlane_hub.chain.models import Region, Store
 from freshlane_hub.chain.stores import add_region, add_store, find_or_add_region, lock_store

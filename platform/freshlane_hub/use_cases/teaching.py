@@ -9,16 +9,19 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
+from django.utils.text import get_text_list
 
-from freshlane_hub.audit.log import COMMAND_LINE, Actor, audit
-from freshlane_hub.catalog.assortments import codes_in, list_item, revise_listing
+from freshlane_hub.audit.log import COMMAND_LINE, Actor, Values, audit
+from freshlane_hub.catalog.assortments import list_item, revise_listing
+from freshlane_hub.catalog.codes import set_codes, variants_for
 from freshlane_hub.catalog.models import Listing
 from freshlane_hub.chain.models import Store
 from freshlane_hub.jobs.requests import request_retrain
 from freshlane_hub.learning.interventions import withdraw
-from freshlane_hub.learning.models import Example, Trust
+from freshlane_hub.learning.models import Example, Intervention, Trust
 from freshlane_hub.use_cases.assortments import audit_values, list_with_old_values
 from freshlane_vision.arrays import pack_vector
+from freshlane_vision.codes import code_key
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.imaging.cropping import crop_produce
 from freshlane_vision.imaging.folders import LabelledPhoto, OnSkip
@@ -55,8 +58,8 @@ def prepare_photo(photo: bytes, item: Item, vectors: dict[str, bytes]) -> Prepar
 @transaction.atomic
 def teach_photo(*, store: Store, photo: PreparedPhoto, by: Actor) -> Example:
     """Teach a store one photo, and return its example."""
-    effects = _log_photos(store, [photo], by=by)
-    audit(f"{store.name}, {photo.item}: {_describe(effects)}.", by=by, stores=[store], new=effects)
+    effects, moves = _log_photos(store, [photo], by=by)
+    _audit(f"{store.name}, {photo.item}: {_describe(effects)}.", store, moves, by=by, new=effects)
     return store.examples.filter(photo_sha256=photo.sha256).latest("pk")
 
 
@@ -73,16 +76,19 @@ def teach_item(
     """List an item in a store, add to its codes, and teach it from its photos."""
     listing, old = list_with_old_values(store, item.name, item.group, share=by.is_administrator)
     revise_listing(listing, description=description)
-    if codes:
-        revise_listing(listing, codes=[*codes_in(store)[listing.item_id], *codes])
-    effects = _log_photos(store, photos, by=by)
-    audit(
-        f"Taught {store.name} {listing.item}: {_describe(effects) or 'its name alone'}.",
-        by=by,
-        stores=[store],
-        old=old,
-        new={**audit_values(listing), **effects},
-    )
+    notes, present = [], [code.value for code in variants_for(listing.item, store)]
+    if set(map(code_key, codes)) - set(map(code_key, present)):
+        notes = set_codes(item=listing.item, store=store, codes=[*present, *codes])
+    effects, moves = _log_photos(store, photos, by=by)
+    new = audit_values(listing)
+    if set(effects) - {"unchanged"} or not old:
+        text = f"Taught {store.name} {listing}: {_describe(effects) or 'its name alone'}."
+    elif new != old:
+        text = f"Changed the codes or plain words of {listing} in {store.name}. No photo is new."
+    else:
+        text = f"Nothing new: {store.name} already has {listing}"
+        text += f", and {pluralize(photos, 'this photo,these photos')} of it." if photos else "."
+    _audit(" ".join([text, *notes]), store, moves, by=by, old=old, new={**new, **effects})
     return listing
 
 
@@ -118,17 +124,35 @@ def import_photos(
 
 @transaction.atomic
 def _import_batch(store: Store, photos: Sequence[PreparedPhoto], *, by: Actor) -> Counter[Effect]:
-    effects = _log_photos(store, photos, by=by)
-    audit(f"Imported into {store.name}: {_describe(effects)}.", by=by, stores=[store], new=effects)
+    effects, moves = _log_photos(store, photos, by=by)
+    _audit(f"Imported into {store.name}: {_describe(effects)}.", store, moves, by=by, new=effects)
     return effects
+
+
+def _audit(
+    text: str,
+    store: Store,
+    moves: Intervention | None,
+    *,
+    by: Actor,
+    new: Values,
+    old: Values | None = None,
+) -> None:
+    text = f"{text} {moves.summary}." if moves else text
+    audit(text, by=by, stores=[store], old=old, new=new, undo=moves.pk if moves else None)
 
 
 def _describe(effects: Counter[Effect]) -> str:
     return ", ".join(f"{count} photo{pluralize(count)} {name}" for name, count in effects.items())
 
 
-def _log_photos(store: Store, photos: Sequence[PreparedPhoto], *, by: Actor) -> Counter[Effect]:
-    """Add photos to the log. One that the log has under another item is relabelled."""
+def _log_photos(
+    store: Store, photos: Sequence[PreparedPhoto], *, by: Actor
+) -> tuple[Counter[Effect], Intervention | None]:
+    """Add photos to the log, and return what became of them.
+
+    Those that it has under another item are relabelled, by an intervention that can be taken back.
+    """
     now = timezone.now()
     listings = {
         item: list_item(store=store, name=item.name, group=item.group, share=by.is_administrator)
@@ -136,19 +160,25 @@ def _log_photos(store: Store, photos: Sequence[PreparedPhoto], *, by: Actor) -> 
         for item in sorted(dict.fromkeys(photo.item for photo in photos), key=lambda one: one.id)
     }
     effects: Counter[Effect] = Counter()
+    moves, moved_from = None, set[str]()
     for photo in photos:
         item_id = listings[photo.item].item_id
         earlier = store.examples.filter(photo_sha256=photo.sha256, withdrawn_at=None)
         if earlier.filter(item=item_id, is_retired=False).exists():
             effects["unchanged"] += 1
             continue
-        effects["relabelled" if withdraw(earlier) else "added"] += 1
+        if other := earlier.exclude(item=item_id).first():
+            moves = moves or store.interventions.create(by=by.name)
+            moved_from.add(str(other.item))
+        withdraw(earlier, by=moves if other else None)
+        effects["relabelled" if other else "added"] += 1
         example = Example.objects.create(
             store=store,
             item_id=item_id,
             operator="" if by == COMMAND_LINE else by.name,
             trust=Trust.MANAGER,
             seen_at=now,
+            added_by=moves if other else None,
             crop=ContentFile(photo.crop, "crop.jpg"),
             photo_sha256=photo.sha256,
         )
@@ -156,4 +186,8 @@ def _log_photos(store: Store, photos: Sequence[PreparedPhoto], *, by: Actor) -> 
             example.vectors.create(descriptor=descriptor, data=data)
     if set(effects) - {"unchanged"}:
         request_retrain(store.pk, Change.PHOTOS)
-    return effects
+    if moves:
+        count, names = effects["relabelled"], get_text_list([*sorted(moved_from)], "and")
+        moves.summary = f"Moved {count} photo{pluralize(count)} from {names}"
+        moves.save(update_fields=["summary"])
+    return effects, moves

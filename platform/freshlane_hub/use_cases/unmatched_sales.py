@@ -18,10 +18,14 @@ from freshlane_protocol.records import Outcome
 def match_sales_again(store: Store) -> Iterator[int]:
     """Match the sales that now can be, in batches. Yields the size of each once it is saved."""
     unmatched, items = store.events.filter(UNMATCHED), ItemMatcher(store, ())
-    sold = unmatched.values_list("sold_name", "sold_group", "sold_code").distinct()
-    for name, group, code in sold:
-        outcome = Outcome.model_construct(name=name, group=group, code=code, by="auto")
-        same = unmatched.filter(sold_name=name, sold_group=group, sold_code=code)
+    sold = unmatched.values_list("sold_name", "sold_group", "sold_code", "sold_article").distinct()
+    for name, group, code, article in sold:
+        outcome = Outcome.model_construct(
+            name=name, group=group, code=code, article=article, by="auto"
+        )
+        same = unmatched.filter(
+            sold_name=name, sold_group=group, sold_code=code, sold_article=article
+        )
         if item_id := items.item_sold(outcome):
             while count := _match_batch(store, same, item_id):
                 yield count

@@ -185,6 +185,7 @@ def _fields_of(record: Record, matcher: ItemMatcher) -> dict[str, Any]:
         "sold_name": outcome.name or "",
         "sold_group": outcome.group or "",
         "sold_code": outcome.code or "",
+        "sold_article": outcome.article or "",
         "chosen_by": outcome.by,
         "operator": outcome.operator or "",
         "quantity": outcome.quantity,
