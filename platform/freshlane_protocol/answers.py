@@ -22,9 +22,9 @@ class Scene(BaseModel):
     mixed: bool | None = Field(None, description="Two kinds at once. It is never `sure`.")
 
 
-class Answer(BaseModel):
+class Answer[Candidate: Suggestion = Suggestion](BaseModel):
     """A decision and its candidates."""
 
     decision: Decision
-    candidates: list[Suggestion] = Field(description="Up to four, best first.")
+    candidates: list[Candidate] = Field(description="Up to four, best first.")
     scene: Scene = Scene()

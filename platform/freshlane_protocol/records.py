@@ -33,6 +33,8 @@ class Outcome(Message):
     name: Name | None = None
     group: Name | None = None
     code: Identifier | None = None
+    article: Identifier | None = None
+    """The chain's article number."""
     by: Chooser
     operator: Identifier | None = None
     quantity: Quantity | None = None
@@ -42,8 +44,8 @@ class Outcome(Message):
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        if not (self.item_id or self.name or self.code):
-            raise ValueError("an outcome needs an item or a code")
+        if not (self.item_id or self.name or self.code or self.article):
+            raise ValueError("an outcome needs an item, a code or an article number")
         return self
 
     def contradicts(self, candidate: Candidate) -> bool:

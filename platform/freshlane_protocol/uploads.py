@@ -68,3 +68,5 @@ class Receipt(Message):
     rotate_token: bool
     model: str | None
     """The store's released model. A lane that runs it need not ask for another."""
+    pictures_revision: int = 0
+    """It changes whenever a manager changes a picture of one of the store's items."""

@@ -5,27 +5,36 @@ from typing import Any
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from freshlane_hub.api.access import actor_of, user_of
+from freshlane_hub.api.access import actor_of
 from freshlane_hub.api.conventions import csv_download
-from freshlane_hub.api.fields import StoreField, validated_data
+from freshlane_hub.api.fields import StoreField, require_store_or_administrator, validated_data
 from freshlane_hub.api.scoping import StoreFilter
 from freshlane_hub.catalog.exporting import export_catalogue
-from freshlane_hub.catalog.importing.changes import ImportResult
-from freshlane_hub.use_cases.catalogue import import_file
+from freshlane_hub.catalog.importing.results import ImportOptions, ImportResult
+from freshlane_hub.use_cases.importing import import_file
 
 
 class ImportSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField(help_text="CSV or xlsx.")
+    file = serializers.FileField(help_text="CSV or xlsx.", allow_empty_file=True)
     store = StoreField(
         default=None, allow_null=True, help_text="Without one, no assortment is filled."
     )
     dry_run = serializers.BooleanField(default=False)
+    columns = serializers.JSONField(
+        default=dict, help_text="Each field's heading or column letter."
+    )
+    kinds = serializers.JSONField(default=dict, help_text="Each line's kind, by its name.")
+    keep = serializers.JSONField(
+        default=list, help_text="The places of the rows that win conflicts."
+    )
+    skip_conflicts = serializers.BooleanField(default=False)
+    delist_missing = serializers.BooleanField(default=False, help_text="What the file lacks.")
+    delist_most = serializers.BooleanField(default=False, help_text="Even if that is over half.")
 
 
 class ImportView(APIView):
@@ -33,19 +42,18 @@ class ImportView(APIView):
 
     @extend_schema(request=ImportSerializer, responses={200: ImportResult, 422: ImportResult})
     def post(self, request: Request) -> Response:
-        """Import codes and names: all of them or, if a row stops it, none."""
-        fields, user = validated_data(ImportSerializer, request), user_of(request)
-        file, store = fields["file"], fields["store"]
-        if store is None and not user.is_administrator:
-            raise PermissionDenied("Only an administrator may import into the shared catalogue.")
+        """Import codes and names: all of them or, if anything stops it, none."""
+        fields = validated_data(ImportSerializer, request)
+        require_store_or_administrator(fields["store"], request)
         result = import_file(
-            file.read(),
-            file_name=file.name,
-            store=store,
+            fields["file"].read(),
+            file_name=fields["file"].name,
+            store=fields["store"],
             by=actor_of(request),
+            options=ImportOptions.model_validate(fields),
             dry_run=fields["dry_run"],
         )
-        return Response(result.model_dump(), 422 if result.problems else 200)
+        return Response(result.model_dump(), 422 if result.is_stopped else 200)
 
 
 class ExportView(APIView):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, ValidationError
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent, ValidationError
 from django.db import IntegrityError
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
@@ -64,6 +64,12 @@ def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
             return Response({"detail": explain_invalid(error)}, 400)
         case IntegrityError():
             return Response({"detail": "Someone changed this at the same time. Try again."}, 409)
+        case TooManyFilesSent():
+            most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+            return Response(
+                {"detail": f"A request may have at most {most:,} files."},
+                400,
+            )
         case RequestDataTooBig():
             return Response({"detail": "The request is too large."}, 413)
     return exception_handler(error, context)

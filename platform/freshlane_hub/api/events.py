@@ -36,6 +36,7 @@ class EventSerializer(serializers.ModelSerializer[Event]):
             "sold_name",
             "sold_group",
             "sold_code",
+            "sold_article",
             "chosen_by",
             "operator",
             "quantity",

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Model, QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 
 from freshlane_hub.accounts.models import User
@@ -12,6 +13,7 @@ from freshlane_hub.api.access import user_of
 from freshlane_hub.catalog.items import visible_items
 from freshlane_hub.catalog.models import Item
 from freshlane_hub.chain.models import Store
+from freshlane_hub.learning.models import Example
 from freshlane_protocol.fields import PRINTABLE
 from freshlane_vision.recipes.options import split_recipe
 
@@ -63,6 +65,14 @@ class ItemField(VisibleField[Item]):
         return visible_items(user.visible_stores())
 
 
+@extend_schema_field(int)
+class ExampleField(VisibleField[Example]):
+    """An example in one of the caller's stores, by its id."""
+
+    def visible_to(self, user: User) -> QuerySet[Example]:
+        return Example.objects.filter(store__in=user.visible_stores()).select_related("store")
+
+
 class RecipeField(serializers.CharField):
     """A recipe's name, with any options."""
 
@@ -91,9 +101,15 @@ def stores_field(**options: Any) -> serializers.ListField:
     )
 
 
+def require_store_or_administrator(store: Store | None, request: Request) -> None:
+    """Refuse a change for the whole chain, which gives no store, unless an administrator asks."""
+    if store is None and not user_of(request).is_administrator:
+        raise PermissionDenied("Only an administrator may change this for the whole chain.")
+
+
 def validated_data(fields: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
-    """Validate a GET's query string, or any other request's body, and return the values."""
-    data = request.query_params.dict() if request.method == "GET" else request.data
+    """Validate the query string of a GET or DELETE, or else the body, and return the values."""
+    data = request.query_params.dict() if request.method in ("GET", "DELETE") else request.data
     serializer = fields(data=data, context={"request": request})
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)

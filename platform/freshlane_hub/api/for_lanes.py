@@ -6,16 +6,16 @@ from http import HTTPStatus
 from django.db.models import Exists
 from django.http import FileResponse, Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, ValidationError
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from freshlane_hub.api.access import IsLane, LaneToken, lane_of
-from freshlane_hub.chain.models import Store
+from freshlane_hub.catalog.pictures import approved_pictures
 from freshlane_hub.learning.models import Example
-from freshlane_hub.learning.pictures import pictures_of
+from freshlane_hub.learning.pictures import pictures_for_cashiers
 from freshlane_hub.learning.vectors import read_crop
 from freshlane_hub.releases.models import StoredPart, TrainedModel
 from freshlane_hub.use_cases.heartbeats import record_outdated_upload
@@ -23,6 +23,7 @@ from freshlane_hub.use_cases.lanes import enroll_lane, issue_next_token
 from freshlane_hub.use_cases.uploads import receive_upload
 from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest, NewToken
 from freshlane_protocol.fields import missing_fields
+from freshlane_protocol.pictures import ItemPicture, PictureList
 from freshlane_protocol.uploads import Receipt, Upload
 from freshlane_vision.errors import PhotoError
 from freshlane_vision.models.manifest import SignedManifest
@@ -102,15 +103,34 @@ class TokenView(LaneView):
         return _reply(NewToken(token=issue_next_token(lane_of(request))), 201)
 
 
-class PictureView(LaneView):
-    @extend_schema(responses={(200, "image/jpeg"): bytes})
-    def get(self, request: Request, item: str) -> HttpResponse:
-        """Get an item's photo for the cashier's screen: the store's own, or else its region's."""
+class PictureListView(LaneView):
+    @extend_schema(operation_id="lane_pictures_list", responses=PictureList)
+    def get(self, request: Request) -> HttpResponse:
+        """List the picture of each item that the store sells and that has one."""
         store = lane_of(request).store
-        region = Store.objects.filter(region=store.region_id)
-        found = pictures_of([int(item)], [store]) or pictures_of(
-            [int(item)], region, shared_only=True
-        )
+        listed = store.listings.order_by().values("item")
+        pictures = {
+            item: ItemPicture(item_id=str(item), version=str(example), is_approved=False)
+            for item, example in pictures_for_cashiers(store, listed).items()
+        }
+        approved = approved_pictures(store).filter(item__in=listed).reverse()
+        for item, digest in approved.values_list("item", "sha256"):
+            pictures[item] = ItemPicture(item_id=str(item), version=digest, is_approved=True)
+        return _reply(PictureList(pictures=list(pictures.values())))
+
+
+class PictureView(LaneView):
+    @extend_schema(
+        parameters=[OpenApiParameter("approved", bool)], responses={(200, "image/jpeg"): bytes}
+    )
+    def get(self, request: Request, item: str) -> HttpResponse:
+        """Get an item's approved picture or, unless `approved` is true, else a typical photo."""
+        store = lane_of(request).store
+        if picture := approved_pictures(store).filter(item=int(item)).first():
+            return HttpResponse(picture.jpeg, content_type="image/jpeg")
+        if request.query_params.get("approved") == "true":
+            raise Http404
+        found = pictures_for_cashiers(store, [int(item)])
         try:
             crop = read_crop(get_object_or_404(Example, pk__in=found.values()))
         except PhotoError as error:

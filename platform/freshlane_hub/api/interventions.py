@@ -12,23 +12,23 @@ from rest_framework.response import Response
 
 from freshlane_hub.accounts.models import User
 from freshlane_hub.api.access import actor_of
-from freshlane_hub.api.fields import ItemField, StoreField, VisibleField, validated_data
+from freshlane_hub.api.fields import (
+    ExampleField,
+    ItemField,
+    StoreField,
+    VisibleField,
+    validated_data,
+)
 from freshlane_hub.api.scoping import ScopedViewSet
 from freshlane_hub.chain.models import Store
 from freshlane_hub.lanes.models import Lane
 from freshlane_hub.learning.interventions import interventions_for
-from freshlane_hub.learning.models import Example, Intervention
+from freshlane_hub.learning.models import Intervention
 from freshlane_hub.use_cases.interventions import revert
 from freshlane_hub.use_cases.reviews import Verdict, review
 from freshlane_hub.use_cases.undos import plan_undo, preview_undo, undo_learning
 
 _MOST_REVIEWED = 500
-
-
-@extend_schema_field(int)
-class ExampleField(VisibleField[Example]):
-    def visible_to(self, user: User) -> QuerySet[Example]:
-        return Example.objects.filter(store__in=user.visible_stores()).select_related("store")
 
 
 @extend_schema_field({"type": "string", "format": "uuid"})

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -14,8 +14,9 @@ from freshlane_hub.api.fields import (
     codes_field,
 )
 from freshlane_hub.api.scoping import ByStoreViewSet
-from freshlane_hub.catalog.assortments import codes_of
-from freshlane_hub.catalog.models import Listing
+from freshlane_hub.api.variants import VariantSerializer
+from freshlane_hub.catalog.codes import variants_of
+from freshlane_hub.catalog.models import Code, Listing
 from freshlane_hub.releases.progress import Progress, progress_of
 from freshlane_hub.use_cases.assortments import change_listing, sell_item, stop_selling
 from freshlane_hub.use_cases.merging import keep_apart
@@ -24,8 +25,9 @@ from freshlane_hub.use_cases.merging import keep_apart
 class ListingSerializer(serializers.ModelSerializer[Listing]):
     store = StoreField()
     codes = codes_field(help_text="If set, these replace the item's codes in this store.")
+    variants = serializers.SerializerMethodField()
     # Read once for a whole page, whose rows share one serializer.
-    _codes: dict[tuple[int, int], list[str]] | None = None
+    _codes: dict[tuple[int, int], list[Code]] | None = None
 
     class Meta:
         model = Listing
@@ -37,6 +39,7 @@ class ListingSerializer(serializers.ModelSerializer[Listing]):
             "group",
             "description",
             "codes",
+            "variants",
             "first_month",
             "last_month",
             *read_only_fields,
@@ -44,11 +47,18 @@ class ListingSerializer(serializers.ModelSerializer[Listing]):
         validators: list[Any] = []
 
     def to_representation(self, instance: Listing) -> dict[str, Any]:
-        if self._codes is None:
-            page = getattr(self.parent, "instance", None) or [instance]
-            self._codes = codes_of([(one.store_id, one.item_id) for one in page])
-        codes = self._codes[instance.store_id, instance.item_id]
+        codes = [code.value for code in self._codes_of(instance)]
         return super().to_representation(instance) | {"codes": codes}
+
+    @extend_schema_field(VariantSerializer(many=True))
+    def get_variants(self, listing: Listing) -> Any:
+        return VariantSerializer(self._codes_of(listing), many=True).data
+
+    def _codes_of(self, listing: Listing) -> list[Code]:
+        if self._codes is None:
+            page = getattr(self.parent, "instance", None) or [listing]
+            self._codes = variants_of(Listing.objects.filter(pk__in=[one.pk for one in page]))
+        return self._codes.get((listing.store_id, listing.item_id), [])
 
     def create(self, validated_data: dict[str, Any]) -> Listing:
         return sell_item(**validated_data, by=actor_of(self.context["request"]))
@@ -58,7 +68,7 @@ class ListingChangeSerializer(ListingSerializer):
     store = StoreField(read_only=True)
 
     class Meta(ListingSerializer.Meta):
-        read_only_fields = ["item", "in_season", "name", "group"]
+        extra_kwargs = {"name": {"required": False}}
 
     def update(self, instance: Listing, validated_data: dict[str, Any]) -> Listing:
         return change_listing(instance, by=actor_of(self.context["request"]), **validated_data)

@@ -4,7 +4,7 @@ from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
-from freshlane_hub.api import catalogue_files, for_lanes, overview, users
+from freshlane_hub.api import catalogue_files, for_lanes, overview, pictures, users, variants
 from freshlane_hub.api.audit import AuditViewSet
 from freshlane_hub.api.bulk import BulkChangeView
 from freshlane_hub.api.evaluations import EvaluationViewSet
@@ -48,11 +48,16 @@ urlpatterns = [
     path(paths.MODEL, for_lanes.ModelView.as_view()),
     re_path(rf"^{paths.PARTS}/(?P<sha256>[0-9a-f]+)$", for_lanes.PartView.as_view()),
     path(paths.TOKEN, for_lanes.TokenView.as_view()),
+    path(paths.PICTURES, for_lanes.PictureListView.as_view()),
     re_path(rf"^{paths.PICTURES}/(?P<item>[0-9]{{1,18}})$", for_lanes.PictureView.as_view()),
     path("api/v1/overview", overview.OverviewView.as_view(), name="overview-figures"),
     path("api/v1/overview/export", overview.OverviewExportView.as_view(), name="overview-export"),
     path("api/v1/catalog/imports", catalogue_files.ImportView.as_view(), name="catalog-imports"),
     path("api/v1/catalog/export", catalogue_files.ExportView.as_view(), name="catalog-export"),
+    path("api/v1/catalog/variants", variants.VariantView.as_view(), name="catalog-variants"),
+    path("api/v1/catalog/barcodes", variants.PatternsView.as_view(), name="catalog-barcodes"),
+    path("api/v1/catalog/picture", pictures.PictureView.as_view(), name="catalog-picture"),
+    path("api/v1/catalog/pictures", pictures.FolderView.as_view(), name="catalog-pictures"),
     path("api/v1/teachings", TeachingView.as_view(), name="teachings"),
     path("api/v1/bulk-changes", BulkChangeView.as_view(), name="bulk-changes"),
     path("api/v1/token", users.TokenView.as_view(), name="token"),
