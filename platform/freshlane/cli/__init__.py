@@ -7,13 +7,14 @@ from typing import Any
 
 import click
 
+from freshlane.cli.catalog import catalog
 from freshlane.cli.evaluate import evaluate
 from freshlane.cli.hub import backup, migrate, restore, up
 from freshlane.cli.lane import lane
 from freshlane.cli.offline import recognize, train
 from freshlane.cli.people import user
 from freshlane.cli.simulated import demo, simulate
-from freshlane.cli.stores import catalog, photos, store
+from freshlane.cli.stores import photos, store
 from freshlane_vision.errors import FreshlaneError
 
 

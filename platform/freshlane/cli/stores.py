@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from freshlane.cli.parameters import (
-    EXISTING_FILE,
     EXISTING_FOLDER,
     SkipReport,
     hub_data_dir,
@@ -89,42 +88,3 @@ def import_photos(folders: tuple[Path, ...], store_code: str, data_dir: Path | N
             f"Items new to {store.code}: {store.listings.count() - listed}."
         )
         note_possible_duplicates(assortment_of(store, all_seasons=True))
-
-
-@click.group()
-def catalog() -> None:
-    """Manage items and their codes."""
-
-
-@catalog.command("import")
-@click.argument("file", type=EXISTING_FILE)
-@click.option("--store", "store_code", metavar="CODE", help="Also fill this store's assortment.")
-@click.option("--dry-run", is_flag=True, help="Only show what would change.")
-@click.option("--json", "as_json", is_flag=True)
-@hub_data_dir
-def import_catalogue(
-    file: Path, store_code: str | None, dry_run: bool, as_json: bool, data_dir: Path | None
-) -> None:
-    """Import codes and names from CSV or xlsx: all of them, or none."""
-    from freshlane.opening import open_hub
-
-    with open_hub(data_dir):
-        from freshlane_hub.audit.log import COMMAND_LINE
-        from freshlane_hub.chain.stores import find_store
-        from freshlane_hub.use_cases.catalogue import import_file
-
-        store = find_store(store_code) if store_code else None
-        result = import_file(
-            file.read_bytes(),
-            file_name=click.format_filename(file.name),
-            store=store,
-            by=COMMAND_LINE,
-            dry_run=dry_run,
-        )
-    if as_json:
-        click.echo(result.model_dump_json())
-    elif not result.problems:
-        click.echo("\n".join([*(result.changes if dry_run else []), str(result)]))
-    if result.problems:
-        rows = "\n".join(f"Row {one.row}: {one.reason}" for one in result.problems)
-        raise click.ClickException(f"Nothing was imported.\n{rows}")
