@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from uuid import uuid4
@@ -16,10 +16,12 @@ from uuid import uuid4
 from freshlane_lane.camera import Camera
 from freshlane_lane.empty_scale import EmptyScale
 from freshlane_lane.inference import InferenceResult, Observation, observe, run_inference
+from freshlane_lane.item_pictures import ItemPictures
 from freshlane_lane.journal import DiskFullError, Journal, Weighing
 from freshlane_lane.local_corrections import with_local_corrections
 from freshlane_lane.model_store import InstalledModel
 from freshlane_lane.outcomes import check_of, is_plausible, outcome_of
+from freshlane_lane.replies import reply_with, unavailable
 from freshlane_lane.till_messages import Recognition, Sale, SaleReceipt, Unavailability
 from freshlane_lane.watcher import Watcher
 from freshlane_protocol.records import Candidate, Check, Evidence, Outcome, Record
@@ -56,7 +58,12 @@ class Checkout:
     """
 
     def __init__(
-        self, lane_id: str, journal: Journal, empty_scale: EmptyScale, environment: LaneEnvironment
+        self,
+        lane_id: str,
+        journal: Journal,
+        empty_scale: EmptyScale,
+        pictures: ItemPictures,
+        environment: LaneEnvironment,
     ) -> None:
         self.empty_scale = empty_scale
         self.environment = environment
@@ -64,6 +71,7 @@ class Checkout:
         self.recognizer: Recognizer | None = None
         self._lane_id = lane_id
         self._journal = journal
+        self._pictures = pictures
         self._watcher = Watcher(environment.camera, empty_scale) if environment.camera else None
         # One weighing at a time: a retry waits for the first try, and models swap in between.
         self._lock = threading.Lock()
@@ -222,17 +230,14 @@ class Checkout:
             picture=result.facts,
         )
         if answer and self._journal.mode == "active":
-            shown = replace(answer, decision="shortlist") if record.asked else answer
-            reply = Recognition(
-                id=record.reference, model=record.model, pieces=answer.pieces, **shown.as_json()
-            )
+            reply = reply_with(answer, record, self._pictures)
         else:
-            reply = _unavailable(record, self._unavailable_reason())
+            reply = unavailable(record, self._unavailable_reason())
         self._unstored.pop(record.reference, None)
         try:
             self._journal.add(Weighing(record, digest, reply.model_dump_json()), result.evidence)
         except DiskFullError:
-            reply = _unavailable(record, "disk_full")
+            reply = unavailable(record, "disk_full")
             unanswered = record.model_copy(
                 update={"decision": "unavailable", "candidates": [], "asked": None}
             )
@@ -282,16 +287,6 @@ class Checkout:
     def _rebuild_overlay(self) -> None:
         if self.recognizer:
             self.recognizer = with_local_corrections(self.recognizer, self._journal, self._lane_id)
-
-
-def _unavailable(record: Record, reason: Unavailability) -> Recognition:
-    return Recognition(
-        id=record.reference,
-        decision="unavailable",
-        candidates=[],
-        model=record.model,
-        reason=reason,
-    )
 
 
 def _as_reported(outcome: Outcome | None) -> object:

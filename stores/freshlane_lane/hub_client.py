@@ -12,6 +12,7 @@ from freshlane_lane.upgrade_notice import UpgradeNeededError
 from freshlane_protocol import paths
 from freshlane_protocol.enrollment import Enrollment, EnrollmentRequest, NewToken
 from freshlane_protocol.fields import Message, explain_invalid
+from freshlane_protocol.pictures import ItemPicture, PictureList
 from freshlane_protocol.uploads import NEEDS_UPGRADE, Receipt, Upload
 from freshlane_vision.encoders.downloads import download
 from freshlane_vision.errors import FreshlaneError
@@ -77,10 +78,14 @@ class HubClient:
         title = "Downloading the model"
         download(self._http, url, target, sha256=part.sha256, size=part.size, title=title)
 
-    def picture_of(self, item_id: str) -> bytes | None:
-        """Return a JPEG of the item, or None if the hub has none."""
+    def pictures(self) -> list[ItemPicture]:
+        return self._parse(self._request("GET", paths.PICTURES), PictureList).pictures
+
+    def download_picture(self, picture: ItemPicture) -> bytes | None:
+        """Return a picture's JPEG, or None if it has gone since it was listed."""
+        path = f"{paths.PICTURES}/{picture.item_id}"
         try:
-            return self._request("GET", f"{paths.PICTURES}/{item_id}").content
+            return self._request("GET", path, params={"approved": picture.is_approved}).content
         except HubError as error:
             if error.status == httpx.codes.NOT_FOUND:
                 return None

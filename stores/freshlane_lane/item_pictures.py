@@ -1,39 +1,71 @@
-"""A photo of each item, for the cashier's screen."""
+"""A disk cache of the items' pictures, which follows the hub's list of them."""
 
 import hashlib
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
+from freshlane_protocol.pictures import ItemPicture
 from freshlane_vision.files import replacing
-from freshlane_vision.items import Item
 
-_FETCHES_PER_SYNC = 10
-_ASK_AGAIN_SECONDS = 3600
-_REFRESH_SECONDS = 7 * 24 * 3600
+_SECONDS_PER_SYNC = 10
 
 
 class ItemPictures:
-    """A disk cache of the hub's item photos, each refreshed weekly."""
+    """Keeps each picture in a file named by its item, whether it is approved, and its version."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._asked_at: dict[str, float] = {}
+        self._names = self._list_files()
 
-    def path_of(self, item_id: str) -> Path:
-        return self._folder / f"{hashlib.sha256(item_id.encode()).hexdigest()[:16]}.jpg"
+    def path_of(self, item_id: str, *, approved_only: bool) -> Path | None:
+        """Return the item's approved picture or, if that is allowed, else a photo from a scale."""
+        for is_approved in (True,) if approved_only else (True, False):
+            if name := self._names.get(_prefix(item_id, is_approved)):
+                return self._folder / name
+        return None
 
-    def fetch_some(self, items: Sequence[Item], fetch: Callable[[str], bytes | None]) -> None:
-        """Fetch up to ten missing or stale photos, so that no single sync takes long."""
-        due = [item.id for item in items if self._is_due(item.id)]
-        for item_id in due[:_FETCHES_PER_SYNC]:
-            self._asked_at[item_id] = time.monotonic()
-            if photo := fetch(item_id):
-                with replacing(self.path_of(item_id)) as file:
-                    file.write(photo)
+    def url_of(self, item_id: str, *, approved_only: bool) -> str | None:
+        """Return where the till API serves it. The address changes with the picture."""
+        path = self.path_of(item_id, approved_only=approved_only)
+        route = "picture" if approved_only else "cashier-picture"
+        return f"/v1/items/{quote(item_id, safe='')}/{route}?{path.stem}" if path else None
 
-    def _is_due(self, item_id: str) -> bool:
-        if time.monotonic() - self._asked_at.get(item_id, -_ASK_AGAIN_SECONDS) < _ASK_AGAIN_SECONDS:
-            return False
-        path = self.path_of(item_id)
-        return not path.exists() or abs(time.time() - path.stat().st_mtime) > _REFRESH_SECONDS
+    def follow(
+        self, wanted: Sequence[ItemPicture], fetch: Callable[[ItemPicture], bytes | None]
+    ) -> bool:
+        """Delete the pictures that have gone, and fetch new ones for some seconds.
+
+        Returns whether the cache now matches the list.
+        """
+        by_name = {_name(one): one for one in sorted(wanted, key=lambda one: not one.is_approved)}
+        deadline = time.monotonic() + _SECONDS_PER_SYNC
+        try:
+            for path in self._folder.glob("*.jpg"):
+                if path.name not in by_name:
+                    path.unlink()
+            for name, picture in by_name.items():
+                if time.monotonic() > deadline:
+                    return False
+                if not (self._folder / name).exists() and (photo := fetch(picture)):
+                    with replacing(self._folder / name) as file:
+                        file.write(photo)
+        finally:
+            self._names = self._list_files()
+        return True
+
+    def _list_files(self) -> dict[str, str]:
+        return {path.stem.partition("_")[0]: path.name for path in self._folder.glob("*.jpg")}
+
+
+def _name(picture: ItemPicture) -> str:
+    return f"{_prefix(picture.item_id, picture.is_approved)}_{_digest(picture.version)}.jpg"
+
+
+def _prefix(item_id: str, is_approved: bool) -> str:
+    return _digest(item_id) + ("-approved" if is_approved else "")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -77,15 +77,16 @@ def open_lane(
     ):
         second_look = SecondLookLoader(folder.second_look, hub.download_part)
         model_store = ModelStore(folder.models, enrollment, second_look.describer_for)
+        pictures = ItemPictures(folder.pictures)
         checkout = Checkout(
             str(enrollment.lane),
             journal,
             EmptyScale(folder.empty_scale),
+            pictures,
             environment or LaneEnvironment(),
         )
         if model := model_store.load():
             checkout.use_model(model)
-        pictures = ItemPictures(folder.pictures)
         sync = Sync(
             hub,
             Credentials(folder, identity, hub),

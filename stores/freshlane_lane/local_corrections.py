@@ -1,11 +1,14 @@
 """Lays a lane's own recent corrections over its model, until a retrain includes them."""
 
 import hashlib
+from collections.abc import Sequence
 
 from freshlane_lane.journal import Journal
 from freshlane_protocol.records import Outcome
 from freshlane_vision.arrays import unpack_vector
-from freshlane_vision.items import Item, ItemIndex, item_key
+from freshlane_vision.codes import product_code
+from freshlane_vision.item_index import ItemIndex
+from freshlane_vision.items import Item, item_key
 from freshlane_vision.learning.corrections import MAX_CORRECTIONS, Correction, annotator_of
 from freshlane_vision.recognizer import Recognizer
 
@@ -32,7 +35,8 @@ def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) ->
         )
         # An id that the model lacks is of an item since delisted, which must not come back.
         if item is None and not (outcome.item_id or "").isdecimal():
-            item = new_items.setdefault((named := _provisional_item(outcome)).id, named)
+            named = _provisional_item(outcome, manifest.barcode_patterns)
+            item = new_items.setdefault(named.id, named)
         corrections.append(
             Correction(
                 event=str(record.event),
@@ -46,9 +50,9 @@ def with_local_corrections(model: Recognizer, journal: Journal, lane_id: str) ->
     return model.with_corrections(corrections, list(new_items.values()))
 
 
-def _provisional_item(outcome: Outcome) -> Item:
+def _provisional_item(outcome: Outcome, patterns: Sequence[str]) -> Item:
     """Return a stand-in for an item that a cashier named, until the hub gives it an id."""
     name = outcome.name or ""
     digest = hashlib.sha256(item_key(name, outcome.group).encode()).hexdigest()
-    codes = (outcome.code,) if outcome.code else ()
+    codes = (product_code(outcome.code, patterns),) if outcome.code else ()
     return Item(id=f"new-{digest[:16]}", name=name, group=outcome.group, codes=codes)

@@ -1,12 +1,10 @@
 """Turns the till's report of a sale into an outcome: which item, and why a person chose it."""
 
-from collections.abc import Sequence
-
 from freshlane_lane.till_messages import Sale
 from freshlane_protocol.records import Check, Evidence, Outcome, Record
 from freshlane_vision.arrays import unpack_vector
 from freshlane_vision.errors import FreshlaneError
-from freshlane_vision.items import Item, ItemIndex
+from freshlane_vision.items import Item
 from freshlane_vision.recognizer import Recognizer
 
 
@@ -16,10 +14,10 @@ class AmbiguousItemError(FreshlaneError):
 
 def outcome_of(sale: Sale, record: Record, evidence: Evidence, model: Recognizer | None) -> Outcome:
     """Match the sale to an item of the model, and mark it if the photo makes it implausible."""
-    item = _find_item(sale, record, model.items) if model else None
+    item = _find_item(sale, record, model) if model else None
     outcome = Outcome.model_validate(
         {
-            **sale.model_dump(include={"code", "by", "operator", "quantity"}),
+            **sale.model_dump(include={"code", "article", "by", "operator", "quantity"}),
             "item_id": item and item.id,
             "name": item.name if item else sale.item,
             "group": item.group if item else sale.group,
@@ -51,12 +49,14 @@ def is_plausible(
     )
 
 
-def _find_item(sale: Sale, record: Record, assortment: Sequence[Item]) -> Item | None:
+def _find_item(sale: Sale, record: Record, model: Recognizer) -> Item | None:
     """Return the item that the sale names, or None.
 
     Of several with one name, it takes the one that was offered, or else the one with no group.
     """
-    named = ItemIndex(assortment).matching(name=sale.item, group=sale.group, code=sale.code)
+    named = model.index.matching(
+        name=sale.item, group=sale.group, code=sale.code, article=sale.article
+    )
     if len(named) <= 1:
         return next(iter(named), None)
     offered = {candidate.item_id for candidate in record.candidates}

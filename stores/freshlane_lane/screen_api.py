@@ -1,5 +1,6 @@
 """Routes for the cashier's screen, the data that it reads, and the API's reference page."""
 
+from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import quote
@@ -29,7 +30,9 @@ def add_screen(app: FastAPI, lane: Lane) -> None:
         record, outcome = weighing.record, weighing.record.outcome
         sold = Sale(void=True) if record.void else None
         if outcome:
-            sold = Sale(item=outcome.name, **outcome.model_dump(include=set(Sale.model_fields)))
+            sold = Sale.model_construct(
+                item=outcome.name, **outcome.model_dump(include=set(Sale.model_fields))
+            )
         # The event is in the path, so that a browser does not show an id's earlier picture.
         picture = f"/v1/crops/{quote(record.reference, safe='')}?{record.event}"
         return Weighed(
@@ -60,21 +63,27 @@ def add_screen(app: FastAPI, lane: Lane) -> None:
         """List the assortment, including items that cashiers have taught only this lane."""
         return [
             ListedItem(
+                id=item.id,
                 item=item.name,
                 group=item.group,
                 codes=list(item.codes),
-                picture=f"/v1/items/{item.id}/picture"
-                if lane.pictures.path_of(item.id).exists()
-                else None,
+                variants=item.variants,
+                ask_variant=item.has_choice_of_variants,
+                picture=lane.pictures.url_of(item.id, approved_only=True),
+                cashier_picture=lane.pictures.url_of(item.id, approved_only=False),
             )
             for item in (lane.checkout.recognizer.items if lane.checkout.recognizer else [])
         ]
 
     @app.get("/v1/items/{id}/picture", response_class=Response, responses=_JPEG)
     def item_picture(id: str) -> Response:
-        if (path := lane.pictures.path_of(id)).exists():
-            return FileResponse(path)
-        raise HTTPException(404, "The lane has no picture of this item.")
+        """Return the picture that a manager approved, which a shopper may be shown."""
+        return _picture(lane.pictures.path_of(id, approved_only=True))
+
+    @app.get("/v1/items/{id}/cashier-picture", response_class=Response, responses=_JPEG)
+    def cashier_picture(id: str) -> Response:
+        """Return the approved picture, or else a typical photo from a scale."""
+        return _picture(lane.pictures.path_of(id, approved_only=False))
 
     @app.get("/", include_in_schema=False)
     def screen() -> FileResponse:
@@ -98,3 +107,10 @@ def add_screen(app: FastAPI, lane: Lane) -> None:
 
     app.mount("/screen", StaticFiles(directory=_SCREEN))
     app.mount("/swagger", StaticFiles(directory=str(_SWAGGER)))
+
+
+def _picture(path: Path | None) -> Response:
+    with suppress(FileNotFoundError):  # A sync may have just replaced it.
+        if path:
+            return Response(path.read_bytes(), media_type="image/jpeg")
+    raise HTTPException(404, "The lane has no such picture of this item.")

@@ -57,6 +57,8 @@ class Sync:
     # A quarter of the limit leaves room for base64, and suits a slow line.
     _batch_bytes: int = MAX_UPLOAD_BYTES // 4
     _released_model: str | None = None
+    _pictures_revision: int = 0
+    _pictures_fetched: tuple[str, int] | None = None
     _refusal_reason: str | None = None
     _last_refused_model: tuple[str | None, float] = (None, -math.inf)
 
@@ -146,7 +148,7 @@ class Sync:
         acknowledged = min(receipt.watermark, upload.last_sequence)
         journal.acknowledge(acknowledged, hub_watermark=receipt.watermark)
         journal.set_mode(receipt.mode)
-        self._released_model = receipt.model
+        self._released_model, self._pictures_revision = receipt.model, receipt.pictures_revision
         if receipt.rotate_token:
             self.credentials.rotate()
         if upload.entries and acknowledged == upload.follows:
@@ -186,10 +188,13 @@ class Sync:
         self._refusal_reason = None if needs_upgrade else reason
 
     def _fetch_pictures(self) -> None:
+        """Bring the pictures up to date after a new model, or a manager's change to one."""
         if self.checkout.model and not self._failures:
-            self.pictures.fetch_some(
-                self.checkout.model.recognizer.manifest.items, self.hub.picture_of
-            )
+            state = self.checkout.model.id, self._pictures_revision
+            if state != self._pictures_fetched and self.pictures.follow(
+                self.hub.pictures(), self.hub.download_picture
+            ):
+                self._pictures_fetched = state
 
     def _problem_to_report(self) -> str | None:
         """Return what the dashboard should show as wrong with this lane, or None."""

@@ -2,21 +2,31 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from freshlane_protocol.answers import Answer
+from freshlane_protocol.answers import Answer, Suggestion
 from freshlane_protocol.fields import Identifier, Name, Quantity
 from freshlane_protocol.records import Chooser
 from freshlane_protocol.uploads import Mode
+from freshlane_vision.items import Variant, name_problem
 
 Unavailability = Literal["no_model", "no_camera", "silent", "off", "disk_full"]
 SecondLookState = Literal["on", "loading", "off"]
 
 
-class Recognition(Answer):
+class Offer(Suggestion):
+    """A candidate item, with what a till needs to show it and to ring it up."""
+
+    id: str | None = Field(None, description="The item's, which stays when it is renamed.")
+    picture: str | None = Field(None, description="The path of a picture that a manager approved.")
+    variants: list[Variant] = Field([], description="One for each of `codes`.")
+
+
+class Recognition(Answer[Offer]):
     """The answer to one weighing."""
 
     id: str
+    ask_variant: bool = Field(False, description="It is `sure`, but someone must choose the code.")
     pieces: int | None = Field(None, description="How many the weight suggests. Null in doubt.")
     model: str | None
     reason: Unavailability | None = Field(None, description="Why it is `unavailable`.")
@@ -31,6 +41,7 @@ class Sale(BaseModel):
     item: Name | None = None
     group: Name | None = Field(None, description="Needed only where two items share a name.")
     code: Identifier | None = None
+    article: Identifier | None = Field(None, description="The chain's article number.")
     by: Chooser | None = None
     operator: Identifier | None = None
     quantity: Quantity | None = Field(None, description="The number of pieces, if counted.")
@@ -43,10 +54,23 @@ class Sale(BaseModel):
             return data
         return {k: v for k, v in data.items() if not isinstance(v, str) or v.strip()}
 
+    @field_validator("code", mode="before")
+    @classmethod
+    def _without_later_fields(cls, code: object) -> object:
+        # A scanner puts this separator between a GS1 barcode's fields, of which the GTIN is first.
+        return code.strip("\x1d").partition("\x1d")[0] if isinstance(code, str) else code
+
+    @field_validator("item", "group")
+    @classmethod
+    def _is_a_name(cls, name: str | None) -> str | None:
+        if name and (problem := name_problem(name)):
+            raise ValueError(problem)
+        return name
+
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if not self.void and not (self.item or self.code):
-            raise ValueError("give `item` or `code`, or set `void`")
+        if not self.void and not (self.item or self.code or self.article):
+            raise ValueError("give `item`, `code` or `article`, or set `void`")
         if not self.void and not self.by:
             raise ValueError("give `by`: cashier, shopper or auto")
         return self
@@ -71,10 +95,14 @@ class Weighed(Recognition):
 class ListedItem(BaseModel):
     """An item that the lane can recognise."""
 
+    id: str
     item: str
     group: str | None
     codes: list[str]
-    picture: str | None
+    variants: list[Variant]
+    ask_variant: bool = Field(description="Whether someone must choose among its codes.")
+    picture: str | None = Field(description="The path of a picture that a manager approved.")
+    cashier_picture: str | None = Field(description="That, or else a photo from a scale.")
 
 
 class Status(BaseModel):

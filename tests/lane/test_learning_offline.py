@@ -48,7 +48,10 @@ def test_it_is_not_counted_twice_once_the_hubs_model_has_it(till, corrected, tra
     till.sync()
 
     from_the_model_alone = till.lane.checkout.model.recognizer.recognize(PLUM).as_json()
-    assert till.weigh(PLUM)["candidates"] == from_the_model_alone["candidates"]
+    for offer, alone in zip(
+        till.weigh(PLUM)["candidates"], from_the_model_alone["candidates"], strict=True
+    ):
+        assert offer.items() >= alone.items()
 
 
 def test_an_implausible_pick_stops_sure_but_does_not_rank_first(till, trained):

@@ -10,7 +10,15 @@ def test_a_photo_gets_ranked_candidates(till, trained):
     reply = till.weigh(photo("Lime", 9), weight_g="212.5")
 
     assert reply["model"] == trained.release.model_id
-    assert reply["candidates"][0].keys() == {"item", "group", "codes", "probability"}
+    assert reply["candidates"][0].keys() == {
+        "id",
+        "item",
+        "group",
+        "codes",
+        "probability",
+        "picture",
+        "variants",
+    }
     assert reply["candidates"][0]["item"] == "Lime"
     assert (till.status()["pending_events"], till.sync()["pending_events"]) == (1, 0)
     assert trained.events.get().weight_g == 212.5

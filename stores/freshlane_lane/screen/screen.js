@@ -1,6 +1,7 @@
 // Follows the lane's latest weighing, and reports the cashier's pick through the till API.
 const POLL_MS = 300;
 const MOST_FOUND = 24;
+const MOST_CODES = 2;
 const PROMPTS = {
   sure: "Tap another if this is wrong",
   shortlist: "Which is it?",
@@ -37,7 +38,7 @@ const isSame = (a, b) => Boolean(a && b) && a.item === b.item && a.group === b.g
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/[-_]/g, " ");
 const shown = (name) => name.replace(/[-_]/g, " ");
 const unpadded = (code) => code.replace(/^0+(?=.)/, "");
-const isOrganic = (code) => /^9[34]\d{3}$/.test(unpadded(code));
+const listed = (item) => items.find((known) => isSame(known, item)) ?? item;
 
 function tile({ title, detail, picture, mark, pressed, choose }) {
   const button = $("tile").content.firstElementChild.cloneNode(true);
@@ -51,16 +52,18 @@ function tile({ title, detail, picture, mark, pressed, choose }) {
   return button;
 }
 
-function itemTile(item, code) {
+function itemTile(candidate, variant) {
+  const item = listed(candidate);
   const rungUp = weighing?.sold ?? (weighing?.decision === "sure" ? weighing.candidates[0] : null);
+  const codes = variant?.code ?? (item.codes.length > MOST_CODES ? `${item.codes.length} variants` : item.codes.join(", "));
   return tile({
-    title: shown(item.item),
-    detail: [item.group, code ?? item.codes.join(", ")].filter(Boolean).join(" · "),
-    picture: items.find((known) => isSame(known, item))?.picture,
+    title: shown(variant?.label ?? item.item),
+    detail: [item.group, codes].filter(Boolean).join(" · "),
+    picture: item.cashier_picture,
     mark: [...item.item][0],
     pressed: isSame(rungUp, item),
     choose() {
-      if (code || item.codes.length < 2) return sell({ item: item.item, group: item.group, code: code ?? item.codes[0] });
+      if (variant || !item.ask_variant) return sell({ item: item.item, group: item.group, code: variant?.code ?? item.codes[0] });
       choosingCodeOf = item;
       draw();
       $("tiles").firstElementChild.focus();
@@ -68,27 +71,29 @@ function itemTile(item, code) {
   });
 }
 
-function codeTile(item, code) {
+function variantTile(item, variant) {
+  const { code, label, organic, unit, price } = variant;
   return tile({
-    title: isOrganic(code) ? `Organic ${code}` : code,
-    detail: shown(item.item),
-    mark: isOrganic(code) ? "Organic" : code,
+    title: shown(label),
+    detail: [organic && "Organic", code, unit && `by ${unit}`, price?.toFixed(2)].filter(Boolean).join(" · "),
+    mark: organic ? "Organic" : code,
     choose: () => sell({ item: item.item, group: item.group, code }),
   });
 }
 
 function found(query) {
   if (/^\d+$/.test(query)) {
-    const pairs = items.flatMap((item) => item.codes.map((code) => [item, code]));
-    const starting = pairs.filter(([, code]) => unpadded(code).startsWith(unpadded(query)));
-    starting.sort(([, a], [, b]) => unpadded(a).length - unpadded(b).length);
-    if (starting.length) return starting.slice(0, MOST_FOUND).map(([item, code]) => itemTile(item, code));
+    const pairs = items.flatMap((item) => item.variants.map((variant) => [item, variant]));
+    const starting = pairs.filter(([, { code }]) => unpadded(code).startsWith(unpadded(query)));
+    starting.sort(([, a], [, b]) => unpadded(a.code).length - unpadded(b.code).length);
+    if (starting.length) return starting.slice(0, MOST_FOUND).map(([item, variant]) => itemTile(item, variant));
     return [tile({ title: `Code ${query}`, detail: "Not in the catalogue", mark: "?", choose: () => sell({ code: query }) })];
   }
   const words = folded(query).split(/\s+/);
   const starts = (item) => folded(item.item).startsWith(words[0]);
+  const textOf = (item) => folded([item.item, item.group, ...item.variants.map(({ label }) => label)].join(" "));
   return items
-    .filter((item) => words.every((word) => folded(`${item.item} ${item.group ?? ""}`).includes(word)))
+    .filter((item) => words.every((word) => textOf(item).includes(word)))
     .sort((a, b) => starts(b) - starts(a))
     .slice(0, MOST_FOUND)
     .map((item) => itemTile(item));
@@ -97,7 +102,12 @@ function found(query) {
 function prompt() {
   const sold = weighing?.sold;
   if (choosingCodeOf) return `Which ${shown(choosingCodeOf.item)}?`;
-  if (sold) return sold.void ? "Taken back" : `Sold as ${[sold.item && shown(sold.item), sold.code].filter(Boolean).join(", ")}`;
+  if (sold?.void) return "Taken back";
+  if (sold) {
+    const name = listed(sold).variants?.find(({ code }) => code === sold.code)?.label ?? sold.item;
+    return `Sold as ${[name && shown(name), sold.code ?? sold.article].filter(Boolean).join(", ")}`;
+  }
+  if (weighing?.ask_variant) return `${shown(weighing.candidates[0].item)}. Tap it to say which`;
   if (weighing?.decision === "sure") return `${shown(weighing.candidates[0].item)}. ${PROMPTS.sure}`;
   return weighing ? PROMPTS[weighing.decision] : "Ready";
 }
@@ -107,8 +117,9 @@ function draw() {
   const isSold = Boolean(weighing?.sold && !weighing.sold.void);
   let tiles = (weighing?.candidates ?? []).map((item) => itemTile(item));
   if (query) tiles = found(query);
-  if (choosingCodeOf) tiles = choosingCodeOf.codes.map((code) => codeTile(choosingCodeOf, code));
+  if (choosingCodeOf) tiles = choosingCodeOf.variants.map((variant) => variantTile(choosingCodeOf, variant));
   $("tiles").replaceChildren(...(tiles.length || !query ? tiles : ["Nothing matches."]));
+  $("tiles").className = choosingCodeOf && tiles.length > 4 ? "many" : "";
   $("prompt").textContent = prompt();
   $("prompt").className = isSold && !choosingCodeOf ? "sold" : "";
   $("void").hidden = !isSold;
@@ -155,14 +166,14 @@ async function followLane() {
 }
 
 async function followStatus() {
-  const [status, listed] = await Promise.all([call("/v1/status"), call("/v1/items")]);
+  const [status, assortment] = await Promise.all([call("/v1/status"), call("/v1/items")]);
   hasCamera = status.camera !== null;
   $("weigh").hidden = !hasCamera;
   const link = status.needs_upgrade ? "needs an upgrade" : status.sync_problem && "working offline";
   const states = [status.mode !== "active" && status.mode, status.camera === false && "no camera", link];
   $("lane").textContent = [status.lane, status.store, ...states].filter(Boolean).join(" · ");
-  if (JSON.stringify(listed) !== JSON.stringify(items)) {
-    items = listed;
+  if (JSON.stringify(assortment) !== JSON.stringify(items)) {
+    items = assortment;
     draw();
   }
 }
@@ -203,7 +214,8 @@ function openTeaching() {
 function onKey(event) {
   if ($("teaching").open || event.target === $("operator")) return;
   const tiles = [...$("tiles").children];
-  const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: 2, ArrowUp: -2 }[event.key];
+  const columns = getComputedStyle($("tiles")).gridTemplateColumns.split(" ").length;
+  const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: columns, ArrowUp: -columns }[event.key];
   const place = tiles.indexOf(document.activeElement);
   if (step) tiles[place < 0 ? 0 : place + step]?.focus();
   else if (event.key === "Enter" && !event.target.closest("button")) tiles[0]?.click();
