@@ -49,6 +49,14 @@ def store_choices(request: SignedInRequest) -> list[tuple[str, str]]:
     )
 
 
+def open_store_choices(request: SignedInRequest) -> dict[str, Any]:
+    """Return `store` and `stores` for a form that changes one. A closed store is not offered."""
+    store = selected_store(request)
+    if store and store.closed_at:
+        return {"closed": store}
+    return {"store": store, "stores": store_choices(request)}
+
+
 def search_query(request: SignedInRequest) -> str:
     """Return the `q` query parameter, without control characters or outer spaces."""
     return "".join(filter(str.isprintable, request.GET.get("q", ""))).strip()

@@ -1,26 +1,20 @@
-"""The chain's catalogue, a store's assortment, and importing a file into them."""
+"""The chain's catalogue, and a store's assortment."""
 
-from typing import Any
-
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Exists, OuterRef, Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from freshlane_hub.catalog.assortments import codes_in
+from freshlane_hub.catalog.codes import barcode_patterns, codes_in
 from freshlane_hub.catalog.items import visible_items
 from freshlane_hub.catalog.models import Code
 from freshlane_hub.learning.pictures import pictures_of
-from freshlane_hub.use_cases.catalogue import preview_file
-from freshlane_vision.errors import FreshlaneError
-from freshlane_vision.items import code_key, name_key
+from freshlane_vision.codes import code_key
+from freshlane_vision.items import name_key
 from freshlane_web.requests import (
     SignedInRequest,
     get_store_or_404,
     paginate,
     search_query,
-    selected_store,
-    store_choices,
 )
 
 
@@ -38,7 +32,8 @@ def catalogue(request: SignedInRequest) -> HttpResponse:
     page = paginate(request, items.select_related("store").with_codes())
     pictures = pictures_of([item.pk for item in page], stores)
     rows = [(item, pictures.get(item.pk)) for item in page]
-    return render(request, "freshlane/catalogue.html", {"page": page, "rows": rows})
+    context = {"page": page, "rows": rows, "patterns": barcode_patterns()}
+    return render(request, "freshlane/catalogue.html", context)
 
 
 def assortment(request: SignedInRequest, code: str) -> HttpResponse:
@@ -63,23 +58,3 @@ def assortment(request: SignedInRequest, code: str) -> HttpResponse:
     return render(
         request, "freshlane/assortment.html", {"store": store, "page": page, "rows": rows}
     )
-
-
-def import_file(request: SignedInRequest) -> HttpResponse:
-    """Show the import form or, for a POST, a preview. The import itself goes through the API."""
-    user = request.user
-    if not user.may_write:
-        raise PermissionDenied
-    if request.method != "POST":
-        context = {"store": selected_store(request), "stores": store_choices(request)}
-        return render(request, "freshlane/import.html", context)
-    code, preview = request.POST.get("store"), dict[str, Any]()
-    if not (code or user.is_administrator):
-        raise PermissionDenied
-    if file := request.FILES.get("file"):
-        store = get_store_or_404(request, code) if code else None
-        try:
-            preview["result"] = preview_file(file.read(), store=store, share=user.is_administrator)
-        except FreshlaneError as error:
-            preview["error"] = error
-    return render(request, "freshlane/parts/import_preview.html", preview)

@@ -6,13 +6,17 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
-from freshlane_hub.catalog.assortments import codes_in
+from freshlane_hub.catalog.codes import variants_for
 from freshlane_hub.catalog.items import visible_items
+from freshlane_hub.catalog.pictures import approved_pictures
 from freshlane_hub.learning.models import Prototype
+from freshlane_hub.learning.pictures import pictures_of
 from freshlane_hub.releases.progress import progress_of
+from freshlane_vision.kinds.lexicon import lexicon
 from freshlane_vision.learning.prototypes import decay
 from freshlane_web.requests import (
     SignedInRequest,
+    open_store_choices,
     paginate,
     selected_store,
     store_choices,
@@ -40,12 +44,19 @@ def item_page(request: SignedInRequest, pk: int) -> HttpResponse:
         .order_by("-doubtful", "-photos")[:_MAX_STORES]
     )
     names = visible.in_bulk([row["store"] for row in by_store])
+    variants = variants_for(item, store)
+    is_for_the_chain = request.user.is_administrator and not (store or item.store_id)
     context = {
         "item": item,
         "store": store,
         "stores": store_choices(request),
         "listing": listing,
-        "codes": codes_in(store)[item.pk] if store else [],
+        "codes": [code.value for code in variants],
+        "variants": variants,
+        "may_edit": request.user.may_write and (bool(listing) or is_for_the_chain),
+        "picture": approved_pictures(store).filter(item=item).defer("jpeg").first(),
+        "typical_photo": store and pictures_of([item.pk], [store]).get(item.pk),
+        "kinds": lexicon().kinds,
         "progress": listing and progress_of(listing),
         "page": page,
         "prototypes": [
@@ -62,8 +73,4 @@ def teach(request: SignedInRequest) -> HttpResponse:
     """Show the form that adds an item to a store, with or without photos."""
     if not request.user.may_write:
         raise PermissionDenied
-    return render(
-        request,
-        "freshlane/teach.html",
-        {"store": selected_store(request), "stores": store_choices(request)},
-    )
+    return render(request, "freshlane/teach.html", open_store_choices(request))

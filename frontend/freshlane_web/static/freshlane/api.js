@@ -35,7 +35,8 @@ export function explain({ isRefused, status, data }) {
   if (!isRefused) return "The hub cannot be reached, so nothing was sent. Try again in a moment.";
   if (status === 401) return "Your session has ended. Reload the page to sign in again.";
   if (data?.detail) return data.detail;
-  if (data?.rejected) return data.rejected.filter((row) => row.stops_the_import).map((row) => `Row ${row.row}: ${row.reason}`).join(" ");
+  if (data?.refusal) return data.refusal;
+  if (data?.rejected) return data.rejected.filter((row) => row.stops_the_import).map((row) => `${row.sheet} Row ${row.row}: ${row.reason}`).join(" ");
   if (data?.examples || data?.stores) return "Select at least one first, or reload the page if you did.";
   const flatten = (value) => (typeof value === "string" ? value : Object.values(value).map(flatten).join(" "));
   const problems = Object.entries(data ?? {}).map(([name, value]) => `${name.replaceAll("_", " ")}: ${flatten(value)}`);

@@ -31,6 +31,7 @@ async function attempt(change) {
   if (!log.ok) return reportRefusal(change, log);
   const reply = await call(change.request, change.values, change.id);
   if (reply.ok) return (await change.onMade(reply.data)) || refresh();
+  if (reply.data?.answers) return askAndResend(change, reply.data);
 
   // Even a refusal is checked: a browser may resend a request whose connection dropped, and it is
   // then the repeat that the hub refuses.
@@ -39,6 +40,14 @@ async function attempt(change) {
   if (reply.isRefused) return reportRefusal(change, reply);
   change.onFailed();
   watchLog(change, entry);
+}
+
+/** Put the hub's question to the person, and send the form again with their answer's fields. */
+async function askAndResend(change, { detail, answers }) {
+  const choice = await ask("Which is it?", detail, { choices: Object.fromEntries(answers.map(({ label }, place) => [place, label])) });
+  if (!choice) return change.onFailed();
+  for (const [name, value] of Object.entries(answers[choice].fields)) change.values.set(name, value);
+  return attempt({ ...change, id: newRequestId() });
 }
 
 async function reportRefusal(change, reply) {

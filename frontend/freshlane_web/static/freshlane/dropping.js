@@ -31,3 +31,12 @@ document.addEventListener("drop", (event) => {
 
 document.addEventListener("change", showChosen);
 document.addEventListener("refreshed", showChosen);
+
+// A browser reports no change when the same file is chosen again, though it may have been mended.
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches("input[type=file]")) return;
+  const before = new DataTransfer();
+  for (const file of target.files) before.items.add(file);
+  target.value = "";
+  target.oncancel = () => (target.files = before.files);
+});

@@ -1,6 +1,7 @@
 // Reads a form's fields as the API's values. A field is sent as it is, unless it is marked:
 //   data-list      one of a list         data-words      split at commas and spaces
 //   data-optional  left out if blank     data-percent    sent as a share
+//   data-nullable  null if blank
 //   data-only-with="a b"  sent only by the buttons with those values
 export const fieldsOf = (form) => [...form.querySelectorAll("input[name], select[name]")];
 
@@ -47,7 +48,9 @@ export function valuesOf(form, button, { editedOnly = false } = {}) {
     if ("list" in dataset) (values[name] ??= []).push(...(type !== "checkbox" || field.checked ? [value] : []));
     else if ("words" in dataset) values[name] = value.split(/[\s,;]+/).filter(Boolean);
     else if ("percent" in dataset) values[name] = Number((value / 100).toPrecision(12));
-    else values[name] = type === "file" ? [...field.files] : stateOf(field);
+    else if ("nullable" in dataset) values[name] = value || null;
+    else if (type === "file") (values[name] ??= []).push(...field.files);
+    else values[name] = stateOf(field);
   }
   return values;
 }
