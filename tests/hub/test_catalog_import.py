@@ -1,15 +1,11 @@
-import io
-
-import openpyxl
 import pytest
 
 from freshlane.first_run import ensure_starter_store
-from freshlane_hub.audit.log import COMMAND_LINE
 from freshlane_hub.catalog.assortments import assortment_of, list_item
 from freshlane_hub.catalog.exporting import export_catalogue
-from freshlane_hub.catalog.models import Item, Listing
+from freshlane_hub.catalog.models import Listing
 from freshlane_hub.errors import RefusedError
-from freshlane_hub.use_cases.catalogue import import_file
+from tests.support.catalogues import catalogue, take, workbook
 
 CLEAN = "PLU,Name\n4011,Banana\n4133,Small Gala\n4135,Large Gala\n4693,Jalapeño\n"
 CATALOGUE = {
@@ -17,30 +13,6 @@ CATALOGUE = {
     "Gala": ["4133", "4135", "94133", "94135"],
     "Jalapeño": ["4693", "94693"],
 }
-
-
-def take(data, store=None, **options):
-    return import_file(
-        data.encode() if isinstance(data, str) else data,
-        store=store,
-        file_name="codes",
-        by=COMMAND_LINE,
-        **options,
-    )
-
-
-def catalogue():
-    return {str(item): sorted(item.code_values) for item in Item.objects.with_codes()}
-
-
-def workbook(*sheets):
-    book, buffer = openpyxl.Workbook(), io.BytesIO()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(buffer)
-    return buffer.getvalue()
 
 
 ROWS = [
@@ -66,6 +38,8 @@ SAVED = {
     .replace(",", " , ")
     .replace("Large ", "Large\u00a0 "),
     "twins written out": CLEAN + "94011,Organic Bananas\n4011,Banana\n",
+    "German headings": CLEAN.replace("PLU,Name", "PLU-Nr.,Artikelbezeichnung"),
+    "two sheets": workbook(ROWS[:3], [["Notes"]], [ROWS[0], *ROWS[3:]]),
     "xlsx": workbook([["Notes"]], [["Produce"], [], *ROWS]),
 }
 
@@ -102,7 +76,6 @@ def test_an_ambiguous_row_is_named_and_nothing_is_imported(line, cause, db):
         ("PLU,Name,name\n1,a,b", "could each be"),
         ('PLU,Name\n4011,"Banana\n4048,Lime\n', "Row 2"),
         (b"PK\x03\x04 cut", "damaged"),
-        (workbook(ROWS, ROWS), "Several sheets"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -175,7 +148,8 @@ def test_a_code_list_fills_out_the_items_that_a_new_hub_has(db, plu_lists):
 def test_any_of_an_items_other_names_keeps_its_codes_with_it(db):
     take("PLU,Name\n4128,Pink Lady\n4130,Pink Lady")
     rows = "4128,Cripps Pink,,Pink Lady\n4130,Cripps Pink,Cripps,"
-    assert take(f"PLU,Name,AKA,Also known as\n{rows}").changes == []
+    result = take(f"PLU,Name,AKA,Also known as\n{rows}")
+    assert (result.items_added, result.codes_moved) == (0, 0)
     assert take("PLU,Name,AKA\n4128,Pink Grapefruit,Lady Ruby").codes_moved == 2
     assert take("PLU,Name,AKA\n4130,Fuji,-").codes_moved == 2
 
