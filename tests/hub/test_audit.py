@@ -60,6 +60,20 @@ BODIES = {
         "store": "n1",
         "file": SimpleUploadedFile("codes.csv", b"PLU,Name\n4040,Plum\n"),
     },
+    "POST catalog/variants": lambda store: {
+        "item": Item.objects.get(name="Lime").pk,
+        "code": "48",
+        "price": 2,
+    },
+    "PUT catalog/barcodes": {"patterns": ["2XIIIIIWWWWWC"]},
+    "POST catalog/picture": lambda store: {
+        "item": Item.objects.get(name="Lime").pk,
+        "image": SimpleUploadedFile("lime.png", photo("Lime", 9)),
+    },
+    "DELETE catalog/picture": {},
+    "POST catalog/pictures": lambda store: {
+        "images": [SimpleUploadedFile("48.png", photo("Lime"))]
+    },
     "POST bulk-changes": {"stores": ["n1", "s1"], "change": "mode", "mode": "off"},
     "POST interventions/reviews": lambda store: {
         "examples": [store.examples.earliest("pk").pk],
@@ -81,7 +95,13 @@ BODIES = {
     "POST token": {},
     "DELETE token": {},
 }
-MULTIPART = {"POST examples", "POST teachings", "POST catalog/imports"}
+MULTIPART = {
+    "POST examples",
+    "POST teachings",
+    "POST catalog/imports",
+    "POST catalog/picture",
+    "POST catalog/pictures",
+}
 
 
 class AuditFailedError(Exception):
@@ -99,6 +119,10 @@ def prepare(route, store):
         case "POST releases/{}/rollback":
             list_item(store=store, name="Fig", share=True)
             retrain(store)
+        case "POST catalog/variants" | "POST catalog/pictures":
+            Item.objects.get(name="Lime").codes.create(value="48", key="48")
+        case "DELETE catalog/picture":
+            Item.objects.get(name="Lime").pictures.create(jpeg=b"jpeg", sha256="0")
         case "POST jobs/{}/retry":
             return {"jobs": store.jobs.create(kind="age", state="failed", due_at=now).pk}
         case "POST jobs/{}/cancel":
@@ -130,6 +154,7 @@ def request_to(trained, lane, south, administrator, north_viewer):
     def request_to(route, body=None):
         method, template = route.split()
         url = API + filled(template, rows | prepare(route, trained))
+        url += f"?item={lime.item_id}" * (route == "DELETE catalog/picture")
         body = body or BODIES[route]
 
         def send():

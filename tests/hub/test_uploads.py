@@ -195,7 +195,7 @@ def test_a_clock_that_runs_ahead_makes_no_example_from_the_future(lane, trained)
 
 
 def test_a_mistyped_name_goes_when_its_sale_is_put_right(lane, trained):
-    entry = lane.entry(sold="Citrus/Lmie")
+    entry = lane.entry(sold="Lmie", outcome={"group": "Citrus"})
     lane.upload(entry)
     assert trained.listings.get(name="Lmie").group == "Citrus"
 
