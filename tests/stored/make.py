@@ -17,6 +17,7 @@ from tests.support.pictures import photo, photo_folder
 from tests.support.processes import Machine, get_json, wait_for
 from tests.support.tiny_encoder import write_tiny_encoder, write_tiny_second_look
 
+LIST = "Taste;Name;Preis;Art.-Nr.\n146;Zitronen;2,49;A1\n646;Zitronen Bio;3,49;A2\n"
 SHOWN = [("Tomato", 20), ("Lime", 20), ("Lemon", 20), ("Plum", 20)]
 
 
@@ -50,6 +51,12 @@ def trade(machine, photos):
         machine.run("train", photos, "--recipe", recipe, "--out", f"{recipe}.model")
     machine.run("store", "add", "s1", "--name", "Café Street", "--region", "North")
     machine.run("photos", "import", photos, "--store", "s1")
+    (machine.folder / "list.csv").write_text(LIST, "utf-8")
+    machine.run("catalog", "import", "list.csv", "--store", "s1", "--column", "code=Taste")
+    machine.run("catalog", "barcodes", "2XIIIIIWWWWWC")
+    (machine.folder / "pictures").mkdir()
+    (machine.folder / "pictures" / "146.png").write_bytes(photo("Lemon", 30))
+    machine.run("catalog", "pictures", "pictures", "--store", "s1")
     hub, hub_process = machine.up()
     token = machine.last_line("user", "token", "admin@localhost")
     # Spot checks would make the lane's answers a matter of chance.

@@ -38,7 +38,9 @@ def assert_same_answers(answers, stored, folder):
         if is_migrated:
             decisions, probability = ["sure", "shortlist"], pytest.approx(1, abs=0.5)
         assert answer["decision"] in decisions
-        assert answer["candidates"][0] == best | {"probability": probability}
+        assert {key: answer["candidates"][0][key] for key in best} == best | {
+            "probability": probability
+        }
 
 
 def test_there_are_fixtures():
