@@ -18,7 +18,7 @@ def reading(name):
     ("name", "words"),
     [
         ("Kartoffeln vfk Premium BV", "all-purpose potato"),
-        ("Champign.weiß(mittel/fein) BV", "mushrooms"),
+        ("Champign.weiß(mittel/fein) BV", "white mushrooms"),
         ("Kokosnßsse Bio", "coconut"),
         ("Moehren lose", "carrot"),
         ("Spritzkohl", "pointed cabbage"),

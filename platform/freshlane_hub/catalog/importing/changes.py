@@ -158,6 +158,7 @@ def _read_row(line: Line, code: str, entry: Entry, one: DraftItem, twin: str | N
         name=str(line),
         item=str(entry if one.new_name else one),
         kind=kind or None,
+        variety=entry.match.variety if one.new_kind else one.item.variety,
         is_doubtful=not kind or (match.is_doubtful and kind == match.kind),
         organic=bool(variant and variant.organic),
         organic_twin=twin,

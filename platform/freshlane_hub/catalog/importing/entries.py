@@ -96,7 +96,13 @@ def _identity(line: Line, match: KindMatch) -> object:
 def _give_name(entry: Entry, taken: set[str]) -> None:
     """Name an entry by its plainest line. The brand or origin stays only if all lines have it."""
     lines = [line for line in entry.matches if line not in entry.chosen] or list(entry.matches)
-    lines.sort(key=lambda line: len(re.findall(r"\w+", str(line))))
+    lines.sort(
+        key=lambda line: (
+            entry.matches[line].is_doubtful,
+            "." in entry.matches[line].bare_name,
+            len(re.findall(r"\w+", str(line))),
+        )
+    )
     is_one_name = len({name_key(entry.matches[line].name) for line in lines}) == 1
     names = [
         (entry.matches[line].name if is_one_name else entry.matches[line].bare_name, line.group)

@@ -38,6 +38,8 @@ class ReadRow(Placed):
     """The name as it is written in the file."""
     item: str
     kind: str | None
+    variety: str
+    """What keeps its item apart from the plain one of its kind."""
     is_doubtful: bool
     suggestion: str | None = None
     """In a preview, the encoder's guess for a line with no kind."""
