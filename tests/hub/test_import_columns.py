@@ -45,6 +45,8 @@ def test_the_usual_headings_are_known_in_each_language(headings, cells, north):
         (["1.299,00", "1.299"], [1299, 1299]),
         (["1,299.5", "85p"], [1299.5, 0.85]),
         (["-", "2"], [None, 2]),
+        (["1.99E+00", "15:-/kg"], [1.99, 15]),
+        (["EUR 1 299,50", "2,- €"], [1299.5, 2]),
     ],
 )
 def test_a_files_plain_amounts_show_what_the_others_mean(cells, prices, north):
@@ -57,6 +59,9 @@ def test_a_files_plain_amounts_show_what_the_others_mean(cells, prices, north):
     [
         ("Price", "1.299", "thousands or decimals"),
         ("Price", "-2", "0 or more"),
+        ("Price", "#DIV/0!", "spreadsheet's error"),
+        ("Price", "20%", "0 or more"),
+        ("Name", "#N/A", "spreadsheet's error"),
         ("Price", "1.2.3", "not a number"),
         ("Unit", "pallet", "unit of sale"),
         ("Organic", "maybe", "yes or no"),

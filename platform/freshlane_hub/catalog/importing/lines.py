@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import chain
 from typing import Any
 
 from freshlane_hub.catalog.importing import values
@@ -20,6 +21,7 @@ _PARENTHESES = re.compile(r" ?\([^()]*\)| \(.*(?= \S+$)")
 _TOTAL = re.compile(
     r"(grand |sub ?)?totals?\b|(sum|summe|gesamt|totale|totaal|summa|totalt|razem|suma):?$", re.I
 )
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]{3,8}[!?])")
 _MAX_DESCRIPTION = 200
 _MAX_TARE_G = 100_000
 
@@ -82,7 +84,7 @@ def _reason_to_skip(row: Row) -> str | None:
     codes, name = _code_cells(row), row["name"]
     if _PLACEHOLDER.search(f"{name} {row['group']}"):
         return "A placeholder: each chain gives this code its own meaning."
-    if any(_TOTAL.match(cell) for cell in (*codes, name)):
+    if any(_TOTAL.match(cell) for cell in (*codes, name, row["article"])):
         return "A total, not an item."
     if not (name or row["group"]) and not any(re.match(r"[\d\s.,]+$", cell) for cell in codes):
         return "A note, not an item."
@@ -96,6 +98,8 @@ def _parse_line(row: Row, where: Placed, *, sheet_unit: str, decimal_mark: str) 
         raise CellError(
             "It has more cells than there are headings. Put a name with a comma in quotes."
         )
+    if error := next(filter(_SPREADSHEET_ERROR.fullmatch, chain(*row.cells.values())), None):
+        raise CellError(f"It holds a spreadsheet's error, {error}.")
     is_exported = {"description", "kind", "label"} <= row.cells.keys()
     name, group = _parse_name(row, is_exported)
     for field, limit in (("description", _MAX_DESCRIPTION), ("label", MAX_LABEL_LENGTH)):

@@ -31,8 +31,10 @@ _UNITS = {
         netz?, schale, beutel, barquette, bandeja, conf, emb, zak, fo?rp, opak"""),
 }
 _NOTHING = re.compile(r"[-\u2013\u2014.]*|n/?a", re.I)
+_CURRENCY = r"[^\W\d]{0,4}\.? ?[$£€¥]?"
 _AMOUNT = re.compile(
-    r"\D*?(?P<sign>-?)\s?(?P<number>[.,]?\d(?:[\d.,' \u2019]*\d)?)(?P<unit>\D*|\D*/ ?\d+ ?g)"
+    rf"{_CURRENCY} ?(?P<number>[.,]?\d(?:[\d.,' \u2019]*\d)?)(?:[eE](?P<exponent>[+-]?\d\d?))?"
+    rf"(?P<unit>(?:[,.:]-)? ?{_CURRENCY}[^\W\d]*(?: ?/ ?\d* ?[^\W\d]+\.?)?)"
 )
 _MAX_AMOUNT = 10**9
 
@@ -95,8 +97,8 @@ def parse_amount(cell: str, *, field: str, decimal_mark: str) -> Decimal | None:
     """
     if _NOTHING.fullmatch(cell):
         return None
-    found = _AMOUNT.fullmatch(cell)
-    if not found or found["sign"]:
+    found = _AMOUNT.fullmatch(unicodedata.normalize("NFKC", cell))
+    if not found:
         raise CellError(f"Its {field}, {cell!r}, is not a number of 0 or more.")
     number = re.sub("[' \u2019]", "", found["number"])
     mark = _plain_mark(number)
@@ -107,7 +109,7 @@ def parse_amount(cell: str, *, field: str, decimal_mark: str) -> Decimal | None:
     whole, _, decimals = number.partition(mark) if mark else (number, "", "")
     if not re.fullmatch(r"\d*|\d{1,3}([.,]\d{3})+", whole) or not re.fullmatch(r"\d*", decimals):
         raise CellError(f"Its {field}, {cell!r}, is not a number.")
-    amount = Decimal(f"0{re.sub('[.,]', '', whole)}.{decimals}")
+    amount = Decimal(f"0{re.sub('[.,]', '', whole)}.{decimals}e{found['exponent'] or 0}")
     if amount >= _MAX_AMOUNT:
         raise CellError(f"Its {field}, {cell}, is too large.")
     # Pence and cents, as in 85p.
