@@ -128,6 +128,34 @@ def test_a_renamed_line_keeps_its_item_and_what_it_has_learned(trained):
     assert variant(trained, "21").price == 1.5
 
 
+def test_a_new_line_may_take_the_name_that_another_gives_up(north):
+    take(FEED, north)
+    lime = Item.objects.get(name="Lime")
+    take(FEED.replace("Lime", "Key lime") + "A4;14;Lime;1", north)
+
+    assert north.listings.get(name="Key lime").item == lime
+    assert (sold_in(north)["Key lime"], sold_in(north)["Lime"]) == (["11"], ["14"])
+
+
+def test_one_stores_feed_does_not_turn_what_others_sell_into_other_produce(north, south):
+    take(FEED, south)
+    before = assortment_of(south)
+    for name in ("Lime", "Key lime", "Mango"):
+        take(FEED.replace("Lime", name), north, delist_missing=True)
+
+    assert assortment_of(south) == before
+    assert north.listings.get(name="Mango").item.kind == "mango"
+
+
+def test_a_line_that_returns_under_another_name_finds_its_item(north):
+    take(FEED, north)
+    lime = Item.objects.get(name="Lime")
+    take(FEED.replace("A1;11;Lime;1,00", ""), north, delist_missing=True)
+    take(FEED.replace("Lime", "Sour greens"), north)
+
+    assert north.listings.get(name="Sour greens").item == lime
+
+
 def test_a_line_that_becomes_another_kind_leaves_its_twins(north):
     take(FEED + "A4;14;Lime organic;2,00", north)
     take(FEED + "A4;14;Kiwi organic;2,00", north)

@@ -29,6 +29,8 @@ class Changes:
     def apply(self, entries: Mapping[Line, Entry]) -> None:
         """Match each line to an item or add one, and give that its codes and details."""
         known, added = Identities(self._draft, entries), dict[Entry, DraftItem]()
+        edits = {one: self._follow_its_lines(one, entry) for one, entry in known.changed.items()}
+        known.match_the_rest()
         variants = VariantChanges(self._draft, entries, self._result)
         items = {}
         for line, entry in entries.items():
@@ -42,15 +44,11 @@ class Changes:
         twins = variants.add_organic_twins(items)
 
         for one, lines in self._lines_of.items():
-            edits = (
-                self._follow_renaming(one, entries[lines[0]]) if lines[0] in known.renamed else []
-            )
-            edits += self._update(one, lines)
-            if edits:
+            if described := edits.get(one, []) + self._update(one, lines):
                 one.is_edited = True
                 if one.named.pk:
                     self._result.items_changed += 1
-                    self._result.changes += edits
+                    self._result.changes += described
         self._result.rows = [
             _read_row(line, code, entries[line], one, twins.get(code))
             for line, one in items.items()
@@ -82,7 +80,7 @@ class Changes:
             )
 
     def _add(self, entry: Entry) -> DraftItem:
-        is_shared = self._share and entry.key not in self._draft.by_key
+        is_shared = self._share and entry.key not in self._draft.shared_keys
         self._result.items_added += 1
         self._result.changes.append(f"Add the item {entry}.")
         return self._draft.add(
@@ -107,24 +105,23 @@ class Changes:
         same = f", as the chain's {one.item}" if one.item.key != one.listing.key else ""
         self._result.changes.append(f"Sell {one} in {one.listing.store.name}{same}.")
 
-    def _follow_renaming(self, one: DraftItem, entry: Entry) -> list[str]:
-        """Give an item the name and kind of its lines, which have all changed."""
-        edits = []
-        if (entry.name, entry.group) != (
-            one.named.name,
-            one.named.group,
-        ) and self._draft.by_key.get(entry.key, one) is one:
-            one.new_name, self._draft.by_key[entry.key] = (entry.name, entry.group), one
-            edits.append(f"Rename {one} to {entry}.")
-        is_told = entry.twin_key or entry.chosen
-        may_change = self._share or one.item.store_id
-        if (
-            is_told
-            and may_change
-            and (entry.match.kind, entry.twin_key) != (one.item.kind, one.twin_key)
+    def _follow_its_lines(self, one: DraftItem, entry: Entry) -> list[str]:
+        """Give an item the name and kind of its lines, which have all changed.
+
+        What other stores sell keeps its kind, and its name there.
+        """
+        if self._draft.store and not one.listing:
+            return []
+        edits, old = [], str(one)
+        is_ours = bool(one.item.store_id) or (self._share and not one.is_sold_elsewhere)
+        if old != str(entry) and self._draft.rename(
+            one, entry.name, entry.group, for_the_chain=is_ours
         ):
-            one.new_kind = _kind_of(entry)
-            edits.append(f"Change the kind of {entry} to {entry.match.kind or 'none'}.")
+            edits.append(f"Rename {old} to {entry}.")
+        is_new_kind = (entry.match.kind, entry.twin_key) != (one.item.kind, one.twin_key)
+        if is_ours and is_new_kind and (entry.twin_key or entry.chosen):
+            self._draft.change_kind(one, **_kind_of(entry))
+            edits.append(f"Change the kind of {one} to {entry.match.kind or 'none'}.")
         return edits
 
     def _update(self, one: DraftItem, lines: list[Line]) -> list[str]:
@@ -151,14 +148,14 @@ def _kind_of(entry: Entry) -> dict[str, Any]:
 
 def _read_row(line: Line, code: str, entry: Entry, one: DraftItem, twin: str | None) -> ReadRow:
     match, variant = entry.matches[line], one.codes.get(code_key(code))
-    kind = entry.match.kind if one.new_kind else one.item.kind
+    kind = one.item.kind
     return ReadRow(
         **dict(line.where),
         code=code or None,
         name=str(line),
-        item=str(entry if one.new_name else one),
+        item=str(one),
         kind=kind or None,
-        variety=entry.match.variety if one.new_kind else one.item.variety,
+        variety=one.item.variety,
         is_doubtful=not kind or (match.is_doubtful and kind == match.kind),
         organic=bool(variant and variant.organic),
         organic_twin=twin,

@@ -12,83 +12,90 @@ from freshlane_vision.kinds.lexicon import lexicon
 
 
 class Identities:
-    """Matches lines to items: by what an earlier import left, then by name, code and kind.
+    """Matches lines to items, in two steps.
 
-    `items` has the item of each line that has one. `renamed` are the lines that an item's article
-    number or a person's choice of kind shows to have changed.
+    First, each line stays where an earlier import left it, so that a feed undoes nothing that a
+    manager arranged. `changed` has the items whose every line has a new name or kind. Once they are
+    renamed, `match_the_rest` goes by name, code and kind. `items` has each line's item.
     """
 
     def __init__(self, draft: Draft, entries: Mapping[Line, Entry]) -> None:
         self._draft, self._entries = draft, entries
         self._file_keys = {entry.key for entry in entries.values()}
+        self._by_key = {code.key: (one, code) for one, code in draft.known_codes}
         self._by_article = {
-            code_key(code.article): one
-            for one in draft.items
-            for code in one.codes.values()
-            if code.article
+            code_key(code.article): one for one, code in draft.known_codes if code.article
         }
         self._by_twin_key: dict[TwinKey | None, list[DraftItem]] = defaultdict(list)
         for one in sorted(draft.items, key=lambda one: (not one.listing, not one.item.store_id)):
             self._by_twin_key[one.twin_key].append(one)
 
         self.items: dict[Line, DraftItem] = {}
-        self.renamed: dict[Line, DraftItem] = {}
-        self._follow_earlier_imports()
+        self.changed: dict[DraftItem, Entry] = {}
+        altered = defaultdict(list)
+        for line, entry in entries.items():
+            holder = self._holder_under_its_name(line)
+            if holder and (line not in entry.chosen or _is_same_kind(holder, entry)):
+                self.items[line] = holder
+            elif holder := holder or self._holder_of_its_article(line):
+                altered[holder].append(line)
+        steady = set(self.items.values())
+        for one, lines in altered.items():
+            self.items |= dict.fromkeys(self._staying(one, lines, is_steady=one in steady), one)
+
+    def match_the_rest(self) -> None:
         for find in (self._with_its_twins, self._by_name, self._by_code, self._by_kind):
-            self._claimed = {one: entries[line] for line, one in self.items.items()}
-            for entry in dict.fromkeys(entries.values()):
+            self._claimed = {one: self._entries[line] for line, one in self.items.items()}
+            for entry in dict.fromkeys(self._entries.values()):
                 find(entry)
 
-    def _follow_earlier_imports(self) -> None:
-        """Keep each line with its item, so that a feed undoes nothing that a manager arranged."""
-        changed = {}
-        for line, entry in self._entries.items():
-            one = self._unchanged_holder(line)
-            if one and (line not in entry.chosen or _is_same_kind(one, entry)):
-                self.items[line] = one
-            elif one := one or self._by_article.get(code_key(line.details.get("article") or "-")):
-                changed[line] = one
-        steady = set(self.items.values())
-        lines_of = defaultdict(list)
-        for line, one in changed.items():
-            lines_of[one].append(line)
-        for one, lines in lines_of.items():
-            same = [
-                line
-                for line in lines
-                if self._entries[line].twin_key == one.twin_key and one.twin_key
-            ]
-            # A line that became something else leaves, if the item goes on without it.
-            heir = self._entries[(same or lines)[0]]
-            for line in lines:
-                entry = self._entries[line]
-                joins_another = (
-                    line in entry.chosen and entry.twin_key and self._by_twin_key[entry.twin_key]
-                )
-                if one in steady:
-                    if line in same or (entry.twin_key is None and line not in entry.chosen):
-                        self.items[line] = one
-                elif entry is heir and not joins_another:
-                    self.items[line] = self.renamed[line] = one
-
-    def _unchanged_holder(self, line: Line) -> DraftItem | None:
+    def _holder_under_its_name(self, line: Line) -> DraftItem | None:
         """Return the item that has one of the line's codes under the same name."""
-        for key in map(code_key, line.codes):
-            if one := self._draft.holders.get(key):
-                label = one.codes[key].label
-                if (
-                    label
-                    and name_key(label) == name_key(line.label)
-                    and self._is_in_its_group(line, one)
-                ):
-                    return one
-                if not label and one.named.key == item_key(line.name, line.group):
-                    return one
+        for one, code in filter(None, map(self._by_key.get, map(code_key, line.codes))):
+            if not code.label:
+                is_same = one.named.key == item_key(line.name, line.group)
+            else:
+                # A label has no group, so Pepper/Red and Onion/Red have the same.
+                is_other = (
+                    line.group and one.named.group and not _are_related(one, self._entries[line])
+                )
+                is_same = name_key(code.label) == name_key(line.label) and not is_other
+            if is_same and self._can_be_listed(one):
+                return one
         return None
 
-    def _is_in_its_group(self, line: Line, one: DraftItem) -> bool:
-        """Return false for "Pepper/Red" where the item is "Onion/Red", whose label is the same."""
-        return not (line.group and one.named.group) or _are_related(one, self._entries[line])
+    def _holder_of_its_article(self, line: Line) -> DraftItem | None:
+        """Return the item that has the line's article number.
+
+        An item that is not this import's alone cannot turn into other produce.
+        """
+        article = line.details.get("article")
+        one = self._by_article.get(code_key(article)) if article else None
+        if not (one and self._can_be_listed(one)):
+            return None
+        is_ours = not one.is_sold_elsewhere and (one.listing or not self._draft.store)
+        return one if is_ours or _are_related(one, self._entries[line]) else None
+
+    def _can_be_listed(self, one: DraftItem) -> bool:
+        """Return false for an unsold item whose name is another's, as after it was kept apart."""
+        return bool(one.listing) or self._draft.by_key.get(one.item.key, one) is one
+
+    def _staying(self, one: DraftItem, lines: list[Line], *, is_steady: bool) -> list[Line]:
+        """Return which of an item's altered lines stay with it. A steady item has other lines."""
+        entries = {line: self._entries[line] for line in lines}
+        same = [line for line in lines if one.twin_key and entries[line].twin_key == one.twin_key]
+        if is_steady:
+            vague = [
+                line
+                for line, entry in entries.items()
+                if not (entry.twin_key or line in entry.chosen)
+            ]
+            return same + vague
+        heir = entries[(same or lines)[0]]
+        if heir.chosen and heir.twin_key and not same and self._by_twin_key[heir.twin_key]:
+            return []  # A person has put it with another item.
+        self.changed[one] = heir
+        return [line for line in lines if entries[line] is heir]
 
     def _with_its_twins(self, entry: Entry) -> None:
         if one := next((self.items[line] for line in entry.matches if line in self.items), None):
@@ -102,24 +109,24 @@ class Identities:
 
     def _by_code(self, entry: Entry) -> None:
         """Match "Apples/Cripps Pink" with Pink Lady's code to the Pink Lady that is there."""
-        aliases = (
+        aliases = [
             f"{line.group} {alias}"
             for line in entry.matches
             for alias in line.aliases
             if name_key(alias)
-        )
-        names = [str(entry), *aliases]
-        for line in entry.matches:
-            for key in map(code_key, line.codes) if line not in self.items else ():
-                one = self._draft.holders.get(key) or self._draft.in_the_chain.get(key)
-                if not one or one.named.key in self._file_keys or line in entry.chosen:
-                    continue
+        ]
+        for line in entry.matches.keys() - self.items.keys() - entry.chosen:
+            for one, _ in filter(None, map(self._by_key.get, map(code_key, line.codes))):
+                is_named = any(names_match(str(one), name) for name in (str(entry), *aliases))
+                is_twin = entry.twin_key and entry.twin_key == one.twin_key
                 # The chain's Plum keeps the codes of black and red plums. A store gets two items.
                 is_free = self._claimed.get(one, entry) is entry or not self._draft.store
-                is_named = any(names_match(str(one), name) for name in names) and _are_related(
-                    one, entry
-                )
-                if is_free and (is_named or (entry.twin_key and entry.twin_key == one.twin_key)):
+                if (
+                    (is_twin or (is_named and _are_related(one, entry)))
+                    and is_free
+                    and one.named.key not in self._file_keys
+                    and self._can_be_listed(one)
+                ):
                     self.items[line], self._claimed[one] = one, entry
         self._with_its_twins(entry)
 

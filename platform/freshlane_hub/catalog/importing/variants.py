@@ -53,28 +53,22 @@ class VariantChanges:
                 and twin in holder.codes
                 and twin not in self._file_keys
             ):
-                self._give(one, _twin_of(one.codes[key]))
+                self._give(one, _twin_of(one.codes[key], one))
 
     def add_organic_twins(self, items: Mapping[Line, DraftItem]) -> dict[str, str]:
         """Add the twin of each standard PLU that lacks one, and return the twins by code."""
         twins = {}
         for line, one in items.items():
-            for code in (
-                line.codes if self._is_standard and not _OF_A_TILL & line.details.keys() else ()
-            ):
-                variant, twin = one.codes.get(code), organic_twin(code)
-                if variant and twin and not variant.organic:
-                    twins[code] = twin
-                    if twin not in self._file_keys and self._draft.holders.get(twin, one) is one:
-                        known = one.codes.get(twin)
-                        self._give(
-                            one,
-                            Code(
-                                value=twin,
-                                key=twin,
-                                **(known.details if known else {}) | _twin_of(variant).details,
-                            ),
-                        )
+            may_lack_twins = self._is_standard and not _OF_A_TILL & line.details.keys()
+            for code in filter(organic_twin, line.codes) if may_lack_twins else ():
+                if (variant := one.codes.get(code)) and not variant.organic:
+                    twin = _twin_of(variant, one)
+                    twins[code] = twin.key
+                    if (
+                        twin.key not in self._file_keys
+                        and self._draft.holders.get(twin.key, one) is one
+                    ):
+                        self._give(one, twin)
         return twins
 
     def _details(self, line: Line, code: str, before: Mapping[str, Any]) -> dict[str, Any]:
@@ -106,10 +100,12 @@ class VariantChanges:
         self._draft.give(one, code)
 
 
-def _twin_of(code: Code) -> Code:
-    twin = organic_twin(code.key) or ""
+def _twin_of(code: Code, one: DraftItem) -> Code:
+    """Return a code's organic twin. One that the item has already keeps its details."""
+    key = organic_twin(code.key) or ""
     label = f"Organic {code.label}"[:MAX_LABEL_LENGTH] if code.label else ""
-    return Code(value=twin, key=twin, label=label, organic=True, unit=code.unit)
+    known = one.codes[key].details if key in one.codes else {}
+    return Code(value=key, key=key, **{"label": label, "organic": True, "unit": code.unit} | known)
 
 
 def _differences(old: Code, new: Code, one: DraftItem) -> list[str]:
