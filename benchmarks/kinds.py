@@ -15,9 +15,8 @@ from benchmarks.photo_sets import DATA, grocery
 from freshlane.opening import open_hub
 from freshlane_vision.kinds.lexicon import lexicon
 from freshlane_vision.kinds.matching import match_kinds, with_kinds
-from freshlane_vision.kinds.suggestions import kinds_file, read
 from freshlane_vision.models.parts import Part
-from freshlane_vision.recipes import default_encoder, get_recipe
+from freshlane_vision.recipes import get_recipe
 from freshlane_vision.recognizer import Classifier
 from freshlane_vision.training import train_model
 
@@ -138,9 +137,14 @@ def speed() -> None:
 
 
 def write_vectors() -> None:
-    reader = get_recipe("fusion").text_encoder()
-    vectors = {kind: read(reader, kind).astype(np.float16) for kind in lexicon().kinds}
-    kinds_file(default_encoder()).write_bytes(Part.of_arrays(**vectors).read())
+    """Write the vector of each kind's name for both looks, from the networks themselves."""
+    first = get_recipe("fusion")
+    for recipe in (first, first.second_look):
+        recipe.fetch()
+        recipe.kinds_file.unlink(missing_ok=True)
+        vectors = recipe.text_encoder().embed_names(lexicon().kinds).astype(np.float16)
+        part = Part.of_arrays(**dict(zip(lexicon().kinds, vectors, strict=True)))
+        recipe.kinds_file.write_bytes(part.read())
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Turns words into vectors that can be compared with a photo's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -17,9 +17,15 @@ from freshlane_vision.progress import track
 
 
 class TextEncoder:
-    """Embeds names and sentences. It loads its network only for one that is not in the cache."""
+    """Embeds names and sentences. It loads its network only for one that is not in the cache.
 
-    def __init__(self, encoder: Encoder, tower: TextTower) -> None:
+    `shipped` has the vectors of names that come with the encoder's description.
+    """
+
+    def __init__(
+        self, encoder: Encoder, tower: TextTower, shipped: Mapping[str, Floats] | None = None
+    ) -> None:
+        self._shipped = shipped or {}
         self._encoder = encoder
         self._tower = tower
         self._descriptor = f"{encoder.id}/text"
@@ -31,10 +37,13 @@ class TextEncoder:
 
     def embed_name(self, name: str) -> Floats:
         """Return a name's vector: the mean over a few ways to caption its photo, at length 1."""
+        if name in self._shipped:
+            return self._shipped[name]
         return unit(np.mean([self.embed(caption) for caption in self._captions_of(name)], axis=0))
 
     def uncached(self, names: Sequence[str]) -> list[str]:
         """Return the names that cannot be embedded without running the network."""
+        names = [name for name in names if name not in self._shipped]
         captions = {name: {one.encode() for one in self._captions_of(name)} for name in names}
         cached = cached_among(self._descriptor, (one for own in captions.values() for one in own))
         return [name for name in names if not captions[name] <= cached]

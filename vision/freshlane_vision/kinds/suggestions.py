@@ -6,42 +6,32 @@ offered to a person, and never applied.
 
 from collections.abc import Iterable
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
-from freshlane_vision.arrays import Floats, unit
-from freshlane_vision.encoders.building import is_built
-from freshlane_vision.encoders.description import description_file, load_encoder
-from freshlane_vision.encoders.text import TextEncoder
-from freshlane_vision.models.parts import Part
+from freshlane_vision.arrays import unit
+from freshlane_vision.recipes import DEFAULT_RECIPE, get_recipe
+from freshlane_vision.recipes.fusion.recipe import Fusion
 
 _MIN_COSINE = 0.43
-_MAX_NAMES = 25
-"""Each takes a tenth of a second."""
+_MAX_NAMES = 12
+"""Each takes a quarter of a second."""
 
 
-def suggest_kinds(names: Iterable[str], *, encoder: str) -> dict[str, str]:
+def suggest_kinds(names: Iterable[str]) -> dict[str, str]:
     """Return a kind for some of the first names. It gives none until the encoder is downloaded."""
-    asked, described = list(islice(dict.fromkeys(names), _MAX_NAMES)), load_encoder(encoder)
-    if not (asked and described.text and kinds_file(encoder).exists() and is_built(described)):
+    asked, recipe = list(islice(dict.fromkeys(names), _MAX_NAMES)), get_recipe(DEFAULT_RECIPE)
+    if not (asked and isinstance(recipe, Fusion) and recipe.is_downloaded):
         return {}
-    reader, by_kind = TextEncoder(described, described.text), Part(kinds_file(encoder)).floats()
-    kinds, vectors = list(by_kind), np.array(list(by_kind.values()))
+    if not (recipe.kind_vectors and (reader := recipe.text_encoder())):
+        return {}
+    kinds, vectors = list(recipe.kind_vectors), np.array(list(recipe.kind_vectors.values()))
     # All captions are alike, so they are compared by how they differ from the mean.
     mean = vectors.mean(axis=0)
-    cosines = unit(np.array([read(reader, one) for one in asked]) - mean) @ unit(vectors - mean).T
+    read = np.array([reader.embed_name(name.lower()) for name in asked])
+    cosines = unit(read - mean) @ unit(vectors - mean).T
     return {
         name: kinds[row.argmax()]
         for name, row in zip(asked, cosines, strict=True)
         if row.max() >= _MIN_COSINE
     }
-
-
-def kinds_file(encoder: str) -> Path:
-    """Return the path of the kinds' vectors, which `benchmarks.kinds vectors` writes."""
-    return description_file(encoder).with_suffix(".kinds.safetensors")
-
-
-def read(reader: TextEncoder, name: str) -> Floats:
-    return reader.embed(f"a photo of {name.lower()}.")

@@ -33,12 +33,8 @@ class _FusionOptions(Options):
 
 def get_recipe(written: str) -> Recipe:
     """Return the recipe for a name and any options, such as `rocha:descriptors=bic,ccv`."""
-    return _recipe(written, default_encoder(), os.environ.get("FRESHLANE_SECOND_LOOK", ""))
-
-
-def default_encoder() -> str:
-    """Return the name or description file of `fusion`'s encoder."""
-    return os.environ.get("FRESHLANE_ENCODER") or _DEFAULT_ENCODER
+    encoder = os.environ.get("FRESHLANE_ENCODER") or _DEFAULT_ENCODER
+    return _recipe(written, encoder, os.environ.get("FRESHLANE_SECOND_LOOK", ""))
 
 
 def load_head(model: Model) -> Head:
@@ -63,13 +59,13 @@ def _loader_of(model: Model) -> ModuleType:
 
 
 @functools.lru_cache(maxsize=32)
-def _recipe(written: str, encoder: str, default_second_look: str) -> Recipe:
+def _recipe(written: str, default_encoder: str, default_second_look: str) -> Recipe:
     name, options = split_recipe(written)
     match name:
         case "fusion" | "light":
             from freshlane_vision.recipes.fusion.recipe import Fusion
 
-            defaults = {"encoder": encoder, "second_look": default_second_look}
+            defaults = {"encoder": default_encoder, "second_look": default_second_look}
             if name == "light":
                 defaults = {"encoder": "vit-small", "second_look": "off"}
             chosen = _FusionOptions.read(name, defaults | options)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from freshlane_vision.arrays import Floats
+from freshlane_vision.arrays import Floats, unit
 from freshlane_vision.encoders.building import image_parts, is_built, text_graph_file
 from freshlane_vision.encoders.description import TOKENIZER, WEIGHTS, description_file, load_encoder
 from freshlane_vision.encoders.published import bytes_arriving, published_file
@@ -46,6 +46,7 @@ class Fusion:
         self.calibration_file = described.with_suffix(".calibration.json")
         self.augmentations_file = described.with_suffix(".augmentations.safetensors")
         self.scene_file = described.with_suffix(".scene.safetensors")
+        self.kinds_file = described.with_suffix(".kinds.safetensors")
         self.golden_file = described.with_suffix(".golden.safetensors")
 
     @property
@@ -67,6 +68,16 @@ class Fusion:
             return np.zeros((0, self.vector_length), np.float32)
         return Part(self.augmentations_file).floats()["directions"]
 
+    @cached_property
+    def kind_vectors(self) -> dict[str, Floats]:
+        """The vector of each kind's name, which spares a new shop the wait for most of its own."""
+        stored = Part(self.kinds_file).floats() if self.kinds_file.exists() else {}
+        return {kind: unit(vector) for kind, vector in stored.items()}
+
+    @property
+    def is_downloaded(self) -> bool:
+        return is_built(self._encoder)
+
     def prepare(self) -> None:
         _ = self._encoder_parts
         if self.reads_names:
@@ -83,7 +94,7 @@ class Fusion:
         return None if done is None else (done, self._encoder.files[WEIGHTS].size)
 
     def ready_items(self, items: Sequence[Item]) -> list[Item]:
-        if not is_built(self._encoder):
+        if not self.is_downloaded:
             return []
         unread = set(self.names_to_embed(items))
         if unread.intersection(_COMMON_NAMES):
@@ -92,7 +103,8 @@ class Fusion:
 
     def text_encoder(self) -> TextEncoder | None:
         """Return a new text encoder, if there is one. None is kept, since its network is large."""
-        return TextEncoder(self._encoder, self._encoder.text) if self._encoder.text else None
+        tower = self._encoder.text
+        return TextEncoder(self._encoder, tower, self.kind_vectors) if tower else None
 
     def names_to_embed(self, items: Sequence[Item]) -> list[str]:
         if not (items and (text_encoder := self.text_encoder())):
