@@ -25,12 +25,12 @@ def in_openvino(encoder, side: int):
     """Return a function that runs the encoder as OpenVINO converts it, with default settings."""
     import openvino
 
-    example = torch.zeros(1, 3, side, side)
-    compiled = openvino.compile_model(openvino.convert_model(encoder, example_input=example), "CPU")
+    exported = torch.export.export(encoder, (torch.zeros(1, 3, side, side),))
+    compiled = openvino.compile_model(openvino.convert_model(exported), "CPU")
     return lambda pixels: torch.from_numpy(compiled(pixels.numpy())[1])
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def main(peer_of: str) -> None:
     processor = AutoImageProcessor.from_pretrained(REPOSITORIES[peer_of])
     model = AutoModel.from_pretrained(REPOSITORIES[peer_of]).eval()
