@@ -95,5 +95,8 @@ def _explain_refusal(request: Request, error: FreshlaneError) -> JSONResponse:
 
 
 def _explain_invalid_request(request: Request, error: RequestValidationError) -> JSONResponse:
-    problems = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
+    problems = (
+        f"{problem['loc'][-1]}: {problem['msg'].removeprefix('Value error, ')}"
+        for problem in error.errors()
+    )
     return JSONResponse({"detail": "; ".join(problems)}, 422)

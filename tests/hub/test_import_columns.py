@@ -45,6 +45,7 @@ def test_the_usual_headings_are_known_in_each_language(headings, cells, north):
         (["1.299,00", "1.299"], [1299, 1299]),
         (["1,299.5", "85p"], [1299.5, 0.85]),
         (["-", "2"], [None, 2]),
+        (["24:90", "0,59 €/100 g"], [24.9, 5.9]),
         (["1.99E+00", "15:-/kg"], [1.99, 15]),
         (["EUR 1 299,50", "2,- €"], [1299.5, 2]),
     ],
@@ -113,6 +114,14 @@ def test_every_sheet_with_the_headings_is_read_and_its_title_gives_the_unit(nort
 
     assert (result.unused_sheets, sold_in(north)) == (["Info"], {"Kiwi": ["146", "147"]})
     assert [variant(north, code).unit for code in ("146", "147")] == ["weight", "piece"]
+
+
+def test_a_price_for_100_g_is_that_of_a_kilogram_and_a_pack_is_a_piece(north):
+    take("PLU;Artikel;Preis;Einheit\n1;Ingwer;0,59;100g\n2;Erdbeeren;2,99;500 g", north)
+    assert [(one.price, one.unit) for one in (variant(north, "1"), variant(north, "2"))] == [
+        (5.9, "weight"),
+        (2.99, "piece"),
+    ]
 
 
 def test_a_file_whose_rows_all_lack_codes_is_refused(north):

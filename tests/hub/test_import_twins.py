@@ -156,6 +156,30 @@ def test_a_line_that_returns_under_another_name_finds_its_item(north):
     assert north.listings.get(name="Sour greens").item == lime
 
 
+@pytest.mark.parametrize("into_store", [False, True])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("SKU,PLU,Name\nA,1,Carrots", "SKU,PLU,Name\nA,1,Garlic"),
+        ("PLU,Name\n1,Potato", "PLU,Name\n1,Sweet Potato"),
+    ],
+)
+def test_a_number_that_is_reused_for_another_kind_leaves_its_item(first, second, into_store, north):
+    store = north if into_store else None
+    take(first, store)
+    before = Item.objects.values().get()
+
+    assert (take(second, store).codes_moved, Item.objects.count()) == (1, 2)
+    assert before in Item.objects.values()
+
+
+def test_the_chains_standard_codes_do_not_join_a_stores_own_numbering_unseen(db):
+    starter = ensure_starter_store()
+    take("PLU,Name\n3,Banana", starter)
+    assert sold_in(starter)["Banana"] == ["3"]
+    assert "so has the chain's: 4011" in take("PLU,Name\n3,Okra", starter).changes[0]
+
+
 def test_a_line_that_becomes_another_kind_leaves_its_twins(north):
     take(FEED + "A4;14;Lime organic;2,00", north)
     take(FEED + "A4;14;Kiwi organic;2,00", north)
@@ -190,8 +214,9 @@ def test_what_a_file_lacks_is_delisted_only_if_asked_and_most_only_if_asked_twic
 
 def test_a_row_that_was_left_out_is_not_delisted(north):
     take(FEED, north)
-    take(f"{FEED}A4;11;Mango;1", north, skip_conflicts=True, delist_missing=True)
-    assert sold_in(north)["Lime"] == ["11"]
+    feed = f"{FEED}A4;11;Mango;1".replace("A2;12", "A2;")
+    take(feed, north, skip_conflicts=True, delist_missing=True, delist_most=True)
+    assert (sold_in(north)["Lime"], sold_in(north)["Lemon"]) == (["11"], ["12"])
 
 
 def test_units_sold_seed_the_sales_prior(trained):

@@ -58,7 +58,7 @@ def test_a_cashier_corrects_with_one_tap_and_chooses_among_codes(screen, till):
     assert sold(till) == ("Tomato", None)
 
     screen.get_by_role("button", name="Lemon").click()
-    screen.get_by_role("button", name="Organic · 94053").click()
+    screen.get_by_role("button", name="Lemon Organic 94053").click()
     expect(screen.get_by_role("heading")).to_have_text("Sold as Lemon, 94053")
     screen.get_by_role("button", name="Take back").click()
     expect(screen.get_by_role("heading")).to_have_text("Taken back")

@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from freshlane_vision.encoders.description import load_encoder
+from freshlane_vision.encoders.text import TextEncoder
 from freshlane_vision.items import Item
 from freshlane_vision.kinds.lexicon import LANGUAGES, Role, lexicon
 from freshlane_vision.kinds.matching import match_kinds, with_kinds
-from freshlane_vision.kinds.suggestions import kinds_file, suggest_kinds
-from freshlane_vision.models.parts import Part
+from freshlane_vision.kinds.suggestions import suggest_kinds
+from freshlane_vision.recipes import get_recipe
 
 
 def reading(name):
@@ -30,7 +32,9 @@ def reading(name):
         ("Granny Smith Kent cl. 1", "granny smith apple"),
         ("Red grapefruit juice", "juice red grapefruit"),
         ("Red Pasilla pepper", "pasilla red bell pepper"),
-        ("Melon 1/2", "1/2 melon"),
+        ("Sandía 1/2", "cut watermelon"),
+        ("Bananes lot de 3", "banana"),
+        ("Tomat. Fl. Coeur de Boeuf", "oxheart tomato"),
         ("PDT chair ferme Label Rouge", "waxy potato"),
         ("Pomme de terre rouge", "red potato"),
         ("Citron vert", "lime"),
@@ -47,6 +51,19 @@ def reading(name):
 )
 def test_a_tills_name_is_matched_to_its_kind(name, words):
     assert reading(name) == words
+
+
+@pytest.mark.parametrize(
+    "name", ["Lemons non-organic", "Citron non bio", "Zitronen nicht bio", "Limones no eco"]
+)
+def test_not_organic_is_the_plain_item(name):
+    (match,) = match_kinds([name])
+    assert (match.kind, match.variety, match.is_organic, match.name) == (
+        "lemon",
+        "",
+        False,
+        name.split()[0],
+    )
 
 
 def test_the_rest_of_a_list_says_which_language_a_name_is_in():
@@ -111,5 +128,14 @@ def test_the_encoder_reads_plain_english_as_it_is_and_otherwise_the_kind(name, g
 
 
 def test_the_encoder_suggests_kinds_for_another_language(real_recipe):
-    assert sorted(Part(kinds_file("siglip2-base")).floats()) == lexicon().kinds
-    assert suggest_kinds(["Cibule", "Gift voucher"], encoder="siglip2-base") == {"Cibule": "onion"}
+    assert suggest_kinds(["Cibule", "Gift voucher"]) == {"Cibule": "onion"}
+
+
+def test_the_shipped_vectors_are_those_of_the_kinds_names(real_recipe):
+    large = get_recipe("fusion:second_look=siglip2-large").second_look
+    assert sorted(real_recipe.kind_vectors) == sorted(large.kind_vectors) == lexicon().kinds
+
+    encoder = load_encoder("siglip2-base")
+    read = TextEncoder(encoder, encoder.text).embed_name("leek")
+    assert read @ real_recipe.kind_vectors["leek"] > 0.99
+    assert real_recipe.text_encoder().uncached(lexicon().kinds) == []

@@ -12,6 +12,9 @@ from freshlane.cli.parameters import EXISTING_FILE, EXISTING_FOLDER, SkipReport,
 if TYPE_CHECKING:
     from freshlane_hub.catalog.importing.results import ImportResult
 
+# A nightly log counts these changes, and spells out the others.
+_ROUTINE = ("Add ", "Give ", "Sell ", "Update ", "Note ")
+
 
 def _as_pairs(
     context: click.Context, option: click.Parameter, values: tuple[str, ...]
@@ -99,7 +102,9 @@ def _report(result: ImportResult, dry_run: bool) -> Iterator[str]:
         for row in doubtful.values():
             guess = f" The encoder suggests {row.suggestion}." if row.suggestion else ""
             yield f"Check {row.name}: {row.kind or 'no kind'}, as the item {row.item}.{guess}"
-    elif doubtful:
+    else:
+        yield from (one for one in result.changes if not one.startswith(_ROUTINE))
+    if doubtful and not dry_run:
         yield f"Names whose kind is doubtful or unknown: {len(doubtful)}. --dry-run lists them."
     in_conflict = {place for conflict in result.conflicts for place in conflict.rows}
     yield from (

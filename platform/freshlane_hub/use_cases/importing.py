@@ -13,14 +13,13 @@ from freshlane_hub.catalog.importing.draft import Draft
 from freshlane_hub.catalog.importing.entries import Entry, group_lines
 from freshlane_hub.catalog.importing.lines import Line, parse_lines
 from freshlane_hub.catalog.importing.results import ImportOptions, ImportResult
-from freshlane_hub.catalog.importing.tables import read_table
+from freshlane_hub.catalog.importing.tables import Table, read_table
 from freshlane_hub.catalog.models import ColumnChoice
 from freshlane_hub.chain.models import Store
 from freshlane_hub.chain.stores import lock_store
 from freshlane_hub.errors import RefusedError
 from freshlane_vision.codes import code_key
 from freshlane_vision.kinds.suggestions import suggest_kinds
-from freshlane_vision.recipes import default_encoder
 
 
 def import_file(
@@ -39,7 +38,8 @@ def import_file(
     options = options or ImportOptions()
     if options.delist_missing and not store:
         raise RefusedError("Only a store's items can be delisted, so choose a store.")
-    entries, file_codes, result = _read(data, store, options)
+    table = read_table(data, options.columns, partial(_remembered, store))
+    entries, file_codes, result = _read(table, options)
 
     def plan() -> Draft:
         draft = Draft(store)
@@ -47,7 +47,11 @@ def import_file(
         changes.apply(entries)
         if options.delist_missing:
             twins = {row.organic_twin for row in result.rows if row.organic_twin}
-            changes.delist_missing(file_codes | twins, even_most=options.delist_most)
+            uncoded = {
+                code_key(row["article"]) for row in table.rows if row["article"] and not row["code"]
+            }
+            changes.delist_missing(file_codes | twins, uncoded, even_most=options.delist_most)
+        changes.note_fallbacks()
         return draft
 
     if dry_run or result.is_stopped:
@@ -74,11 +78,8 @@ def import_file(
     return result
 
 
-def _read(
-    data: bytes, store: Store | None, options: ImportOptions
-) -> tuple[dict[Line, Entry], set[str], ImportResult]:
+def _read(table: Table, options: ImportOptions) -> tuple[dict[Line, Entry], set[str], ImportResult]:
     """Return the lines to import, the keys of all the file's codes, and the result so far."""
-    table = read_table(data, options.columns, partial(_remembered, store))
     lines, rejected = parse_lines(table.rows)
     result = ImportResult(
         rejected=rejected,
@@ -105,7 +106,7 @@ def _remembered(store: Store | None, key: str) -> Mapping[str, str]:
 
 def _with_suggestions(result: ImportResult) -> ImportResult:
     unmatched = [row for row in result.rows if not row.kind]
-    suggested = suggest_kinds((row.item for row in unmatched), encoder=default_encoder())
+    suggested = suggest_kinds(row.item for row in unmatched)
     for row in unmatched:
         row.suggestion = suggested.get(row.item)
     return result

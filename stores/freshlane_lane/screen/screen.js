@@ -40,10 +40,11 @@ const shown = (name) => name.replace(/[-_]/g, " ");
 const unpadded = (code) => code.replace(/^0+(?=.)/, "");
 const listed = (item) => items.find((known) => isSame(known, item)) ?? item;
 
-function tile({ title, detail, picture, mark, pressed, choose }) {
+function tile({ title, detail, picture, mark, isMarkText, pressed, choose }) {
   const button = $("tile").content.firstElementChild.cloneNode(true);
   const photo = button.querySelector(".photo");
-  photo.ariaHidden = true;
+  photo.ariaHidden = !isMarkText;
+  photo.classList.toggle("text", Boolean(isMarkText));
   photo.append(picture ? Object.assign(new Image(), { src: picture, alt: "" }) : mark);
   button.querySelector("strong").textContent = title;
   button.querySelector("small").textContent = detail;
@@ -74,9 +75,10 @@ function itemTile(candidate, variant) {
 function variantTile(item, variant) {
   const { code, label, organic, unit, price } = variant;
   return tile({
-    title: shown(label),
-    detail: [organic && "Organic", code, unit && `by ${unit}`, price?.toFixed(2)].filter(Boolean).join(" · "),
-    mark: organic ? "Organic" : code,
+    title: [organic && "Organic", price?.toFixed(2), unit && `by ${unit}`].filter(Boolean).join(" · "),
+    detail: code,
+    mark: shown(label),
+    isMarkText: true,
     choose: () => sell({ item: item.item, group: item.group, code }),
   });
 }

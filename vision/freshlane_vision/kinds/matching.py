@@ -16,6 +16,7 @@ MAX_VARIETY_LENGTH = 250
 
 # These are left out even of a name that has no kind.
 _NEVER_IN_A_NAME = frozenset({Role.TRADE, Role.ORGANIC, Role.PIECE, Role.WEIGHT})
+_NUMBERED = ("grade", "size", "promotion", "pack")
 _WEIGHT_OF_THE_LIST = 1.5
 _MAX_SHORT_TAG = 3
 _KINDS_WITH_A_SHORT_TAG = 2
@@ -32,7 +33,7 @@ class KindMatch:
     """The name's other words that may show, in English if they are known, as "yellow"."""
     is_guess: bool
     is_doubtful: bool
-    """Whether a person should look: it is a guess, or has a misspelt or unknown word."""
+    """Whether a person should look: it is a guess, is misspelt, or says more than its kind."""
     name: str
     """As written, without words for size, grade, organic and the unit of sale."""
     bare_name: str
@@ -124,8 +125,9 @@ class _Line:
             for place, word in enumerate(words)
             if place not in self._used and roles.get(place) not in UNSEEN
         ]
-        has_unknown = any(
-            self._is_unknown(place) and roles.get(place) in (None, Role.HIDDEN)
+        # More than a colour may make it another product, as "jam" does.
+        has_more = not COLOURS.issuperset(seen) or any(
+            self._is_unknown(place) and roles.get(place) == Role.HIDDEN
             for place in range(len(words))
         )
         name = self._without({place for place in roles if roles[place] in _NEVER_IN_A_NAME})
@@ -134,10 +136,7 @@ class _Line:
             kind=self.kind,
             variety=" ".join(dict.fromkeys(seen))[:MAX_VARIETY_LENGTH] if reading else "",
             is_guess=self.parse.is_guess,
-            is_doubtful=not reading
-            or self.parse.is_guess
-            or reading.fit < INFLECTED
-            or has_unknown,
+            is_doubtful=not reading or self.parse.is_guess or reading.fit < INFLECTED or has_more,
             name=name,
             bare_name=self._without(
                 {place for place in roles if roles[place] in UNSEEN - {Role.FILLER}}
@@ -160,10 +159,13 @@ class _Line:
         if word.token.is_measure or word.text in tags:
             return Role.TRADE
         if not word.token.is_word:
-            # As in "class 1" and "calibre 70".
-            before = self._others.get(place - 1)
-            is_grade = before and before.phrase.meaning in ("grade", "size")
-            return Role.TRADE if is_grade else None
+            # As in "class 1" and "lot de 3".
+            before = [self._others.get(one) for one in (place - 1, place - 2)]
+            phrases = (
+                one and one.phrase for one in before if not one or one.phrase.role != Role.FILLER
+            )
+            nearest = next(phrases, None)
+            return Role.TRADE if nearest and nearest.meaning in _NUMBERED else None
         if not self.kind or word.text != word.token.text:
             return None
         if len(word.text) == 1:
@@ -189,6 +191,11 @@ class _Line:
 
     def _without(self, places: Collection[int]) -> str:
         """Return the name without the tokens whose every part is among these."""
+        places = set(places)
+        # A word such as "de" goes with the one that follows it.
+        for place, mention in sorted(self._others.items(), reverse=True):
+            if mention.phrase.role == Role.FILLER and place + 1 in places:
+                places.add(place)
         kept = {word.token for place, word in enumerate(self.parse.words) if place not in places}
         dropped = {word.token for word in self.parse.words} - kept
         name = self._name

@@ -28,6 +28,7 @@ _PER_PLACE = 0.005
 _TOO_CLOSE = 0.04
 _MAX_SHORT_WORD = 3
 _MAX_TOKENS = 24
+_FRACTIONS = ("1/2", "1/4", "1/8")
 
 
 @dataclass(frozen=True)
@@ -211,7 +212,7 @@ def _places_of(mentions: Iterable[Mention]) -> frozenset[int]:
 
 def _words_of(token: Token, languages: frozenset[str]) -> Iterator[Word]:
     if not token.is_word:
-        yield Word(token.text, {}, token)
+        yield Word(token.text, known_senses("half") if token.text in _FRACTIONS else {}, token)
         return
     for part in read_word(token.written.lower(), languages, token.has_dot):
         yield Word(part.text, part.senses, token)

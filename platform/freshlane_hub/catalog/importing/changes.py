@@ -1,7 +1,7 @@
 """Works out what a file's lines change, and describes each change."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 from freshlane_hub.catalog.importing.draft import Draft, DraftItem
@@ -42,6 +42,7 @@ class Changes:
                 self._list(one, entry)
             variants.assign(line, one)
         twins = variants.add_organic_twins(items)
+        variants.drop_standard_plus(self._lines_of)
 
         for one, lines in self._lines_of.items():
             if described := edits.get(one, []) + self._update(one, lines):
@@ -55,8 +56,25 @@ class Changes:
             for code in line.codes or [""]
         ]
 
-    def delist_missing(self, keys: Collection[str], *, even_most: bool) -> None:
-        """Remove the codes that are not among `keys`, and delist the items that the file lacks."""
+    def note_fallbacks(self) -> None:
+        """Say which items have lost their last code in the store, and so have the chain's."""
+        for one in self._draft.items:
+            free = [code.value for code in one.chain_codes if code.key not in self._draft.holders]
+            if free and one.is_recoded and not (one.codes or one.is_delisted):
+                note = (
+                    f"{one} is left with no code of its own, so has the chain's: {', '.join(free)}."
+                )
+                self._result.changes.insert(0, note)
+
+    def delist_missing(self, keys: Set[str], articles: Set[str], *, even_most: bool) -> None:
+        """Delist the items, and remove the codes, that the file lacks.
+
+        `keys` are those of its codes, and `articles` of the article numbers that have no code.
+        """
+        held = (one.codes[key] for key, one in self._draft.holders.items())
+        keys = keys | {
+            code.key for code in held if code.article and code_key(code.article) in articles
+        }
         listed = [one for one in self._draft.items if one.listing and one.listing.pk]
         gone = {
             one
@@ -108,12 +126,14 @@ class Changes:
     def _follow_its_lines(self, one: DraftItem, entry: Entry) -> list[str]:
         """Give an item the name and kind of its lines, which have all changed.
 
-        What other stores sell keeps its kind, and its name there.
+        An item that other stores sell, or that has the chain's codes, changes only its name here.
         """
         if self._draft.store and not one.listing:
             return []
         edits, old = [], str(one)
-        is_ours = bool(one.item.store_id) or (self._share and not one.is_sold_elsewhere)
+        is_ours = bool(one.item.store_id) or (
+            self._share and not (one.is_sold_elsewhere or one.chain_codes)
+        )
         if old != str(entry) and self._draft.rename(
             one, entry.name, entry.group, for_the_chain=is_ours
         ):

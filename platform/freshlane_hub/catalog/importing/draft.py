@@ -22,6 +22,8 @@ class DraftItem:
     codes: dict[str, Code] = field(default_factory=dict)
     """By key. In a store, an item that is not listed has none."""
     is_sold_elsewhere: bool = False
+    chain_codes: list[Code] = field(default_factory=list)
+    """In a store, the chain's codes for it."""
     is_edited: bool = False
     is_recoded: bool = False
     is_delisted: bool = False
@@ -75,6 +77,9 @@ class Draft:
             if store
             else codes
         )
+        for one, code in codes:
+            if store and not code.store_id:
+                one.chain_codes.append(code)
         for one, code in in_force:
             one.codes[code.key] = code
         self.holders = {code.key: one for one, code in in_force}

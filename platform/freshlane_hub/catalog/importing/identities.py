@@ -65,16 +65,11 @@ class Identities:
         return None
 
     def _holder_of_its_article(self, line: Line) -> DraftItem | None:
-        """Return the item that has the line's article number.
-
-        An item that is not this import's alone cannot turn into other produce.
-        """
+        """Return the item that has the line's article number, unless that is now other produce."""
         article = line.details.get("article")
         one = self._by_article.get(code_key(article)) if article else None
-        if not (one and self._can_be_listed(one)):
-            return None
-        is_ours = not one.is_sold_elsewhere and (one.listing or not self._draft.store)
-        return one if is_ours or _are_related(one, self._entries[line]) else None
+        is_same = one and self._can_be_listed(one) and _are_related(one, self._entries[line])
+        return one if is_same else None
 
     def _can_be_listed(self, one: DraftItem) -> bool:
         """Return false for an unsold item whose name is another's, as after it was kept apart."""
@@ -116,14 +111,17 @@ class Identities:
             if name_key(alias)
         ]
         for line in entry.matches.keys() - self.items.keys() - entry.chosen:
-            for one, _ in filter(None, map(self._by_key.get, map(code_key, line.codes))):
+            for one, code in filter(None, map(self._by_key.get, map(code_key, line.codes))):
+                # The chain's Plum, typed by hand, keeps the codes of black and red plums.
+                is_broad = not (self._draft.store or code.label) and _are_related(one, entry)
+                is_of_its_kind = (
+                    not (one.twin_key and entry.twin_key) or one.item.kind == entry.match.kind
+                )
                 is_named = any(names_match(str(one), name) for name in (str(entry), *aliases))
                 is_twin = entry.twin_key and entry.twin_key == one.twin_key
-                # The chain's Plum keeps the codes of black and red plums. A store gets two items.
-                is_free = self._claimed.get(one, entry) is entry or not self._draft.store
                 if (
-                    (is_twin or (is_named and _are_related(one, entry)))
-                    and is_free
+                    (is_twin or (is_named and (is_of_its_kind or is_broad)))
+                    and (is_broad or self._claimed.get(one, entry) is entry)
                     and one.named.key not in self._file_keys
                     and self._can_be_listed(one)
                 ):

@@ -22,6 +22,7 @@ _TOTAL = re.compile(
     r"(grand |sub ?)?totals?\b|(sum|summe|gesamt|totale|totaal|summa|totalt|razem|suma):?$", re.I
 )
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]{3,8}[!?])")
+_PER_100_G = re.compile(r"/(per |pro |je )? ?(100 ?gr?|hg)\b", re.I)
 _MAX_DESCRIPTION = 200
 _MAX_TARE_G = 100_000
 
@@ -158,6 +159,8 @@ def _parse_details(row: Row, decimal_mark: str) -> dict[str, Any]:
         details["unit"] = values.parse_unit(row["unit"])
     if "price" in row.cells:
         price = values.parse_amount(row["price"], field="price", decimal_mark=decimal_mark)
+        if price and _PER_100_G.search(f"{row['price']} /{row['unit']}"):
+            price *= 10
         details["price"] = price and price.quantize(Decimal("0.01"), ROUND_HALF_UP)
     if "tare" in row.cells:
         tare = values.parse_amount(row["tare"], field="tare", decimal_mark=decimal_mark)

@@ -22,13 +22,13 @@ _NO = {
 # fmt: on
 _UNITS = {
     "weight": either(r"""
-        (\d+ ?)?(k?gr?|kgs|kgm|kilo\w*|gram+s?|hg|lbs?|pounds?|oz), w, weigh\w*, gewi\w*, wiege\w*
-        poids, peso, vikt, waga"""),
+        (1 ?)?(kg|kgs|kgm|kilo\w*|hg|lbs?|pounds?), (100 ?)?(gr?|gram+s?), w, weigh\w*
+        gewi\w*, wiege\w*, poids, peso, vikt, waga"""),
     "piece": either(r"""
         ea, each, p, pcs?, pce, pieces?, pieza, pza, pz, pezzo, cad, u, uds?, und?, unid\w*, unit\w*
         st, stc?k, stue?c?k, stuks, styck, szt, sztuka, count, item, head, bunch, bund, bd, botte
         manojo, mazzo, molho, bos, knippe, peczek, pack, pc?k, pkg, packung, bag, box, punnet, tray
-        netz?, schale, beutel, barquette, bandeja, conf, emb, zak, fo?rp, opak"""),
+        \d+ ?(k?gr?|oz), netz?, schale, beutel, barquette, bandeja, conf, emb, zak, fo?rp, opak"""),
 }
 _NOTHING = re.compile(r"[-\u2013\u2014.]*|n/?a", re.I)
 _CURRENCY = r"[^\W\d]{0,4}\.? ?[$£€¥]?"
@@ -97,7 +97,8 @@ def parse_amount(cell: str, *, field: str, decimal_mark: str) -> Decimal | None:
     """
     if _NOTHING.fullmatch(cell):
         return None
-    found = _AMOUNT.fullmatch(unicodedata.normalize("NFKC", cell))
+    # Swedish prices are written as 24:90.
+    found = _AMOUNT.fullmatch(re.sub(r":(?=\d\d\b)", ",", unicodedata.normalize("NFKC", cell)))
     if not found:
         raise CellError(f"Its {field}, {cell!r}, is not a number of 0 or more.")
     number = re.sub("[' \u2019]", "", found["number"])

@@ -1,6 +1,6 @@
 """Gives each line's codes to its item, with their labels, prices and organic twins."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from freshlane_hub.catalog.importing.draft import Draft, DraftItem
@@ -71,6 +71,19 @@ class VariantChanges:
                         self._give(one, twin)
         return twins
 
+    def drop_standard_plus(self, items: Iterable[DraftItem]) -> None:
+        """Take the chain's standard PLUs from the items of a store that has its own numbering."""
+        for one in () if self._is_standard else items:
+            if inherited := [code for code in one.codes.values() if code in one.chain_codes]:
+                is_unused = all(
+                    organic_twin(code.key.removeprefix("9")) and code.key not in self._file_keys
+                    for code in inherited
+                )
+                for code in inherited if is_unused and len(one.codes) > len(inherited) else ():
+                    self._result.codes_removed += 1
+                    self._result.changes.append(f"Take the chain's code {code.value} from {one}.")
+                    self._draft.remove(code.key)
+
     def _details(self, line: Line, code: str, before: Mapping[str, Any]) -> dict[str, Any]:
         """Return what the line says of a code: in its columns, or else in its name."""
         match, details = self._entries[line].matches[line], dict(line.details)
@@ -94,7 +107,7 @@ class VariantChanges:
             changes.insert(0, f"Move the code {code.value} from {holder} to {one}.")
         elif edits := _differences(one.codes[code.key], code, one):
             self._result.codes_changed += 1
-            changes.append(f"Change {code.value} of {one} ({'; '.join(edits)}).")
+            changes.append(f"Update {code.value} of {one} ({'; '.join(edits)}).")
         else:
             return
         self._draft.give(one, code)
