@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from freshlane_vision.arrays import Floats, unit
 from freshlane_vision.errors import FreshlaneError, ModelError
 
 _DEFAULT_MAX_THREADS = 4
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class Graph:
@@ -29,7 +32,10 @@ class Graph:
         # The till's own software shares these cores, so idle threads must sleep.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self._session = onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
+            with _freeing_at_once():
+                self._session = onnxruntime.InferenceSession(
+                    source, options, ["CPUExecutionProvider"]
+                )
         except Exception as error:  # ONNX Runtime's errors have no base class of their own.
             raise ModelError(f"the encoder cannot be loaded ({error})") from error
         self.input_shape: list[int] = self._session.get_inputs()[0].shape
@@ -44,6 +50,25 @@ def return_freed_memory() -> None:
     """Give back the memory that glibc keeps once a graph is loaded or dropped: about its size."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+
+
+@contextmanager
+def _freeing_at_once() -> Iterator[None]:
+    """Have glibc map each large block by itself, so that freeing one returns it to the system.
+
+    Loading repacks every weight, and the heap would hold both copies of most at its peak.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(_M_MMAP_THRESHOLD, 1 << 19)
+    try:
+        yield
+    finally:
+        # The limits that glibc would have risen to, had none been set.
+        mallopt(_M_MMAP_THRESHOLD, 1 << 25)
+        mallopt(_M_TRIM_THRESHOLD, 1 << 26)
 
 
 def _thread_count() -> int:
