@@ -104,6 +104,11 @@ def test_a_column_that_is_not_there_is_refused(columns, cause, db):
         take("PLU,Name\n1,Kiwi", columns=columns)
 
 
+def test_a_first_line_is_not_taken_for_the_headings_that_were_chosen_by_number(north):
+    take("1;Kiwi;2\n3;Lime;4", north, columns={"code": "1", "name": "2"})
+    assert sold_in(north) == {"Kiwi": ["1"], "Lime": ["3"]}
+
+
 def test_every_sheet_with_the_headings_is_read_and_its_title_gives_the_unit(north):
     sheets = (
         [["PLU", "Artikel"], [146, "Kiwi"]],

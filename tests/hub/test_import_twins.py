@@ -1,5 +1,8 @@
 """Which lines become one item, and what a nightly feed then does to it."""
 
+import random
+import re
+
 import pytest
 
 from freshlane.first_run import ensure_starter_store
@@ -249,3 +252,34 @@ def test_the_german_workbook_imports_beside_the_starter_store(north, plu_lists):
     assert sold_in(north)["Bananen"] == ["30208", "30620", "30623", "30625", "30749", "30750"]
     assert north.listings.get(name="Bananen").item == starter.listings.get(name="Banana").item
     assert (take(data, north, skip_conflicts=True).changes, sold_in(starter)) == ([], before)
+
+
+NAMES = """Lime, Limette Bio, Key lime, Lemon, Zitronen, Pomelo, Pomelo vrac, Potato, Sweet potato
+Birnen Zork, Birnen Zork Bio, Narzissen, NARZISSEN BIO, Kiwi XY, KIWI XY, Banana, Bananen Dole"""
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_run_of_feeds_does_what_its_previews_say_and_repeats_harmlessly(seed, north, south):
+    rng, names = random.Random(seed), re.split(", |\n", NAMES)
+    for _ in range(25):
+        store, count = rng.choice([None, north, north, south]), rng.randint(1, 6)
+        articles, codes = (rng.sample(range(1, 9), count) for _ in range(2))
+        lines = [
+            f"A{one},{code},{rng.choice(names)}" for one, code in zip(articles, codes, strict=True)
+        ]
+        feed = "\n".join([f"{rng.choice(['SKU', 'Other'])},PLU,Name", *lines])
+        options = {
+            "by": Actor("someone", is_administrator=not store or rng.random() < 0.5),
+            "delist_missing": bool(store) and rng.random() < 0.4,
+            "delist_most": True,
+        }
+        preview, result = take(feed, store, dry_run=True, **options), take(feed, store, **options)
+
+        assert (result.applied, result.changes) == (True, preview.changes), feed
+        held = (
+            sold_in(store)
+            if store
+            else {str(one): one.code_values for one in Item.objects.filter(store=None)}
+        )
+        assert all(row.code in held[row.item] for row in result.rows), feed
+        assert take(feed, store, **options).changes == [], feed

@@ -76,6 +76,11 @@ def test_a_word_that_stands_with_many_kinds_is_the_shops_own_tag():
     matches = match_kinds([*(f"{name} Hillfarm" for name in produce), "Mango Alphonso"])
     assert [match.variety for match in matches] == [""] * 6 + ["alphonso"]
 
+    fruit = ["Peach", "Kiwi", "Mango", "Lemon", "Lime", "Banana"]
+    assert {match.variety for match in match_kinds([f"{one} yoghurt" for one in fruit])} == {
+        "yoghurt"
+    }
+
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_name_on_the_list_matches_its_own_kind(language):

@@ -21,6 +21,9 @@ from freshlane_hub.errors import RefusedError
 from freshlane_vision.codes import code_key
 from freshlane_vision.kinds.suggestions import suggest_kinds
 
+# No one reads a longer preview line by line, so it does not wait for the encoder.
+_MOST_TO_CHECK = 1000
+
 
 def import_file(
     data: bytes,
@@ -56,7 +59,7 @@ def import_file(
 
     if dry_run or result.is_stopped:
         plan()
-        return _with_suggestions(result) if dry_run else result
+        return _with_suggestions(result) if dry_run and len(entries) <= _MOST_TO_CHECK else result
     with transaction.atomic():
         if store:
             lock_store(store.pk)

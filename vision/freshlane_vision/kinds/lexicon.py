@@ -105,6 +105,7 @@ class Lexicon:
 
         self.parents = {one.kind: one.parent for one in self.varieties if one.kind != one.parent}
         self.bakery = {row["kind"] for row in _rows("bakery")}
+        self.fruit = {row["kind"] for row in _rows("fruit")}
         self.varieties_of: dict[str, list[Variety]] = defaultdict(list)
         # A variety's own name may stand beside its parent's, as in "Melone gialletto".
         by_name = [Variety(kind, parent, (kind,)) for kind, parent in self.parents.items()]

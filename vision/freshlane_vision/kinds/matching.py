@@ -1,46 +1,19 @@
 """Matches a shop's names to kinds, and tells which of them a camera cannot tell apart."""
 
-import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 from freshlane_vision.items import Item
-from freshlane_vision.kinds.lexicon import COLOURS, LANGUAGES, Role, lexicon
-from freshlane_vision.kinds.parsing import UNSEEN, Mention, Parse, Word
-from freshlane_vision.kinds.spelling import INFLECTED, LIKELY, PREFIX, languages_of, may_be_visible
+from freshlane_vision.kinds.lexicon import LANGUAGES, lexicon
+from freshlane_vision.kinds.parsing import Parse
+from freshlane_vision.kinds.qualifying import KindMatch, QualifiedName, may_be_short_tag
+from freshlane_vision.kinds.spelling import languages_of, may_be_visible
 from freshlane_vision.kinds.tokens import Token, tokenize
 
-MAX_VARIETY_LENGTH = 250
-
-# These are left out even of a name that has no kind.
-_NEVER_IN_A_NAME = frozenset({Role.TRADE, Role.ORGANIC, Role.PIECE, Role.WEIGHT})
-_NUMBERED = ("grade", "size", "promotion", "pack")
 _WEIGHT_OF_THE_LIST = 1.5
-_MAX_SHORT_TAG = 3
 _KINDS_WITH_A_SHORT_TAG = 2
 _KINDS_WITH_A_LONG_TAG = 6
-
-
-@dataclass(frozen=True)
-class KindMatch:
-    """What one name was taken to mean."""
-
-    kind: str
-    """Blank if none fits."""
-    variety: str
-    """The name's other words that may show, in English if they are known, as "yellow"."""
-    is_guess: bool
-    is_doubtful: bool
-    """Whether a person should look: it is a guess, is misspelt, or says more than its kind."""
-    name: str
-    """As written, without words for size, grade, organic and the unit of sale."""
-    bare_name: str
-    """Without anything else that a camera cannot see either, such as origin and brand."""
-    is_organic: bool
-    unit: str
-    """The unit of sale, if the name gives it: "weight" or "piece"."""
 
 
 def match_kinds(names: Sequence[str], groups: Sequence[str] | None = None) -> list[KindMatch]:
@@ -53,7 +26,8 @@ def match_kinds(names: Sequence[str], groups: Sequence[str] | None = None) -> li
     votes = {one: _votes(tokens[one]) for one in tokens}
     totals = {language: sum(one[language] for one in votes.values()) for language in LANGUAGES}
     lines = {
-        one: _Line(one[0], Parse(tokens[one], _languages(votes[one], totals))) for one in tokens
+        one: QualifiedName(one[0], Parse(tokens[one], _languages(votes[one], totals)))
+        for one in tokens
     }
     tags = _tags(lines.values())
     matches = {one: line.match(tags) for one, line in lines.items()}
@@ -73,147 +47,7 @@ def _languages(votes: Counter[str], totals: dict[str, int]) -> frozenset[str]:
     return frozenset(language for language, score in scores.items() if score == best)
 
 
-class _Line:
-    """A parsed name, with what each word that its kind does not use says."""
-
-    def __init__(self, name: str, parse: Parse) -> None:
-        self._name, self.parse = name, parse
-        reading = parse.reading
-        self.kind = reading.kind if reading else ""
-        self._others: dict[int, Mention] = {}
-        implied = lexicon().marks_of(self.kind) if reading else frozenset()
-
-        def rank(mention: Mention) -> tuple[object, ...]:
-            phrase = mention.phrase
-            return (
-                -len(mention.places),
-                -round(min(mention.fits), 2),
-                phrase.meaning not in implied,
-                phrase.role == Role.MARK,
-                phrase.role == Role.KIND,
-                -min(mention.fits),
-            )
-
-        self._used = set(reading.places if reading else ())
-        for mention in sorted(parse.mentions, key=rank):
-            is_free = mention.places.isdisjoint(self._used | self._others.keys())
-            if is_free and self._is_believable(mention):
-                if mention.phrase.meaning in implied and mention.phrase.role not in UNSEEN:
-                    self._used |= mention.places
-                else:
-                    self._others |= dict.fromkeys(mention.places, mention)
-
-    def _is_believable(self, mention: Mention) -> bool:
-        """Return whether a phrase that the kind does not use is likely to be meant."""
-        if mention.phrase.role == Role.KIND:
-            return mention.is_exact and not self.parse.is_foreign(mention)
-        if not self.kind:
-            return mention.is_exact
-        is_long = all(
-            len(self.parse.words[place].text) > _MAX_SHORT_TAG for place in mention.places
-        )
-        return min(mention.fits) >= (PREFIX if is_long else LIKELY)
-
-    def unknown_words(self) -> list[Word]:
-        return [word for place, word in enumerate(self.parse.words) if self._is_unknown(place)]
-
-    def match(self, tags: Collection[str]) -> KindMatch:
-        words, reading = self.parse.words, self.parse.reading
-        roles = {place: role for place in range(len(words)) if (role := self._role_of(place, tags))}
-        seen = [
-            self._others[place].phrase.meaning if place in self._others else word.text
-            for place, word in enumerate(words)
-            if place not in self._used and roles.get(place) not in UNSEEN
-        ]
-        # More than a colour may make it another product, as "jam" does.
-        has_more = not COLOURS.issuperset(seen) or any(
-            self._is_unknown(place) and roles.get(place) == Role.HIDDEN
-            for place in range(len(words))
-        )
-        name = self._without({place for place in roles if roles[place] in _NEVER_IN_A_NAME})
-        units = [one for one in (Role.WEIGHT, Role.PIECE) if one in roles.values()]
-        return KindMatch(
-            kind=self.kind,
-            variety=" ".join(dict.fromkeys(seen))[:MAX_VARIETY_LENGTH] if reading else "",
-            is_guess=self.parse.is_guess,
-            is_doubtful=not reading or self.parse.is_guess or reading.fit < INFLECTED or has_more,
-            name=name,
-            bare_name=self._without(
-                {place for place in roles if roles[place] in UNSEEN - {Role.FILLER}}
-            )
-            if reading
-            else name,
-            is_organic=Role.ORGANIC in roles.values(),
-            unit=units[0].value if units else "",
-        )
-
-    def _is_unknown(self, place: int) -> bool:
-        mention = self._others.get(place)
-        return place not in self._used and (mention is None or mention.phrase.role == Role.MARK)
-
-    def _role_of(self, place: int, tags: Collection[str]) -> Role | None:
-        """Return what a word that the kind does not use says, or None if that is not known."""
-        word = self.parse.words[place]
-        if not self._is_unknown(place):
-            return self._others[place].phrase.role if place in self._others else None
-        if word.token.is_measure or word.text in tags:
-            return Role.TRADE
-        if not word.token.is_word:
-            # As in "class 1" and "lot de 3".
-            before = [self._others.get(one) for one in (place - 1, place - 2)]
-            phrases = (
-                one and one.phrase for one in before if not one or one.phrase.role != Role.FILLER
-            )
-            nearest = next(phrases, None)
-            return Role.TRADE if nearest and nearest.meaning in _NUMBERED else None
-        if not self.kind or word.text != word.token.text:
-            return None
-        if len(word.text) == 1:
-            return Role.FILLER
-        is_capitals = word.token.written.isupper() and not self._name.isupper()
-        if is_capitals and _may_be_short_tag(word, self):
-            return Role.TRADE
-        is_unseen = self._names_a_variety() and not may_be_visible(word.text, self.parse.languages)
-        return Role.HIDDEN if is_unseen else None
-
-    def _names_a_variety(self) -> bool:
-        """Return whether the kind is narrow enough for an unknown word to be an origin or brand.
-
-        It is in "Gala Kent". In "Apple Kent" and "Red Pasilla pepper", it may name the variety.
-        """
-        *varieties, family = lexicon().ancestry(self.kind)
-        said = (
-            {one.phrase.meaning for one in self.parse.reading.mentions}
-            if self.parse.reading
-            else set()
-        )
-        return bool(varieties and family not in lexicon().bakery and said - COLOURS - {family})
-
-    def _without(self, places: Collection[int]) -> str:
-        """Return the name without the tokens whose every part is among these."""
-        places = set(places)
-        # A word such as "de" goes with the one that follows it.
-        for place, mention in sorted(self._others.items(), reverse=True):
-            if mention.phrase.role == Role.FILLER and place + 1 in places:
-                places.add(place)
-        kept = {word.token for place, word in enumerate(self.parse.words) if place not in places}
-        dropped = {word.token for word in self.parse.words} - kept
-        name = self._name
-        if not any(token.start < len(name) for token in dropped):
-            return name
-        for token in sorted(dropped, key=lambda token: -token.start):
-            name = f"{name[: token.start]} {name[token.end :]}"
-        name = re.sub(r"\([\W_]*\)", "", name)
-        name = re.sub(r"\s+([,)])|(\()\s+", r"\1\2", " ".join(name.split()))
-        name = re.sub(r"([,/-])(?:\s*[,/-])+", r"\1", name).strip(" ,/-*")
-        return name if re.search(r"[^\W\d_]{2}", name) else self._name
-
-
-def _may_be_short_tag(word: Word, line: _Line) -> bool:
-    return len(word.text) <= _MAX_SHORT_TAG and not may_be_visible(word.text, line.parse.languages)
-
-
-def _tags(lines: Iterable[_Line]) -> set[str]:
+def _tags(lines: Iterable[QualifiedName]) -> set[str]:
     """Return the shop's own tags, such as a supplier's initials or its own brand.
 
     They are unknown words that stand with too many different kinds to name a variety.
@@ -223,11 +57,17 @@ def _tags(lines: Iterable[_Line]) -> set[str]:
         for word in line.unknown_words() if line.kind else ():
             if word.token.is_word and word.text == word.token.text and len(word.text) > 1:
                 families[word.text].add(lexicon().ancestry(line.kind)[-1])
-                if _may_be_short_tag(word, line):
+                if may_be_short_tag(word, line):
                     needed[word.text] = _KINDS_WITH_A_SHORT_TAG
                 elif not may_be_visible(word.text, line.parse.languages):
                     needed[word.text] = _KINDS_WITH_A_LONG_TAG
-    return {word for word, count in needed.items() if len(families[word]) >= count}
+    # A long word that stands with fruit alone may be a product, such as yoghurt.
+    return {
+        word
+        for word, count in needed.items()
+        if len(families[word]) >= count
+        and (count == _KINDS_WITH_A_SHORT_TAG or len(families[word] - lexicon().fruit) > 1)
+    }
 
 
 def with_kinds(items: Sequence[Item]) -> list[Item]:

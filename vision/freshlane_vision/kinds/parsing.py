@@ -233,8 +233,14 @@ def _are_rivals(best: Reading, other: Reading) -> bool:
 def _proper_names() -> list[Variety]:
     """Return the varieties that need no parent to be understood, such as Granny Smith."""
 
+    meanings = {one.meaning for one in lexicon().phrases if one.role != Role.MARK}
+
     def is_proper(mark: str) -> bool:
         languages = {language for (language, _), fit in known_senses(mark).items() if fit == EXACT}
-        return len(mark) > _MAX_SHORT_WORD and languages == {ANY_LANGUAGE}
+        return (
+            len(mark) > _MAX_SHORT_WORD
+            and languages <= {ANY_LANGUAGE, "en"}
+            and mark not in meanings
+        )
 
     return [one for one in lexicon().varieties if any(map(is_proper, one.marks))]

@@ -7,17 +7,19 @@ import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, LCSseq
 
-from freshlane_vision.kinds.lexicon import ANY_LANGUAGE, Role, lexicon
+from freshlane_vision.kinds.lexicon import ANY_LANGUAGE, Phrase, Role, lexicon
 from freshlane_vision.kinds.tokens import fold
 
-Senses = dict[tuple[str, str], float]
-"""How well a word fits each (language, lexicon word), from 0 to 1."""
+Sense = tuple[str, str]
+"""A language, and a word of the lexicon."""
+Senses = dict[Sense, float]
+"""How well a written word fits each, from 0 to 1."""
 
 EXACT, INFLECTED, LIKELY, PREFIX = 1.0, 0.9999, 0.85, 0.7
 """A fit below `LIKELY` is a guess."""
@@ -32,9 +34,11 @@ _ENDINGS = {
     "nl": "e n s en je jes tjes",
     "sv": "a e n r t ar er or",
     "pl": "a e i o y ow em",
-    ANY_LANGUAGE: "s",
+    ANY_LANGUAGE: "s y ies",
 }
 _COMPOUNDING = frozenset({"de", "nl", "sv"})
+_WEAK = 0.69
+_LETTERS_PER_TYPO = 5
 _MIN_STEM = 3
 _MAX_LENGTH = 40
 # An export in the wrong code page leaves one of these in place of a letter with an accent.
@@ -50,42 +54,46 @@ class Part:
 
 
 class _Index:
+    """The lexicon's words, each as (language, word), by the ways that they are looked up."""
+
     def __init__(self) -> None:
-        self.exactly: dict[str, set[tuple[str, str]]] = defaultdict(set)
-        self.by_stem: dict[tuple[str, str], set[str]] = defaultdict(set)
-        self.by_undoubled_stem: dict[tuple[str, str], set[str]] = defaultdict(set)
-        self.by_initial: dict[tuple[str, str], set[str]] = defaultdict(set)
-        self.visible: set[tuple[str, str]] = set()
-        self.heads: set[tuple[str, str]] = set()
-        self.in_names: set[tuple[str, str]] = set()
-        first_words: dict[tuple[str, str], str] = {}
-        for phrase in sorted(lexicon().phrases, key=lambda one: one.is_shorthand):
-            for word in phrase.words:
-                self.exactly[word].add((phrase.language, word))
-                if phrase.role == Role.KIND:
-                    self.in_names.add((phrase.language, word))
-                if not (phrase.is_shorthand or phrase.role == Role.FILLER):
-                    self.by_initial[phrase.language, word[0]].add(word)
-                    for stem in _stems(word, phrase.language):
-                        self.by_stem[phrase.language, stem].add(word)
-                        self.by_undoubled_stem[phrase.language, _undoubled(stem)].add(word)
-            if len(phrase.words) == 1 and phrase.is_shorthand:
-                # It stands for the full word in longer names too, as in "swt pots".
-                full = first_words.get((phrase.language, phrase.meaning), phrase.words[0])
-                for form in (
-                    phrase.words[0],
-                    *([f"{phrase.words[0]}s"] if phrase.language == "en" else []),
-                ):
-                    self.exactly[form] |= {
-                        (phrase.language, full),
-                        (phrase.language, *phrase.words),
-                    }
-            elif len(phrase.words) == 1:
-                first_words.setdefault((phrase.language, phrase.meaning), phrase.words[0])
-                if phrase.role == Role.VISIBLE:
-                    self.visible.add((phrase.language, *phrase.words))
-                if phrase.role == Role.KIND:
-                    self.heads.add((phrase.language, *phrase.words))
+        self.exactly: dict[str, set[Sense]] = defaultdict(set)
+        self.by_stem: dict[Sense, set[str]] = defaultdict(set)
+        self.by_undoubled_stem: dict[Sense, set[str]] = defaultdict(set)
+        self.by_initial: dict[Sense, set[str]] = defaultdict(set)
+        phrases = lexicon().phrases
+        whole = [one for one in phrases if not (one.is_shorthand or one.role == Role.FILLER)]
+        single = [one for one in whole if len(one.words) == 1]
+        self.in_names = _senses_in(one for one in phrases if one.role == Role.KIND)
+        self.heads = _senses_in(one for one in single if one.role == Role.KIND)
+        self.visible = _senses_in(one for one in single if one.role == Role.VISIBLE)
+
+        for language, word in _senses_in(phrases):
+            self.exactly[word].add((language, word))
+        for language, word in _senses_in(whole):
+            self.by_initial[language, word[0]].add(word)
+            for stem in _stems(word, language):
+                self.by_stem[language, stem].add(word)
+                self.by_undoubled_stem[language, _undoubled(stem)].add(word)
+        self._add_shorthand(
+            [one for one in phrases if one.is_shorthand and len(one.words) == 1], single
+        )
+
+    def _add_shorthand(self, shorthand: list[Phrase], single: list[Phrase]) -> None:
+        """Let shorthand stand for its full words in longer names too, as in "swt pots"."""
+        synonyms = defaultdict(list)
+        for phrase in single:
+            synonyms[phrase.language, phrase.meaning].append(phrase)
+        for short in shorthand:
+            (word,), full = short.words, synonyms[short.language, short.meaning]
+            senses = _senses_in([short, *(one for one in full if one.words[0][0] == word[0])])
+            self.exactly[word] |= senses
+            if short.language == "en":
+                self.exactly[f"{word}s"] |= senses
+
+
+def _senses_in(phrases: Iterable[Phrase]) -> set[Sense]:
+    return {(phrase.language, word) for phrase in phrases for word in phrase.words}
 
 
 _index = functools.cache(_Index)
@@ -136,7 +144,7 @@ def may_be_visible(word: str, languages: frozenset[str]) -> bool:
     return any(
         (language, full) in index.visible and _may_shorten(word, full)
         for language in languages
-        for full in index.by_initial.get((language, word[0]), ())
+        for full in index.by_initial.get((language, word[:1]), ())
     )
 
 
@@ -195,19 +203,25 @@ def _known(written: str) -> Part:
 def _near_misses(written: str, languages: frozenset[str], has_dot: bool) -> Senses:
     senses = Senses()
     for word, language in itertools.product(_spellings(written), languages):
-        candidates = list(_index().by_initial.get((language, word[0]), ()))
+        candidates = list(_index().by_initial.get((language, word[:1]), ()))
         shortened = process.extract(
             word, candidates, scorer=LCSseq.similarity, score_cutoff=len(word), limit=None
         )
         fits = {full: _fit_of_abbreviation(word, full, has_dot) for full, _, _ in shortened}
-        typos = process.extract(
-            word, candidates, scorer=OSA.distance, score_cutoff=len(word) // 5, limit=None
-        )
-        for full, edits, _ in typos:
-            # A short word is one edit from too many others.
-            fit = LIKELY + 0.04 / edits if len(word) > 5 * edits else 0.69
-            fits[full] = max(fit, fits.get(full, 0))
-        for stem in _stems(_undoubled(word), language) if len(word) > 5 else ():
+        for form in dict.fromkeys([word, *_stems(word, language)]):
+            typos = process.extract(
+                form,
+                candidates,
+                scorer=OSA.distance,
+                score_cutoff=len(form) // _LETTERS_PER_TYPO,
+                limit=None,
+            )
+            for full, edits, _ in typos:
+                # A short word is one edit from too many others.
+                is_long = len(form) > _LETTERS_PER_TYPO * edits + (form != word)
+                fit = LIKELY + 0.04 / max(edits, 1) if is_long else _WEAK
+                fits[full] = max(fit, fits.get(full, 0))
+        for stem in _stems(_undoubled(word), language) if len(word) > _LETTERS_PER_TYPO else ():
             fits |= dict.fromkeys(_index().by_undoubled_stem.get((language, stem), ()), 0.9)
         for full, fit in fits.items():
             if fit > senses.get((language, full), 0):

@@ -11,7 +11,7 @@ _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", 
 _UNITS = r"kg|gr?|lbs?|oz|mm|cm|ml|cl|l|er|x|pk|pcs?|pz|stk?|szt|uds?|ct"
 _AMOUNT = r"\d+(?:[.,]\d+)?"
 _MEASURES = (
-    rf"\d+\s?(?:for|f|voor|v|pour|x|[=+])\s?[£€$]?{_AMOUNT}€?",  # 2 for £1
+    rf"\d+\s?(?:f[oö]r|f|voor|v|pour|x|[=+])\s?[£€$]?{_AMOUNT}€?",  # 2 for £1
     rf"[£€$]{_AMOUNT}|{_AMOUNT}\s?(?:€|:-|zł|kr\b|p\b)",
     rf"\d+(?:[.,/-]\d+)*\s?(?:{_UNITS})(?![^\W\d])",  # 16-26mm
     r"\bx\s?\d+|\b\d\d+[/-]\d+|\d+[+%ªº°]",  # Counts and calibres.

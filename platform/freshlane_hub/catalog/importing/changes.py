@@ -28,15 +28,15 @@ class Changes:
 
     def apply(self, entries: Mapping[Line, Entry]) -> None:
         """Match each line to an item or add one, and give that its codes and details."""
-        known, added = Identities(self._draft, entries), dict[Entry, DraftItem]()
+        known, added = Identities(self._draft, entries), dict[str, DraftItem]()
         edits = {one: self._follow_its_lines(one, entry) for one, entry in known.changed.items()}
         known.match_the_rest()
         variants = VariantChanges(self._draft, entries, self._result)
         items = {}
         for line, entry in entries.items():
-            if line not in known.items and entry not in added:
-                added[entry] = self._add(entry)
-            one = items[line] = known.items.get(line) or added[entry]
+            if line not in known.items and entry.key not in added:
+                added[entry.key] = self._add(entry)
+            one = items[line] = known.items.get(line) or added[entry.key]
             self._lines_of[one].append(line)
             if self._draft.store and not one.listing:
                 self._list(one, entry)

@@ -9,7 +9,8 @@ from freshlane_hub.catalog.items import checked_kind
 from freshlane_hub.errors import RefusedError
 from freshlane_vision.codes import organic_twin
 from freshlane_vision.items import item_key, name_key
-from freshlane_vision.kinds.matching import KindMatch, match_kinds
+from freshlane_vision.kinds.matching import match_kinds
+from freshlane_vision.kinds.qualifying import KindMatch
 
 TwinKey = tuple[str, frozenset[str]]
 """A kind and the words of a variety. Lines and items with the same one look the same."""
@@ -68,10 +69,15 @@ def group_lines(lines: Sequence[Line], kinds: Mapping[str, str]) -> dict[Line, E
         if str(line) in kinds:
             entry.chosen.add(line)
 
-    taken = set[str]()
+    # No entry's shortened name may be the whole name of another's line.
+    owners = {
+        item_key(line.name, line.group): entry
+        for line, entry in entries.items()
+        if line not in entry.chosen
+    }
     for entry in sorted(by_identity.values(), key=lambda one: len(one.chosen) == len(one.matches)):
-        _give_name(entry, taken)
-        taken.add(entry.key)
+        _give_name(entry, owners)
+        owners[entry.key] = entry
     return entries
 
 
@@ -93,7 +99,7 @@ def _identity(line: Line, match: KindMatch) -> object:
     return key if key and line.kind is None else item_key(match.bare_name, line.group)
 
 
-def _give_name(entry: Entry, taken: set[str]) -> None:
+def _give_name(entry: Entry, owners: Mapping[str, Entry]) -> None:
     """Name an entry by its plainest line. The brand or origin stays only if all lines have it."""
     lines = [line for line in entry.matches if line not in entry.chosen] or list(entry.matches)
     lines.sort(
@@ -114,7 +120,7 @@ def _give_name(entry: Entry, taken: set[str]) -> None:
         *((one.name, one.group) for one in lines),
     ]
     entry.name, entry.group = next(
-        (one for one in options if item_key(*one) not in taken), options[0]
+        (one for one in options if owners.get(item_key(*one), entry) is entry), options[0]
     )
 
 

@@ -170,7 +170,9 @@ class _Found:
         chosen = {heading_key(heading) for heading in choices.values()} - {""}
         for index, cells in enumerate(rows):
             known = known_columns(cells, _numeric_columns(rows[index + 1 :]))
-            is_chosen = len(chosen.intersection(map(heading_key, cells))) >= 2
+            is_chosen = len(chosen.intersection(map(heading_key, cells))) >= 2 and not _is_data(
+                cells
+            )
             if is_chosen or not _missing(known):
                 return cells, index + 1
         start = next((index for index, cells in enumerate(rows) if _is_data(cells)), 0)
