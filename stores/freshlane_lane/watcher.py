@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 IDLE_SECONDS = 60.0
 
-_TICK_SECONDS = 0.05
+_TICK_SECONDS = 0.02
 # A blinking light changes the picture without moving it, and must not keep the encoder busy.
 _MAX_REFRESHES_WHILE_STILL = 3
 _MAX_EARLIER_FRAMES = 4
