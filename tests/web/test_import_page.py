@@ -3,9 +3,10 @@
 from playwright.sync_api import expect
 
 from freshlane_hub.catalog.assortments import list_item
+from freshlane_hub.catalog.models import Picture
 from tests.support.browsing import serious_faults
-from tests.support.catalogues import sold_in, variant
-from tests.support.pictures import MARKUP
+from tests.support.catalogues import sold_in, take, variant
+from tests.support.pictures import MARKUP, photo
 from tests.web.steps import click, expect_message
 
 LIST = f"""Taste;Was;Kosten
@@ -75,3 +76,26 @@ def test_teaching_asks_whether_a_name_is_the_one_in_a_group(sign_in, north, nort
     click(page, "Save 28")
     expect_message(page, "price: none → 2.5")
     assert sold_in(north) == {"Apple/Pink Lady": ["28"]}
+
+
+def test_a_manager_gives_pictures_by_code_and_one_at_a_time(
+    sign_in, live_server, trained, north_manager, tmp_path
+):
+    take("PLU,Name\n48,Lime", trained)
+    (folder := tmp_path / "pictures").mkdir()
+    for code in ("48", "99"):
+        (folder / f"{code}.png").write_bytes(photo("Lime"))
+    page = sign_in(north_manager, "/catalog/pictures")
+    page.get_by_label("choose their folder").set_input_files(folder)
+    click(page, "Approve them")
+    expect_message(page, "New pictures: 1. Already there: 0. Skipped: 1. 99.png: no item")
+
+    page.goto(f"{live_server.url}/items/{trained.listings.get(name='Lime').item_id}?store=n1")
+    expect(page.get_by_alt_text("The approved picture")).not_to_have_js_property("naturalWidth", 0)
+    click(page, "Remove the picture")
+    click(page, "Approve it for shoppers")
+    expect_message(page, "Gave Lime its picture in North Street")
+    before = Picture.objects.get().sha256
+    with page.expect_response("**/catalog/picture"):
+        page.get_by_label("A picture for cashiers").set_input_files(folder / "99.png")
+    assert Picture.objects.get().sha256 != before
