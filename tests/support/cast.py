@@ -12,7 +12,7 @@ from freshlane_hub.releases.trying import try_photo
 from freshlane_hub.use_cases.teaching import import_photos
 from freshlane_vision.imaging.folders import find_labelled_photos
 from freshlane_workers.embedded import run_due_jobs
-from tests.support.lanes import FakeLane
+from tests.support.lanes import FakeLane, restart_event_ids
 from tests.support.pictures import photo_folder
 
 
@@ -56,6 +56,7 @@ def api_as(user):
 @pytest.fixture
 def hub(db, tiny_encoder, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "files"
+    restart_event_ids()
 
 
 @pytest.fixture

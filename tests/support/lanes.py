@@ -19,8 +19,13 @@ from freshlane_vision.imaging.photos import encode_jpeg
 from freshlane_vision.recipes import get_recipe
 from tests.support.pictures import picture
 
-# In order, since an event's id decides whether it is held out.
-_EVENTS = itertools.count(1)
+_events = itertools.count(1)
+
+
+def restart_event_ids():
+    """An id decides whether its event is held out, so no test may inherit another's count."""
+    global _events
+    _events = itertools.count(1)
 
 
 class FakeLane:
@@ -52,7 +57,7 @@ class FakeLane:
         return {
             "sequence": next(self._sequences),
             "record": {
-                "event": str(uuid.UUID(int=next(_EVENTS))),
+                "event": str(uuid.UUID(int=next(_events))),
                 "revision": 1,
                 "reference": "till-1",
                 "occurred_at": timezone.now().isoformat(),
