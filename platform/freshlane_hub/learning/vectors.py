@@ -54,7 +54,7 @@ def describe_crops(ids: Sequence[int], recipe: Recipe) -> Iterator[tuple[int, Fl
     """Describe each example's crop and save the vector. Yield its id, with None if unreadable."""
     for start in range(0, len(ids), _IDS_PER_QUERY):
         examples = Example.objects.filter(pk__in=ids[start : start + _IDS_PER_QUERY])
-        for example in examples.exclude(crop="").only("crop"):
+        for example in examples.exclude(crop="").only("crop").order_by("pk"):
             try:
                 data = pack_vector(recipe.describe(View(decode_photo(read_crop(example)))))
             except PhotoError as error:
