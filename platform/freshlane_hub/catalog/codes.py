@@ -77,7 +77,6 @@ def set_codes(*, item: Item, store: Store | None, codes: Sequence[str]) -> list[
     if holder := _holder_of(values, store, other_than=item):
         raise RefusedError("The code {} already belongs to {}.".format(*holder))
     notes = [f"It took {one.value} from {one.item}, which is not sold." for one in rivals]
-    rivals.delete()
     details = {one.key: one.details for one in Code.objects.filter(item=item, store=store)}
     rows = [Code(value=value, key=key, **details.get(key, {})) for key, value in values.items()]
     save_variants(item=item, store=store, variants=rows)
@@ -85,13 +84,17 @@ def set_codes(*, item: Item, store: Store | None, codes: Sequence[str]) -> list[
 
 
 def save_variants(*, item: Item, store: Store | None, variants: Iterable[Code]) -> None:
-    """Replace an item's codes with copies of these, and retrain the stores that this reaches."""
+    """Replace an item's codes with copies of these, and retrain the stores that this reaches.
+
+    Any other item that holds one of them in the same scope gives it up.
+    """
     rows = [
         Code(item=item, store=store, value=one.value, key=one.key, **one.details)
         for one in variants
     ]
     retrain_sellers_of([item.pk], store)
-    Code.objects.filter(item=item, store=store).delete()
+    replaced = Q(item=item) | Q(key__in=[row.key for row in rows])
+    Code.objects.filter(replaced, store=store).delete()
     Code.objects.bulk_create(rows)
 
 

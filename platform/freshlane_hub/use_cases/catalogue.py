@@ -66,7 +66,6 @@ def change_variant(
         own = {one.key: one for one in Code.objects.filter(item=item, store=store)}
         own[variant.key] = variant
         rows = [own.get(one.key) or Code(value=one.value, key=one.key) for one in variants]
-        Code.objects.filter(store=store, key__in=[one.key for one in rows]).delete()
         save_variants(item=item, store=store, variants=rows)
     audit_edit(f"{variant.value} of {item}", old=old, new=new, by=by, stores=[store])
     return variant

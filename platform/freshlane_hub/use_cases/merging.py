@@ -44,7 +44,6 @@ def merge_items(*, source: Item, target: Item, by: Actor) -> None:
     }
     Code.objects.filter(item=source).update(item=target)
     for store, variants in joined.items():
-        Code.objects.filter(store=store, key__in=[one.key for one in variants]).delete()
         save_variants(item=target, store=store, variants=variants)
     for picture in source.pictures.all():
         if not target.pictures.filter(store=picture.store).exists():
@@ -97,8 +96,6 @@ def keep_apart(listing: Listing, *, by: Actor) -> Item:
         },
     )
     Code.objects.filter(store=store, item=shared).delete()
-    # An item that is not sold may hold one of the chain's codes here.
-    Code.objects.filter(store=store, key__in=[one.key for one in variants]).delete()
     save_variants(item=own, store=store, variants=variants)
     set_picture(item=own, store=store, jpeg=bytes(picture.jpeg) if picture else None)
     listing.item = own
